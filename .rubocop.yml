@@ -3,7 +3,7 @@ AllCops:
   NewCops: enable
   SuggestExtensions: false
   Include:
-    - internal/ruby/plugin/lib/**/*.rb
+    - internal/ruby/child/lib/**/*.rb
 
 Layout/LineLength:
   Max: 130

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -100,15 +100,15 @@ func (b *bench) compileHere(folder, dir string) ([]time.Duration, error) {
 		return nil, err
 	}
 	quiet := diag.LoggerFunc(func(diag.Entry) {})
-	site, siteErr := run.NewSite(s, quiet)
-	nodeFacts, factsErr := run.ReadFacts(folder + "/facts.json")
+	site, siteErr := compile.NewSite(s, quiet)
+	nodeFacts, factsErr := compile.ReadFacts(folder + "/facts.json")
 	if err := errors.Join(siteErr, factsErr); err != nil {
 		return nil, err
 	}
 	var times []time.Duration
 	for range b.rounds + 1 {
 		start := time.Now()
-		session, err := site.Session(context.Background(), run.Node{Facts: facts.FromHash(nodeFacts)}, quiet)
+		session, err := site.Session(context.Background(), compile.Node{Facts: facts.FromHash(nodeFacts)}, quiet)
 		if err != nil {
 			return nil, err
 		}

@@ -11,21 +11,24 @@ import (
 	"sync/atomic"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
-	"bunraku/internal/run"
 )
 
 // Compiled is the outcome of one subject's compile.
 type Compiled struct {
 	// Session is valid only until the function that is given it returns.
-	Session *run.Session
+	Session *compile.Session
 	// Catalog is nil if Err is set. Exports are what the node offers to others.
 	Catalog *catalog.Catalog
 	Exports []*catalog.Resource
 	Err     error
 	Record  *hiera.Record
+
+	ctx  context.Context
+	repo *Repo
 }
 
 // Compile compiles a subject and hands the outcome to use. It fails only if it
@@ -40,8 +43,8 @@ func (r *Repo) Compile(ctx context.Context, subject Subject, detailed bool, log 
 			log.Log(e)
 		}
 	})
-	return r.pool.With(ctx, subject.Node, quieter, func(session *run.Session) error {
-		c := &Compiled{Session: session, Record: session.Record()}
+	return r.pool.With(ctx, subject.Node, quieter, func(session *compile.Session) error {
+		c := &Compiled{Session: session, Record: session.Record(), ctx: ctx, repo: r}
 		c.Record.Detailed = detailed
 		if c.Err = r.compile(c, subject); c.Err != nil && ctx.Err() != nil {
 			c.Err = fmt.Errorf("%w: %w", context.Cause(ctx), c.Err)

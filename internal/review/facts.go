@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
-	"bunraku/internal/run"
 	"bunraku/internal/value"
 )
 
@@ -72,7 +72,7 @@ func readFactFiles(paths []string) ([]factFile, error) {
 			return nil, err
 		}
 		for _, path := range listed {
-			all, err := run.ReadFacts(path)
+			all, err := compile.ReadFacts(path)
 			if err != nil {
 				return nil, err
 			}
@@ -157,16 +157,16 @@ func withField(hash *value.Hash, path []string, v value.Value) *value.Hash {
 }
 
 // node returns the machine under a certname, with the facts that an agent adds.
-func (f factFile) node(certname string) run.Node {
+func (f factFile) node(certname string) compile.Node {
 	all := f.facts
 	if _, ok := all.Field("clientcert"); !ok {
 		all = all.Clone().SetField("clientcert", value.String(certname))
 	}
-	trusted := run.LocalTrust(certname)
+	trusted := compile.LocalTrust(certname)
 	for _, name := range []string{"authenticated", "extensions", "external"} {
 		if v, ok := f.trusted.Field(name); ok {
 			trusted.SetField(name, v)
 		}
 	}
-	return run.Node{Name: certname, Facts: facts.FromHash(all), Trusted: trusted}
+	return compile.Node{Name: certname, Facts: facts.FromHash(all), Trusted: trusted}
 }

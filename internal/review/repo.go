@@ -8,6 +8,8 @@
 //	classes.go     finding a class's definition without a compile
 //	names.go       a name that a node statement's pattern matches
 //	compile.go     compiling one subject, and many on all cores
+//	inspect.go     checking a catalog without a machine to apply it to
+//	verdicts.go    sparing Ruby the declarations that it has checked for another node
 //	links.go       why one resource runs before another
 //	sources.go     the files that puppet:/// sources name
 //	secrets.go     what must not be shown
@@ -24,10 +26,10 @@ import (
 	"strings"
 	"sync"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/forge"
 	"bunraku/internal/lang/loader"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
@@ -41,12 +43,13 @@ type Repo struct {
 	Root string
 	// Module is the module's name, or "" for a control repository.
 	Module string
-	Site   *run.Site
+	Site   *compile.Site
 	// PuppetfileFault says why the Puppetfile could not be read, if there is one.
 	PuppetfileFault error
 
 	fetched      []*forge.Entry
-	pool         *run.Pool
+	pool         *compile.Pool
+	memo         memo
 	mainManifest func() ([]*loader.File, error)
 }
 
@@ -72,16 +75,16 @@ func Open(ctx context.Context, s *settings.Settings, dir string) (*Repo, error) 
 		return nil, err
 	}
 	env.ConfigVersion = ""
-	return r.serve(run.SiteAt(s, env)), nil
+	return r.serve(compile.SiteAt(s, env)), nil
 }
 
-func (r *Repo) serve(site *run.Site) *Repo {
-	r.Site, r.pool, r.mainManifest = site, run.NewPool(site), sync.OnceValues(site.Loader.Main)
+func (r *Repo) serve(site *compile.Site) *Repo {
+	r.Site, r.pool, r.mainManifest = site, compile.NewPool(site), sync.OnceValues(site.Loader.Main)
 	return r
 }
 
 // Borrow returns a Repo for an environment that is open already.
-func Borrow(site *run.Site) *Repo {
+func Borrow(site *compile.Site) *Repo {
 	dir := site.Environment.Dir
 	return (&Repo{Dir: dir, Root: dir}).serve(site)
 }

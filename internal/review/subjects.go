@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
-	"bunraku/internal/run"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
 )
@@ -21,7 +21,7 @@ import (
 type Subject struct {
 	// Name is a real node's, or else "WHAT on FACT-SET".
 	Name string
-	Node run.Node
+	Node compile.Node
 	// Manifest, if set, is a file of the repository that replaces the main manifest.
 	Manifest string
 }
@@ -123,7 +123,7 @@ func NodeSubject(name, factsPath string) (Subject, error) {
 }
 
 // roleNode gives the role's fact what follows the last :: before the pattern's wildcard: "web" for role::web.
-func (s Selection) roleNode(role string, set factFile, certname string) run.Node {
+func (s Selection) roleNode(role string, set factFile, certname string) compile.Node {
 	if s.RoleFact != "" {
 		fixed, _, _ := strings.Cut(cmp.Or(s.Roles, strings.SplitAfter(role, "::")[0]), "*")
 		short := strings.TrimPrefix(role, fixed[:strings.LastIndex(fixed, ":")+1])

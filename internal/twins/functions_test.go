@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/twins"
 	"bunraku/internal/value"
@@ -65,12 +65,12 @@ func evaluatorWith(t *testing.T, flags map[string]string) func(code string) (str
 	flags["confdir"] = t.TempDir()
 	s, err := settings.Load(settings.Options{Flags: flags})
 	must(t, err)
-	site, err := run.NewSite(s, log)
+	site, err := compile.NewSite(s, log)
 	must(t, err)
 	given, err := valuejson.ParseString(nodeFacts)
 	must(t, err)
 	return func(code string) (string, error) {
-		session, err := site.Session(t.Context(), run.Node{Facts: facts.FromHash(given.(*value.Hash))}, log)
+		session, err := site.Session(t.Context(), compile.Node{Facts: facts.FromHash(given.(*value.Hash))}, log)
 		must(t, err)
 		defer session.Close()
 		values, err := session.Values(&diag.Source{Text: "{result => " + code + "}"})

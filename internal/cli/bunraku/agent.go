@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/agent"
+	"bunraku/internal/apply"
 	"bunraku/internal/cli"
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -78,9 +79,9 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 	case err != nil:
 		return err
 	case f.disable:
-		return run.DisableAgent(s, strings.Join(args, " "))
+		return agent.Disable(s, strings.Join(args, " "))
 	case f.enable:
-		return run.EnableAgent(s)
+		return agent.Enable(s)
 	case f.fingerprint:
 		fingerprint, err := client.SSL{Settings: s}.Fingerprint()
 		if err == nil {
@@ -102,7 +103,7 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 		output.Log.Log(diag.Entry{Level: diag.Warning, Message: "The agent stays in the foreground, whatever the setting daemonize says"})
 	}
 	output.Progress, output.Transfer = nil, nil
-	return run.Daemon(cmd.Context(), s, a.agentSettings, output)
+	return agent.Daemon(cmd.Context(), s, a.agentSettings, output)
 }
 
 // agentSettings accepts the compiler's unsupported settings, since the server compiles.
@@ -111,16 +112,16 @@ func (a *app) agentSettings() (*settings.Settings, error) {
 	return a.settings(settings.Agent)
 }
 
-func agentOnce(cmd *cobra.Command, s *settings.Settings, output run.Output, f agentFlags) (err error) {
+func agentOnce(cmd *cobra.Command, s *settings.Settings, output apply.Output, f agentFlags) (err error) {
 	// As in Puppet, a single run waits for its certificate only if the command line says so.
 	if !s.SetByFlag("waitforcert") {
 		if s, err = s.With(map[string]string{"waitforcert": "0"}); err != nil {
 			return err
 		}
 	}
-	switch applied, err := run.Agent(cmd.Context(), s, f.jobID, output); {
+	switch applied, err := agent.Once(cmd.Context(), s, f.jobID, output); {
 	case err != nil:
-		run.LogSkipped(output.Log, err)
+		agent.LogSkipped(output.Log, err)
 		return cli.Exit(1)
 	case applied.Aborted:
 		return cli.Exit(1)

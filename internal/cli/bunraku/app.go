@@ -8,8 +8,8 @@ import (
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/orchestrate/application"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -52,9 +52,9 @@ func (a *app) appCommand() *cobra.Command {
 	return group
 }
 
-func (a *app) environmentCatalog(ctx context.Context, s *settings.Settings) (*run.Site, *catalog.Environment, error) {
+func (a *app) environmentCatalog(ctx context.Context, s *settings.Settings) (*compile.Site, *catalog.Environment, error) {
 	log := a.logger(s)
-	site, err := run.NewSite(s, log)
+	site, err := compile.NewSite(s, log)
 	if err != nil {
 		return nil, nil, err
 	}

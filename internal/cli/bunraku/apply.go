@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/apply"
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -78,7 +78,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 	if f.plan.apply != "" {
 		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes)
 	}
-	request := run.ApplyRequest{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool("profile")}
+	request := apply.Request{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool("profile")}
 	if fromFile {
 		if _, missing := os.Stat(args[0]); missing != nil {
 			err = fmt.Errorf("Could not run: Could not find file %s", args[0])
@@ -93,9 +93,9 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 	if f.loadClasses && err == nil {
 		request.Classes, err = listedClasses(s.String("classfile"))
 	}
-	var applied *run.Applied
+	var applied *apply.Applied
 	if err == nil {
-		applied, err = run.Apply(cmd.Context(), request)
+		applied, err = apply.Apply(cmd.Context(), request)
 	}
 	if err == nil && applied.Plan != nil && f.plan.format.IsJSON() {
 		err = cli.PrintJSON(cmd.OutOrStdout(), applied.Plan)
@@ -115,7 +115,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 }
 
 // readInput reads the catalog or the code of a run that has no manifest.
-func (f applyFlags) readInput(cmd *cobra.Command, request *run.ApplyRequest) error {
+func (f applyFlags) readInput(cmd *cobra.Command, request *apply.Request) error {
 	var text []byte
 	var err error
 	switch {

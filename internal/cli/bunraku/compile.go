@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/facts"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -52,18 +52,18 @@ type nodeFlags struct {
 	overLocal bool
 }
 
-func (a *app) session(ctx context.Context, f nodeFlags) (*run.Site, *run.Session, error) {
+func (a *app) session(ctx context.Context, f nodeFlags) (*compile.Site, *compile.Session, error) {
 	site, log, err := a.site(settings.User)
 	if err != nil {
 		return nil, nil, err
 	}
 	var given *value.Hash
 	if f.factsFile != "" {
-		if given, err = run.ReadFacts(f.factsFile); err != nil {
+		if given, err = compile.ReadFacts(f.factsFile); err != nil {
 			return nil, nil, err
 		}
 	}
-	node := run.Node{Facts: facts.FromHash(given)}
+	node := compile.Node{Facts: facts.FromHash(given)}
 	if given == nil || f.overLocal {
 		if node, err = site.LocalNode(ctx, facts.Options{}, log); err != nil {
 			return nil, nil, err

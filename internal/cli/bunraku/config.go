@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
@@ -75,11 +75,11 @@ func (a *app) printSettings(cmd *cobra.Command, section, format string, names []
 	if all {
 		names = settings.Names()
 	}
-	site, err := run.NewSite(s, log)
+	site, err := compile.NewSite(s, log)
 	if err != nil {
 		// An agent's environment need not be on its own machine.
 		log.Log(diag.Entry{Level: diag.Warning, Message: err.Error()})
-		site = &run.Site{Settings: s, Environment: &settings.Environment{ModulePath: s.List("basemodulepath")}}
+		site = &compile.Site{Settings: s, Environment: &settings.Environment{ModulePath: s.List("basemodulepath")}}
 	}
 	values := value.NewHash(len(names))
 	var lines []string

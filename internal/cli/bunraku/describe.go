@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/apply"
 	"bunraku/internal/cli"
 	"bunraku/internal/resource/reference"
-	"bunraku/internal/run"
 )
 
 func (a *app) describeCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) describeCommand() *cobra.Command {
 			if len(names) == 0 && !list {
 				return cmd.Help()
 			}
-			return a.inspect(cmd.Context(), func(in *run.Inspector) error {
+			return a.inspect(cmd.Context(), func(in *apply.Inspector) error {
 				if list {
 					return listTypes(cmd, in)
 				}
@@ -39,7 +39,7 @@ func (a *app) describeCommand() *cobra.Command {
 	return cmd
 }
 
-func describeTypes(cmd *cobra.Command, in *run.Inspector, names []string, detail reference.Detail) error {
+func describeTypes(cmd *cobra.Command, in *apply.Inspector, names []string, detail reference.Detail) error {
 	for _, name := range names {
 		schema, err := in.Schema(cmd.Context(), name)
 		if err != nil {
@@ -52,7 +52,7 @@ func describeTypes(cmd *cobra.Command, in *run.Inspector, names []string, detail
 	return nil
 }
 
-func listTypes(cmd *cobra.Command, in *run.Inspector) error {
+func listTypes(cmd *cobra.Command, in *apply.Inspector) error {
 	text := "These are the types known to " + cmd.Root().Name() + ":\n"
 	for _, name := range in.TypeNames() {
 		var summary string

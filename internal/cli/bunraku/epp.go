@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/limit"
-	"bunraku/internal/run"
 	"bunraku/internal/value"
 )
 
@@ -78,7 +78,7 @@ func (a *app) eppRender(cmd *cobra.Command, names []string, f eppRenderFlags) er
 	return err
 }
 
-func (f eppRenderFlags) arguments(session *run.Session) (args *value.Hash, err error) {
+func (f eppRenderFlags) arguments(session *compile.Session) (args *value.Hash, err error) {
 	if f.valuesFile != "" {
 		if args, err = session.ValuesFile(f.valuesFile); err != nil {
 			return nil, err
@@ -91,7 +91,7 @@ func (f eppRenderFlags) arguments(session *run.Session) (args *value.Hash, err e
 	return args, err
 }
 
-func (f eppRenderFlags) templates(cmd *cobra.Command, site *run.Site, names []string) ([]*syntax.Template, error) {
+func (f eppRenderFlags) templates(cmd *cobra.Command, site *compile.Site, names []string) ([]*syntax.Template, error) {
 	if cmd.Flags().Changed("e") {
 		template, err := syntax.ParseTemplate(&diag.Source{Text: f.source})
 		return []*syntax.Template{template}, err
@@ -110,7 +110,7 @@ func (f eppRenderFlags) templates(cmd *cobra.Command, site *run.Site, names []st
 	return templates, nil
 }
 
-func namedTemplate(site *run.Site, name string) (*syntax.Template, error) {
+func namedTemplate(site *compile.Site, name string) (*syntax.Template, error) {
 	template, err := site.Template(name)
 	if template == nil && err == nil {
 		return nil, diag.Errorf(diag.Pos{}, "Could not find template '%s'", name).Suggest(name, site.Loader.TemplateNames(name))

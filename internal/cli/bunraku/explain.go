@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/review"
 	"bunraku/internal/review/explain"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -94,8 +94,8 @@ func (f explainFlags) subject(ctx context.Context, repo *review.Repo, log diag.L
 	case f.node != "":
 		return f.namedSubject(ctx, repo, log)
 	case f.factsFile != "":
-		given, err := run.ReadFacts(f.factsFile)
-		return review.Subject{Node: run.Node{Facts: facts.FromHash(given)}}, err
+		given, err := compile.ReadFacts(f.factsFile)
+		return review.Subject{Node: compile.Node{Facts: facts.FromHash(given)}}, err
 	}
 	node, err := repo.Site.LocalNode(ctx, facts.Options{}, log)
 	return review.Subject{Node: node}, err

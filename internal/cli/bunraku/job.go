@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/orchestrate/application"
 	"bunraku/internal/orchestrate/handover"
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/workflow"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -96,12 +96,12 @@ func (j *jobCommands) open(cmd *cobra.Command, screen *workflow.Renderer) (appli
 	log := j.logger(s)
 	return &application.Local{
 		VarDir: cli.AbsolutePath(s.String("vardir")), Log: log, Setup: application.Setup{Dir: dir, Settings: kept, SSH: j.ssh},
-		Open:    func(setup application.Setup) (*run.Site, error) { return j.siteOf(setup, log) },
+		Open:    func(setup application.Setup) (*compile.Site, error) { return j.siteOf(setup, log) },
 		Connect: func(setup application.Setup) *remote.Pool { return newPool(setup.SSH, s, screen) },
 	}, s, nil
 }
 
-func (j *jobCommands) siteOf(setup application.Setup, log diag.Logger) (*run.Site, error) {
+func (j *jobCommands) siteOf(setup application.Setup, log diag.Logger) (*compile.Site, error) {
 	if err := os.Chdir(setup.Dir); err != nil {
 		return nil, fmt.Errorf("cannot enter the folder that the job was started in: %w", err)
 	}
@@ -110,7 +110,7 @@ func (j *jobCommands) siteOf(setup application.Setup, log diag.Logger) (*run.Sit
 	if err != nil {
 		return nil, err
 	}
-	return run.NewSite(s, log)
+	return compile.NewSite(s, log)
 }
 
 func (j *jobCommands) run(cmd *cobra.Command, args []string) error {

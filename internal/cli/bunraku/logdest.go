@@ -10,16 +10,16 @@ import (
 	"sync"
 	"time"
 
+	"bunraku/internal/apply"
 	"bunraku/internal/diag"
 	"bunraku/internal/report"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value/json"
 )
 
 // output returns where a command that changes the machine logs and shows its
 // progress, and the function to call when it is done.
-func (a *app) output(s *settings.Settings) (run.Output, func(), error) {
+func (a *app) output(s *settings.Settings) (apply.Output, func(), error) {
 	screen := &console{stdout: newStream(os.Stdout, s), stderr: newStream(os.Stderr, s)}
 	if a.stdoutIsData {
 		screen.stdout = screen.stderr
@@ -32,11 +32,11 @@ func (a *app) output(s *settings.Settings) (run.Output, func(), error) {
 	for _, name := range names {
 		destination, err := openLog(name, screen, s)
 		if err != nil {
-			return run.Output{}, nil, fmt.Errorf("Could not set logdest to %s: %w", name, err)
+			return apply.Output{}, nil, fmt.Errorf("Could not set logdest to %s: %w", name, err)
 		}
 		destinations = append(destinations, destination)
 	}
-	output := run.Output{Log: a.filtered(s, destinations...), Level: a.level(s), Stdout: screen}
+	output := apply.Output{Log: a.filtered(s, destinations...), Level: a.level(s), Stdout: screen}
 	if !isTerminal(os.Stderr) {
 		return output, func() {}, nil
 	}

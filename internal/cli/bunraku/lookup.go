@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/lang/hiera"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -117,10 +117,10 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 
 // subject returns the node to look up for. Another node has only the facts in
 // the file: this machine's would give answers that the node never gets.
-func (f lookupFlags) subject(cmd *cobra.Command, site *run.Site, log diag.Logger) (node run.Node, err error) {
+func (f lookupFlags) subject(cmd *cobra.Command, site *compile.Site, log diag.Logger) (node compile.Node, err error) {
 	var given *value.Hash
 	if f.factsFile != "" {
-		if given, err = run.ReadFacts(f.factsFile); err != nil {
+		if given, err = compile.ReadFacts(f.factsFile); err != nil {
 			return node, err
 		}
 	}
@@ -129,14 +129,14 @@ func (f lookupFlags) subject(cmd *cobra.Command, site *run.Site, log diag.Logger
 			node.Facts = node.Facts.With(given)
 		}
 		if certname, ok := given.Field("clientcert"); ok {
-			node.Trusted = run.LocalTrust(certname.String())
+			node.Trusted = compile.LocalTrust(certname.String())
 		}
 		return node, err
 	}
 	if given == nil {
 		return node, fmt.Errorf("No facts available for target node: %s. Give them with --facts", f.node)
 	}
-	return run.Node{Name: f.node, Facts: facts.FromHash(given), Trusted: run.LocalTrust(f.node)}, nil
+	return compile.Node{Name: f.node, Facts: facts.FromHash(given), Trusted: compile.LocalTrust(f.node)}, nil
 }
 
 func (f lookupFlags) print(cmd *cobra.Command, explanation *hiera.Explanation, v value.Value, failure error) error {

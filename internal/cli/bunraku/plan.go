@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/apply"
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
 	"bunraku/internal/plan"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -100,9 +100,9 @@ type carriedJSON struct {
 	Skipped   []string          `json:"skipped"`
 }
 
-func (f *planFlags) carryOut(cmd *cobra.Command, s *settings.Settings, output run.Output, detailed bool) error {
+func (f *planFlags) carryOut(cmd *cobra.Command, s *settings.Settings, output apply.Output, detailed bool) error {
 	say := func(level diag.Level, message string) { output.Log.Log(diag.Entry{Level: level, Message: message}) }
-	carried, err := run.ApplyPlan(cmd.Context(), run.PlanRequest{Settings: s, Output: output, Path: f.apply, AllowUnplanned: f.allowUnplanned})
+	carried, err := apply.CarryOut(cmd.Context(), apply.PlanRequest{Settings: s, Output: output, Path: f.apply, AllowUnplanned: f.allowUnplanned})
 	if err != nil {
 		say(diag.Err, diag.Render(err))
 		return cli.Exit(1)
@@ -143,7 +143,7 @@ func listed(differences []plan.Difference) string {
 	return out.String()
 }
 
-func summarize(carried *run.Carried, status string) carriedJSON {
+func summarize(carried *apply.Carried, status string) carriedJSON {
 	none := []plan.Difference{}
 	out := carriedJSON{status, append(none, carried.Stale...), append(none, carried.Unplanned...), []string{}, []string{}, []string{}}
 	if carried.Applied == nil {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/apply"
 	"bunraku/internal/catalog"
 	"bunraku/internal/cli"
 	"bunraku/internal/resource"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
@@ -34,7 +34,7 @@ func (a *app) resourceCommand() *cobra.Command {
 			"Given attributes, change that resource first.",
 		Example: "  bunraku resource user\n  bunraku resource file /etc/hosts\n  bunraku resource package curl ensure=installed",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.inspect(cmd.Context(), func(in *run.Inspector) error { return f.run(cmd, in, args) })
+			return a.inspect(cmd.Context(), func(in *apply.Inspector) error { return f.run(cmd, in, args) })
 		},
 	}
 	flags := cmd.Flags()
@@ -45,7 +45,7 @@ func (a *app) resourceCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) inspect(ctx context.Context, work func(*run.Inspector) error) error {
+func (a *app) inspect(ctx context.Context, work func(*apply.Inspector) error) error {
 	s, err := a.settings(settings.User)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (a *app) inspect(ctx context.Context, work func(*run.Inspector) error) erro
 	}
 	defer finish()
 	output.Progress = nil // what is printed afterwards would land on its line
-	in, err := run.NewInspector(ctx, s, output)
+	in, err := apply.NewInspector(ctx, s, output)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *app) inspect(ctx context.Context, work func(*run.Inspector) error) erro
 	return work(in)
 }
 
-func (f resourceFlags) run(cmd *cobra.Command, in *run.Inspector, args []string) error {
+func (f resourceFlags) run(cmd *cobra.Command, in *apply.Inspector, args []string) error {
 	if f.types {
 		_, err := fmt.Fprintln(cli.Data(cmd), strings.Join(in.TypeNames(), "\n"))
 		return err
@@ -101,9 +101,9 @@ func (f resourceFlags) run(cmd *cobra.Command, in *run.Inspector, args []string)
 
 func parseDeclaration(args []string) (*catalog.Resource, error) {
 	if len(args) == 1 {
-		return run.NewDeclaration(args[0], ""), nil
+		return apply.NewDeclaration(args[0], ""), nil
 	}
-	decl := run.NewDeclaration(args[0], args[1])
+	decl := apply.NewDeclaration(args[0], args[1])
 	for _, arg := range args[2:] {
 		name, text, _ := strings.Cut(arg, "=")
 		if name == "" || text == "" {
@@ -114,7 +114,7 @@ func parseDeclaration(args []string) (*catalog.Resource, error) {
 	return decl, nil
 }
 
-func findOrChange(ctx context.Context, in *run.Inspector, decl *catalog.Resource, words int) (found []*catalog.Resource, failed bool, err error) {
+func findOrChange(ctx context.Context, in *apply.Inspector, decl *catalog.Resource, words int) (found []*catalog.Resource, failed bool, err error) {
 	var one *catalog.Resource
 	switch words {
 	case 1:

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -63,13 +63,13 @@ func (a *app) root(args []string) *cobra.Command {
 }
 
 // site loads the settings, and the environment that they name.
-func (a *app) site(section string) (*run.Site, diag.Logger, error) {
+func (a *app) site(section string) (*compile.Site, diag.Logger, error) {
 	s, err := a.settings(section)
 	if err != nil {
 		return nil, nil, err
 	}
 	log := a.logger(s)
-	site, err := run.NewSite(s, log)
+	site, err := compile.NewSite(s, log)
 	return site, log, err
 }
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/agent"
 	"bunraku/internal/cli"
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
 	"bunraku/internal/pki"
-	"bunraku/internal/run"
 )
 
 type sslAction func(ctx context.Context, ssl client.SSL, out io.Writer) error
@@ -58,7 +58,7 @@ func (a *app) sslSubcommand(name, summary, more string, action sslAction) *cobra
 
 func locked(action sslAction) sslAction {
 	return func(ctx context.Context, ssl client.SSL, out io.Writer) error {
-		return run.WithSSL(ctx, ssl.Settings, ssl.Log, func(ssl client.SSL) error { return action(ctx, ssl, out) })
+		return agent.WithSSL(ctx, ssl.Settings, ssl.Log, func(ssl client.SSL) error { return action(ctx, ssl, out) })
 	}
 }
 
@@ -67,7 +67,7 @@ func sslNotice(ssl client.SSL, format string, args ...any) {
 }
 
 func sslBootstrap(ctx context.Context, ssl client.SSL, _ io.Writer) error {
-	_, err := run.Enrol(ctx, ssl.Settings, ssl.Log)
+	_, err := agent.Enrol(ctx, ssl.Settings, ssl.Log)
 	if err == nil {
 		sslNotice(ssl, "Completed SSL initialization")
 	}

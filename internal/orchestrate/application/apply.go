@@ -6,11 +6,11 @@ import (
 	"os"
 	"strings"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/workflow"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -24,7 +24,7 @@ type applier struct {
 	local     *Local
 	ssh       remote.Options
 	hosts     *remote.Pool
-	compilers *run.Pool
+	compilers *compile.Pool
 	modules   *remote.Bundle
 	store     *capabilities
 	// isLarge gives up each connection after its run, and with it the removal of the host's receipt.
@@ -82,7 +82,7 @@ func (a *applier) compile(ctx context.Context, node string, found *value.Hash, s
 			say(strings.TrimPrefix(e.Source+": ", ": ") + e.Message)
 		}
 	})
-	cat, _, err := a.compilers.Compile(ctx, run.Node{Name: node, Facts: facts.FromHash(found), Trusted: run.LocalTrust(node), Produced: a.store.find}, log)
+	cat, _, err := a.compilers.Compile(ctx, compile.Node{Name: node, Facts: facts.FromHash(found), Trusted: compile.LocalTrust(node), Produced: a.store.find}, log)
 	if err != nil {
 		return nil, err
 	}

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/orchestrate/handover"
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/workflow"
-	"bunraku/internal/run"
 )
 
 // Setup is what a job's command line said of code and of SSH. A resumed job uses it again.
@@ -34,7 +34,7 @@ type Local struct {
 	// Setup is that of a new job.
 	Setup Setup
 	// Open returns the code that a Setup names, and Connect a pool of connections.
-	Open    func(Setup) (*run.Site, error)
+	Open    func(Setup) (*compile.Site, error)
 	Connect func(Setup) *remote.Pool
 }
 
@@ -50,7 +50,7 @@ func recordFormat() workflow.Format { return workflow.Format{Name: "bunraku job"
 
 func (l *Local) path(id string) string { return filepath.Join(l.VarDir, "jobs", id+recordSuffix) }
 
-func (l *Local) plan(ctx context.Context, job Job, setup Setup) (*run.Site, *Plan, error) {
+func (l *Local) plan(ctx context.Context, job Job, setup Setup) (*compile.Site, *Plan, error) {
 	site, err := l.Open(setup)
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +130,7 @@ func (j Job) CheckUnchanged(begun *workflow.Plan, now *Plan) error {
 	return nil
 }
 
-func (l *Local) drive(ctx context.Context, site *run.Site, file *workflow.File[record], show func(workflow.Event)) (workflow.Summary, error) {
+func (l *Local) drive(ctx context.Context, site *compile.Site, file *workflow.File[record], show func(workflow.Event)) (workflow.Summary, error) {
 	saved, _ := file.Saved()
 	job := saved.Subject.Job
 	store, err := openCapabilities(l.VarDir, job)
@@ -142,7 +142,7 @@ func (l *Local) drive(ctx context.Context, site *run.Site, file *workflow.File[r
 		return workflow.Summary{}, err
 	}
 	a := &applier{
-		job: job, local: l, ssh: saved.Subject.Setup.SSH, hosts: l.Connect(saved.Subject.Setup), compilers: run.NewPool(site),
+		job: job, local: l, ssh: saved.Subject.Setup.SSH, hosts: l.Connect(saved.Subject.Setup), compilers: compile.NewPool(site),
 		modules: modules, store: store, isLarge: len(saved.Plan.Steps) > maxConnections,
 	}
 	defer a.hosts.Close()

@@ -9,10 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/orchestrate/application"
 	"bunraku/internal/orchestrate/workflow"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -82,7 +82,7 @@ func BenchmarkPlan(b *testing.B) {
 			s := must(settings.Isolated(b.TempDir(), map[string]string{"code": "site {" + site.String() + "}", "modulepath": "../../../examples/shop/modules"}))
 			log, job := diag.LoggerFunc(func(e diag.Entry) { b.Error(e.Message) }), application.Job{}
 			for b.Loop() {
-				env := must(must(run.NewSite(s, log)).EnvironmentCatalog(b.Context(), nil, log))
+				env := must(must(compile.NewSite(s, log)).EnvironmentCatalog(b.Context(), nil, log))
 				steps := job.Steps(must(job.Plan(must(application.NewOrder(env)))))
 				if must(workflow.NewScheduler(&steps, nil)); len(steps.Steps) != nodes {
 					b.Fatal(len(steps.Steps), "steps")

@@ -71,7 +71,7 @@ func (c *checker) reportWarnings(rule Rule, entries []diag.Entry, seen *witness)
 }
 
 func (c *checker) checkResources(compiled *review.Compiled, log diag.Logger, seen *witness) {
-	found := compiled.Session.Inspect(compiled.Catalog, log)
+	found := compiled.Inspect(log)
 	for _, fault := range found.Faults {
 		if fault.Resource != nil {
 			fault.Err = placeDeclaration(fault.Err, fault.Resource)

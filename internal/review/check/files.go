@@ -19,7 +19,7 @@ import (
 
 func (c *checker) checkCode(ctx context.Context) error {
 	paths := c.codePaths()
-	erb := c.repo.Site.ERBChecker(ctx, diag.LoggerFunc(func(diag.Entry) {}))
+	erb := c.repo.Site.NewHost(ctx, diag.LoggerFunc(func(diag.Entry) {}))
 	defer erb.Close()
 	var oneRuby sync.Mutex
 	for _, path := range paths {
@@ -46,7 +46,7 @@ func (c *checker) checkCode(ctx context.Context) error {
 		default:
 			oneRuby.Lock()
 			defer oneRuby.Unlock()
-			if fault, err := erb.Check(source); fault != nil {
+			if fault, err := erb.CheckTemplate(source); fault != nil {
 				c.report(Syntax, Error, fault, nil)
 			} else if err != nil {
 				c.report(Configuration, Warning, diag.Errorf(diag.At(source.Name, 0), "Not checked: %w", err), nil)

@@ -98,7 +98,7 @@ func (e *explainer) explain() (*Explanation, error) {
 		return nil, diag.Errorf(diag.At(steps[0].Pos.File(), int(steps[0].Pos.Line)), "%s is virtual, and nothing realizes it", e.label(steps[0].Ref))
 	}
 	e.resource = all[i]
-	found := e.compiled.Session.Inspect(e.compiled.Catalog, diag.LoggerFunc(func(diag.Entry) {}))
+	found := e.compiled.Inspect(diag.LoggerFunc(func(diag.Entry) {}))
 	e.links = e.compiled.Links(found)
 	// Parameters come first, since the levels that lost may teach of more secrets.
 	params, err := e.parameters()

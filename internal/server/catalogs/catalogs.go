@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/lang/compiler"
-	"bunraku/internal/run"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
@@ -113,7 +113,7 @@ func (s *Service) compile(ctx context.Context, req Request, class Classification
 	var compiled *catalog.Catalog
 	var exported []*catalog.Resource
 	err = s.Within(ctx, class.Environment, func(ctx context.Context, d *code.Deployment) (err error) {
-		compiled, exported, err = d.Pool.Compile(ctx, run.Node{
+		compiled, exported, err = d.Pool.Compile(ctx, compile.Node{
 			Name: name, Facts: facts.FromHash(req.Facts), Trusted: s.trusted(req.Certificate), ServerFacts: s.serverFacts,
 			Classes: class.Classes, Classification: class.Classification, Exported: s.exportsFor(ctx, name), Produced: s.producedIn(ctx, class.Environment),
 		}, req.Log)

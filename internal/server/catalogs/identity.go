@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"net"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/pki"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
@@ -22,7 +22,7 @@ func (s *Service) trusted(cert *x509.Certificate) *value.Hash {
 	for _, e := range pki.Extensions(cert.Extensions) {
 		extensions.SetField(cmp.Or(s.extensionNames[e.OID], e.Name), value.String(e.Value))
 	}
-	return run.LocalTrust(cert.Subject.CommonName).SetField("authenticated", value.String("remote")).SetField("extensions", extensions)
+	return compile.LocalTrust(cert.Subject.CommonName).SetField("authenticated", value.String("remote")).SetField("extensions", extensions)
 }
 
 // readExtensionNames reads custom_trusted_oid_mapping.yaml, if there is one.

@@ -22,8 +22,8 @@ import (
 	"sync"
 	"time"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 )
 
@@ -199,14 +199,14 @@ func (e *Environments) deploy(s *slot, name string) error {
 	}
 	files := s.pending
 	s.pending = nil
-	site, err := run.NewSite(named, e.log)
+	site, err := compile.NewSite(named, e.log)
 	if stale := !slices.Equal(files.roots, rootsOf(named)) || files.changed(); stale || err != nil {
 		if files.close(); stale {
 			return nil
 		}
 		return err
 	}
-	s.current = &Deployment{Site: site, Pool: run.NewPool(site), tree: files}
+	s.current = &Deployment{Site: site, Pool: compile.NewPool(site), tree: files}
 	s.current.users.Store(1)
 	e.log.Log(diag.Entry{Level: diag.Info, Message: "Loaded the environment " + name})
 	return nil

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
-	"bunraku/internal/run"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -57,7 +57,7 @@ func TestConcurrentCompilesNeverSeeHalfADeployment(t *testing.T) {
 			for !done.Load() {
 				var encoded []byte
 				err := environments.With(t.Context(), "production", func(d *Deployment) error {
-					compiled, _, err := d.Pool.Compile(t.Context(), run.Node{Name: "n", Facts: facts.FromHash(value.NewHash(0))}, quiet)
+					compiled, _, err := d.Pool.Compile(t.Context(), compile.Node{Name: "n", Facts: facts.FromHash(value.NewHash(0))}, quiet)
 					if err == nil {
 						encoded, err = compiled.Encode()
 					}

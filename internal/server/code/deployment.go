@@ -6,14 +6,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
-	"bunraku/internal/run"
 )
 
 // Deployment is one version of an environment, with its own caches and Ruby.
 type Deployment struct {
-	Site *run.Site
-	Pool *run.Pool
+	Site *compile.Site
+	Pool *compile.Pool
 	tree *tree
 	// users counts the work in progress, and its slot.
 	users atomic.Int32

@@ -1,0 +1,309 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
+	"bunraku/internal/host"
+	"bunraku/internal/plan"
+	"bunraku/internal/resource"
+	"bunraku/internal/settings"
+	"bunraku/internal/transaction"
+	"bunraku/internal/value"
+)
+
+// planFixes lists the settings that a plan decides, since they choose what it does.
+func planFixes() []string {
+	return []string{"environment", "tags", "skip_tags", "ignoreschedules", "preprocess_deferred", "default_schedules", "digest_algorithm"}
+}
+
+// planRecalls lists those whose flags need not be repeated, but may be overruled.
+func planRecalls() []string {
+	return []string{"certname", "codedir", "environmentpath", "basemodulepath", "modulepath", "fileserverconfig", "hiera_config", "twins"}
+}
+
+func keyPath(s *settings.Settings) string { return filepath.Join(s.String("statedir"), "plan.key") }
+
+// machineID is empty where the system has none.
+func machineID() string {
+	id, _ := os.ReadFile("/etc/machine-id")
+	return strings.TrimSpace(string(id))
+}
+
+// foresight is what a run that changes nothing finds.
+type foresight struct {
+	plan    plan.Plan
+	private plan.Private
+	types   []string
+}
+
+// foresee makes the application's run one that only fills the result in.
+func (a *Run) foresee() *foresight {
+	f := &foresight{plan: plan.Plan{Steps: []plan.Step{}}}
+	// Saving the state would use up a schedule's turn, and the news of an audit.
+	a.stateless = true
+	a.adjust = func(opts *transaction.Options) {
+		opts.SaveState = nil
+		opts.Foresee = func(step plan.Step, e plan.Evidence) {
+			// Every catalog is given some of these, which would only swell the count.
+			if !strings.HasPrefix(step.Resource, "Schedule[") && !strings.HasPrefix(step.Resource, "Filebucket[") || step.Action != plan.None {
+				f.plan.Add(step, e)
+			}
+			f.private.Evidence = append(f.private.Evidence, e)
+		}
+		newType := opts.NewType
+		opts.NewType = func(name string) (resource.Type, error) {
+			f.types = append(f.types, name)
+			return newType(name)
+		}
+	}
+	return f
+}
+
+// codeDigests covers the whole lib of each module with a part in a type, as any file there may be a helper.
+func (m *Machine) codeDigests(types []string) (map[string]string, error) {
+	digests, libs := map[string]string{}, map[string]string{}
+	for _, name := range types {
+		var sums []string
+		for _, file := range append(slices.Clone(m.Loader.Providers(name)), m.Loader.ResourceType(name)) {
+			if file == nil {
+				continue
+			}
+			if libs[file.Lib] == "" {
+				sum, err := host.DigestTree(file.Lib)
+				if err != nil {
+					return nil, fmt.Errorf("cannot read %s: %w", file.Lib, err)
+				}
+				libs[file.Lib] = sum
+			}
+			sums = append(sums, libs[file.Lib])
+		}
+		if sums != nil {
+			digests[name] = plan.Digest(value.Strings(sums))
+		}
+	}
+	return digests, nil
+}
+
+// savePlan is apply for a noop run that ends by saving a plan.
+func (a *Run) savePlan(ctx context.Context, cat *catalog.Catalog, path string) (*Applied, error) {
+	s := a.Settings
+	key, err := plan.EnsureKey(keyPath(s))
+	if err != nil {
+		return nil, err
+	}
+	f := a.foresee()
+	// The plan is of the catalog as it will be read back.
+	if f.private.Catalog, err = cat.Encode(); err == nil {
+		cat, err = catalog.Decode(&diag.Source{Text: string(f.private.Catalog)})
+	}
+	if err != nil {
+		return nil, err
+	}
+	applied, err := a.apply(ctx, cat)
+	if err != nil || applied.Aborted {
+		return applied, err
+	}
+	p := &f.plan
+	p.Saved, p.Release, p.UID = time.Now().UTC().Truncate(time.Second), settings.Version(), os.Geteuid()
+	p.Node, p.Environment, p.Configuration = a.Report.Host, a.Report.Environment, cat.Version.String()
+	name, _ := host.UserName(p.UID)
+	p.User, f.private.MachineID, f.private.Settings = cmp.Or(name, strconv.Itoa(p.UID)), machineID(), map[string]string{}
+	for _, name := range slices.Concat(planFixes(), planRecalls()) {
+		if s.SetByFlag(name) || slices.Contains(planFixes(), name) {
+			f.private.Settings[name] = s.String(name)
+		}
+	}
+	// Some types word their values by this, and it is their words that are compared.
+	f.private.Settings["show_diff"] = s.String("show_diff")
+	if p.Host, err = os.Hostname(); err == nil {
+		f.private.Code, err = a.Machine.codeDigests(f.types)
+	}
+	if err == nil {
+		err = plan.Save(path, p, &f.private, key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	applied.Plan = p
+	a.Logf(diag.Notice, "Saved the plan %s: %s", path, p.Summary())
+	return applied, nil
+}
+
+// PlanRequest says which saved plan to apply. With the setting noop it is only checked.
+type PlanRequest struct {
+	Settings *settings.Settings
+	Output   Output
+	Path     string
+	// AllowUnplanned also makes the changes that show only once earlier ones are made.
+	AllowUnplanned bool
+}
+
+// Carried is what became of a plan.
+type Carried struct {
+	// Applied is nil if the plan is stale, or was only checked.
+	*Applied
+	// Stale lists what has changed since the plan was saved.
+	Stale []plan.Difference
+	// Unplanned lists the changes that the run met, and that the plan lacks.
+	Unplanned []plan.Difference
+}
+
+// CarryOut reads again all that a saved plan read and, if none of that has
+// changed, makes the plan's changes. An error means that nothing was changed.
+func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
+	private, s, err := openPlan(request.Path, request.Settings)
+	if err != nil {
+		return nil, err
+	}
+	cat, err := catalog.Decode(&diag.Source{Name: request.Path, Text: string(private.Catalog)})
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := LockRun(ctx, s, request.Output.Log)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	defer OnSignal(interrupt)()
+
+	resolved := resolutions{}
+	now, err := rehearse(ctx, s, request.Output, cat, resolved)
+	if err != nil {
+		return nil, fmt.Errorf("Could not check the plan: %w", err)
+	}
+	carried := &Carried{Stale: append(plan.CompareCode(private.Code, now.Code), plan.Compare(private.Evidence, now.Evidence)...)}
+	if len(carried.Stale) > 0 || s.Bool("noop") {
+		return carried, nil
+	}
+	// Providers keep what they have read, so the real run has a Ruby of its own.
+	a := &Run{Settings: s, Output: request.Output}
+	if a.Machine, err = openMachine(ctx, s, nil, a); err != nil {
+		return nil, err
+	}
+	defer a.Machine.Close()
+	orders := transaction.NewOrders(private.Evidence)
+	orders.AllowUnplanned = request.AllowUnplanned
+	a.adjust = func(opts *transaction.Options) {
+		// A change that is held back skips its dependents, which must not lose their refreshes.
+		opts.Orders, opts.SaveState = orders, a.saveState
+		opts.ShowDiff = request.Settings.Bool("show_diff")
+		resolved.share(opts)
+	}
+	carried.Applied, err = a.apply(ctx, cat)
+	carried.Unplanned = orders.Unplanned
+	return carried, err
+}
+
+// openPlan returns a plan that is this user's on this machine, and the settings to apply it with.
+func openPlan(path string, s *settings.Settings) (*plan.Private, *settings.Settings, error) {
+	file, err := plan.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	private, err := unlockPlan(file, keyPath(s))
+	if err != nil {
+		return nil, nil, fmt.Errorf("Could not use the plan %s: %w", path, err)
+	}
+	flags := map[string]string{}
+	for name, saved := range private.Settings {
+		if !s.SetByFlag(name) || name == "show_diff" {
+			flags[name] = saved
+		} else if slices.Contains(planFixes(), name) && s.String(name) != saved {
+			return nil, nil, fmt.Errorf("The plan was saved with %s = '%s', which a flag cannot change", name, saved)
+		}
+	}
+	s, err = s.With(flags)
+	return private, s, err
+}
+
+func unlockPlan(file *plan.File, keyPath string) (*plan.Private, error) {
+	name, err := os.Hostname()
+	switch {
+	case err != nil:
+		return nil, err
+	case name != file.Host:
+		return nil, fmt.Errorf("it was saved on %s, and this is %s", file.Host, name)
+	case os.Geteuid() != file.UID:
+		return nil, fmt.Errorf("it was saved by %s (uid %d), and this is uid %d", file.User, file.UID, os.Geteuid())
+	}
+	key, err := plan.OpenKey(keyPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = &diag.Error{Message: err.Error(), Hint: "Apply a plan with the vardir that it was saved with."}
+	}
+	if err != nil {
+		return nil, err
+	}
+	private, err := file.Unlock(key)
+	if err == nil && private.MachineID != machineID() {
+		err = errors.New("it was saved on a machine with another /etc/machine-id")
+	}
+	return private, err
+}
+
+// rehearse makes a catalog's plan again. All that it logs is for debugging.
+func rehearse(ctx context.Context, s *settings.Settings, output Output, cat *catalog.Catalog, resolved resolutions) (*plan.Private, error) {
+	s, err := s.With(map[string]string{"noop": "true", "graph": "false"})
+	if err != nil {
+		return nil, err
+	}
+	log := output.Log
+	output.Log = diag.LoggerFunc(func(e diag.Entry) {
+		e.Level = diag.Debug
+		log.Log(e)
+	})
+	a := &Run{Settings: s, Output: output}
+	if a.Machine, err = openMachine(ctx, s, nil, a); err != nil {
+		return nil, err
+	}
+	defer a.Machine.Close()
+	f := a.foresee()
+	record := a.adjust
+	a.adjust = func(opts *transaction.Options) {
+		record(opts)
+		opts.ShowDiff = false
+		resolved.share(opts)
+	}
+	a.Report = a.newReport(cat)
+	tx, err := a.Convert(ctx, cat)
+	if err == nil {
+		err = tx.Apply(a.Report)
+	}
+	if err == nil {
+		f.private.Code, err = a.Machine.codeDigests(f.types)
+	}
+	return &f.private, err
+}
+
+// resolutions holds the results of Deferred calls, so that the value which was
+// checked against the plan is the one that is applied.
+type resolutions map[string]value.Value
+
+func (r resolutions) share(opts *transaction.Options) {
+	if opts.LateDeferred {
+		return
+	}
+	resolve := opts.Resolve
+	opts.Resolve = func(v value.Value) (result value.Value, err error) {
+		key := value.Identity(v)
+		if result = r[key]; result == nil {
+			if result, err = resolve(v); err == nil {
+				r[key] = result
+			}
+		}
+		return result, err
+	}
+}

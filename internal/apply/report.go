@@ -1,0 +1,150 @@
+package apply
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
+	"bunraku/internal/download"
+	"bunraku/internal/host"
+)
+
+// SaveFile writes one of the run's own files, and makes its folder.
+func SaveFile(path string, content []byte, mode uint32) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return host.WriteFile(path, content, host.WriteOptions{NewMode: mode, FollowLink: true})
+}
+
+// WriteCatalogSummary writes the files that list the catalog's classes and resources.
+func (a *Run) WriteCatalogSummary(cat *catalog.Catalog) {
+	// The setting's default is the agent's; apply writes the files only on request.
+	if !a.Settings.IsSet("write_catalog_summary") || !a.Settings.Bool("write_catalog_summary") {
+		return
+	}
+	var resources []string
+	for _, r := range cat.Resources {
+		if r.Kind == catalog.KindPrimitive && r.Type != "Stage" {
+			resources = append(resources, strings.ToLower(r.Ref().Label()))
+		}
+	}
+	for noun, lines := range map[string][]string{"class": cat.Classes, "resource": resources} {
+		path := a.Settings.String(noun + "file")
+		if err := SaveFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o640); err != nil {
+			a.Logf(diag.Err, "Could not create %s file %s: %v", noun, path, err)
+		}
+	}
+}
+
+// publish writes the summary and the report. A failure is logged, and does not
+// change the run's outcome. The files wait for the disk side by side.
+func (a *Run) publish(ctx context.Context) {
+	end := time.Now()
+	if a.Settings.Bool("summarize") {
+		_, _ = io.WriteString(a.Output.Stdout, a.Report.SummaryText(end))
+	}
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	attempt := func(failure string, write func() error) {
+		writers.Go(func() {
+			if err := write(); err != nil {
+				a.Output.Log.Log(diag.Entry{Level: diag.Err, Message: failure + ": " + err.Error()})
+			}
+		})
+	}
+	attempt("Could not save last run local report", func() error {
+		return SaveFile(a.Settings.String("lastrunfile"), a.Report.SummaryYAML(end), 0o640)
+	})
+	if !a.Settings.Bool("report") {
+		return
+	}
+	content := a.Report.YAML()
+	attempt("Could not send report", func() error { return a.saveLastReport(content) })
+	for _, processor := range a.Settings.List("reports") {
+		attempt("Report processor "+processor+" failed", func() error { return a.process(ctx, processor, content, end) })
+	}
+}
+
+// saveLastReport writes the report as YAML, or as JSON if the file's name asks for it.
+func (a *Run) saveLastReport(content []byte) (err error) {
+	path := a.Settings.String("lastrunreport")
+	if strings.HasSuffix(path, ".json") {
+		if content, err = a.Report.JSON(); err != nil {
+			return err
+		}
+	}
+	return SaveFile(path, content, 0o640)
+}
+
+func (a *Run) process(ctx context.Context, processor string, content []byte, end time.Time) error {
+	switch processor {
+	case "none":
+	case "store":
+		return a.store(content, end)
+	case "http":
+		return a.post(ctx, content)
+	case "log":
+		for _, logged := range a.Report.Logs() {
+			logged.Source = "//" + a.Report.Host + "/" + logged.Speaker()
+			a.Output.Log.Log(logged.Entry)
+		}
+	default:
+		encoded, err := a.Report.JSON()
+		if err != nil {
+			return err
+		}
+		return a.Machine.Session.Plugins().ProcessReport(processor, encoded)
+	}
+	return nil
+}
+
+func (a *Run) store(content []byte, end time.Time) error {
+	name := a.Report.Host
+	if !filepath.IsLocal(name) || strings.Contains(name, "/") {
+		return fmt.Errorf("Invalid node name %q", name)
+	}
+	dir := filepath.Join(a.Settings.String("reportdir"), name)
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	// Going through one fixed name lets the next run clear what a killed one leaves.
+	incoming := filepath.Join(dir, ".incoming")
+	if err := SaveFile(incoming, content, 0o640); err != nil {
+		return err
+	}
+	return os.Rename(incoming, filepath.Join(dir, end.UTC().Format("200601021504")+".yaml"))
+}
+
+func (a *Run) post(ctx context.Context, content []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.Settings.String("reporturl"), bytes.NewReader(content))
+	if err != nil {
+		return errors.New("reporturl is not a valid URL") // the parser's own error quotes it, password and all
+	}
+	request.Header.Set("Content-Type", "application/x-yaml")
+	web, err := download.New(download.Configured(a.Settings))
+	if err != nil {
+		return err
+	}
+	response, err := web.HTTP.Do(request)
+	shown := download.Redact(a.Settings.String("reporturl"))
+	if err != nil {
+		return fmt.Errorf("Unable to submit report to %s: %w", shown, cmp.Or(errors.Unwrap(err), err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("Unable to submit report to %s [%s]", shown, response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,9 @@
+// Package compile opens one environment, and compiles one node's catalog from it.
+//
+//	site.go       Site: an environment's code and data, and its environment catalog
+//	session.go    Session: one node's compile, and its Deferred calls
+//	variables.go  the facts, settings, data and functions that code is given
+//	local.go      this machine as a node
+//	epp.go        rendering one EPP template
+//	pool.go       compiling for many nodes
+package compile

@@ -1,0 +1,87 @@
+package compile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
+	"bunraku/internal/facts"
+	"bunraku/internal/lang/hiera"
+	"bunraku/internal/lang/loader"
+	"bunraku/internal/lang/syntax"
+	"bunraku/internal/plugins"
+	"bunraku/internal/settings"
+	"bunraku/internal/value"
+)
+
+// Site is an environment's code and data. Many nodes may be compiled from one
+// at the same time, and each file is then parsed once.
+type Site struct {
+	Settings    *settings.Settings
+	Environment *settings.Environment
+	Loader      *loader.Loader
+	Hiera       *hiera.Engine
+
+	code *plugins.Code
+}
+
+// NewSite opens the environment that the settings name. It reads no code yet.
+func NewSite(s *settings.Settings, log diag.Logger) (*Site, error) {
+	env, err := s.Environment()
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range env.Warnings {
+		log.Log(diag.Entry{Level: diag.Warning, Message: warning.Error()})
+	}
+	return SiteAt(s, env), nil
+}
+
+// SiteAt is NewSite for an environment that the caller has opened.
+func SiteAt(s *settings.Settings, env *settings.Environment) *Site {
+	files := loader.New(env)
+	return &Site{Settings: s, Environment: env, Loader: files, Hiera: hiera.New(s, env), code: plugins.NewCode(s, env, files)}
+}
+
+// NewHost returns what runs the site's Ruby outside any session. The caller closes it.
+func (site *Site) NewHost(ctx context.Context, log diag.Logger) *plugins.Host {
+	return plugins.NewHost(ctx, site.code, log)
+}
+
+// manifest returns the main manifest: code, else the setting `code`, else the
+// flag --manifest, which must then exist, else the environment's own.
+func (site *Site) manifest(code *diag.Source) ([]*loader.File, error) {
+	var files []*loader.File
+	var err error
+	switch s := site.Settings; {
+	case code != nil || s.IsSet("code"):
+		var program *syntax.Program
+		program, err = syntax.Parse(cmp.Or(code, &diag.Source{Text: s.String("code")}))
+		files = []*loader.File{{Program: program}}
+	case s.SetByFlag("manifest"):
+		files, err = site.Loader.Manifests(s.String("manifest"))
+	default:
+		files, err = site.Loader.Main()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Could not parse for environment %s: %w", site.Environment.Name, err)
+	}
+	return files, nil
+}
+
+// EnvironmentCatalog evaluates the site and its applications, with no facts.
+func (site *Site) EnvironmentCatalog(ctx context.Context, serverFacts *value.Hash, log diag.Logger) (*catalog.Environment, error) {
+	manifest, err := site.manifest(nil)
+	if err != nil {
+		return nil, err
+	}
+	nobody := Node{Name: site.Environment.Name, Facts: facts.FromHash(value.NewHash(0)), Trusted: value.NewHash(0), ServerFacts: serverFacts}
+	session, err := site.Session(ctx, nobody, log)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return session.compiler.CompileEnvironment(manifest)
+}

@@ -1,0 +1,138 @@
+package plugins
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"bunraku/internal/diag"
+	"bunraku/internal/lang/loader"
+	"bunraku/internal/resource"
+	"bunraku/internal/ruby/child"
+	"bunraku/internal/settings"
+	"bunraku/internal/twins"
+	"bunraku/internal/types"
+	"bunraku/internal/types/filebucket"
+)
+
+// Code is the Ruby of one environment's modules, and what is known of it. Many
+// hosts may share it at the same time.
+type Code struct {
+	Settings    *settings.Settings
+	Environment *settings.Environment
+	Loader      *loader.Loader
+	// Twins is nil, and so finds none, if the setting turns them off.
+	Twins *twins.Chooser
+
+	templates parsedTemplates
+	rubyTypes child.TypeCache
+}
+
+// NewCode reads nothing yet.
+func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Loader) *Code {
+	code := &Code{Settings: s, Environment: env, Loader: files}
+	if s.Bool("twins") {
+		code.Twins = twins.New(files)
+	}
+	return code
+}
+
+// Host runs modules' Ruby for one node's facts, compile and run, and chooses
+// what runs each plugin. It starts the child only when a plugin needs it.
+// It implements eval.Ruby and compiler.Types.
+type Host struct {
+	code  *Code
+	ruby  *child.Runtime
+	facts resource.Facts
+	// run is set once a catalog is being applied.
+	run *resource.Run
+	// reporting is held by the report processor that is running.
+	reporting sync.Mutex
+	warnings  atomic.Int64
+}
+
+// NewHost returns a Host, which the caller closes.
+func NewHost(ctx context.Context, code *Code, log diag.Logger) *Host {
+	h := &Host{code: code}
+	counted := diag.LoggerFunc(func(entry diag.Entry) {
+		if entry.Level >= diag.Warning {
+			h.warnings.Add(1)
+		}
+		log.Log(entry)
+	})
+	h.ruby = child.New(child.Config{
+		Context: ctx, Settings: code.Settings, Environment: code.Environment, Modules: rubyFiles{code.Loader},
+		Native: nativeForRuby, Backup: h.backup, Log: counted, Mode: "user", Types: &code.rubyTypes,
+		// Standard output may be a catalog.
+		Output: os.Stderr,
+	})
+	return h
+}
+
+// SetFacts gives plugins the node's facts.
+func (h *Host) SetFacts(facts resource.Facts) {
+	h.facts = facts
+	h.ruby.SetFacts(facts)
+}
+
+// Facts returns the facts as plugins read them, or nil before SetFacts.
+func (h *Host) Facts() resource.Facts { return h.facts }
+
+// InRun reports whether the child has a part in the run that is being applied.
+func (h *Host) InRun() bool { return h.ruby.InRun() }
+
+// Warnings counts the warnings and errors that the child has logged outside a run.
+func (h *Host) Warnings() int64 { return h.warnings.Load() }
+
+// Uses lists the plugins that ran in the child.
+func (h *Host) Uses() []child.Use { return h.ruby.Uses() }
+
+// Close ends the child, if it was started.
+func (h *Host) Close() { h.ruby.Close() }
+
+type rubyFiles struct{ *loader.Loader }
+
+func (f rubyFiles) ProviderFiles(typeName string) []string {
+	var paths []string
+	for _, provider := range f.Providers(typeName) {
+		paths = append(paths, provider.Path)
+	}
+	return paths
+}
+
+func nativeForRuby(name string) (child.Native, bool) {
+	native, found := types.Find(name)
+	return child.Native{Schema: native.Schema, New: native.New, Core: !native.Bundled}, found
+}
+
+func (h *Host) backup(path string) error {
+	if h.run == nil {
+		return nil
+	}
+	bucket, err := filebucket.Named(h.run, "puppet")
+	if err == nil {
+		_, err = bucket.Backup(path)
+	}
+	return err
+}
+
+// inRuby describes a module's file to the Runtime.
+func (h *Host) inRuby(kind string, file *loader.Plugin) child.Plugin {
+	why := "it has no twin"
+	if !h.code.Settings.Bool("twins") {
+		why = "twins are off"
+	}
+	return child.Plugin{Kind: kind, Name: file.Name, Path: file.Path, Why: why}
+}
+
+// Profile returns a line for each plugin that ran in Ruby.
+func (h *Host) Profile() []string {
+	var lines []string
+	for _, use := range h.Uses() {
+		lines = append(lines, fmt.Sprintf("Ruby ran %s, because %s: %d calls in %.3f seconds",
+			use.Plugin, use.Why, use.Calls, use.Time.Seconds()))
+	}
+	return lines
+}

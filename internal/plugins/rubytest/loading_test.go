@@ -1,0 +1,118 @@
+package rubytest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"bunraku/internal/compile"
+	"bunraku/internal/diag"
+	"bunraku/internal/facts"
+	"bunraku/internal/value"
+)
+
+func TestInstalledPuppetIsNeverLoaded(t *testing.T) {
+	n := newNode(t, function(`
+    $LOAD_PATH.unshift('DIR/modules/m/lib/installed')
+    Gem.name
+    %w[puppet puppet.rb facter puppet/type puppet/util/windows facter/framework hiera].map do |name|
+      [-> { require name }, -> { Kernel.require name }].map { |way| begin; way.call; 'ours'; rescue LoadError; 'none'; end }.uniq
+    end.flatten + $LOADED_FEATURES.grep(%r{/(puppet|facter|hiera)(/|\.rb)}).grep_v(%r{/modules/m/lib/puppet/})`))
+	for _, name := range []string{"puppet", "facter", "hiera", "puppet/type", "puppet/util/windows", "facter/framework"} {
+		n.write("installed/"+name+".rb", "raise 'the installed copy was loaded'")
+	}
+	want(t, n.apply(`notice(m::f())`), "[ours, ours, ours, ours, none, none, none]")
+}
+
+func TestGemsAreLoadedOnlyWhenNeeded(t *testing.T) {
+	n := newNode(t, function(`before = Object.autoload?(:Gem); require 'matrix'; [before, Object.autoload?(:Gem), Matrix[[2]].det]`))
+	want(t, n.apply(`notice(m::f())`), "[rubygems, , 2]")
+}
+
+func TestBytesAndKeysSurvive(t *testing.T) {
+	n := newNode(t, function(`[args[0] == { 1 => "é\0", [nil] => -2**63, 'f' => 0.1 }, "\xFF" * 100_000]`))
+	log := n.apply(`$r = m::f({ 1 => "é\u{0}", [undef] => -9223372036854775807 - 1, f => 0.1 }) file { 'DIR/out': content => $r[1] } notice($r[0])`)
+	want(t, log, "Scope(Class[main]): true")
+	if text, err := os.ReadFile(filepath.Join(n.dir, "out")); string(text) != strings.Repeat("\xff", 100_000) {
+		t.Errorf("got %d other bytes (%v)\n%s", len(text), err, log)
+	}
+}
+
+func TestProfileSaysWhatRanInRubyAndWhy(t *testing.T) {
+	n := newNode(t, function(`1`))
+	want(t, n.apply(`m::f() m::f() inline_template('<%= ObjectSpace.name %>')`),
+		"Ruby ran the function m::f ("+n.lib("puppet/functions/m/f.rb")+"), because it has no twin: 2 calls",
+		"Ruby ran the template at (file: site.pp, line: 1), because it uses ")
+}
+
+// compile returns the error of compiling with an interpreter.
+func (n *node) compile(ruby, manifest string) error {
+	quiet := diag.LoggerFunc(func(diag.Entry) {})
+	site, err := compile.NewSite(n.settings(map[string]string{"ruby": ruby}), quiet)
+	if err != nil {
+		return err
+	}
+	session, err := site.Session(n.t.Context(), compile.Node{Facts: facts.FromHash(value.NewHash(0))}, quiet)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	_, err = session.Compile(&diag.Source{Text: manifest})
+	return err
+}
+
+func TestCachedSchemaLastsUntilItsFilesChange(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"puppet_x/names.rb": "NAMES = %i[number protocol]",
+		"puppet/type/port.rb": `require 'puppet_x/names'
+Puppet::Type.newtype(:port) do
+  NAMES.each { |name| newparam(name, namevar: true) }
+  def self.title_patterns; [[%r{\A(\d+)/(\w+)\z}, [[:number], [:protocol]]]]; end
+end`,
+	})
+	const manifest = `port { '53/udp': }`
+	eachEntry := func(change func(path string, text []byte) error) func() {
+		return func() {
+			paths, _ := filepath.Glob(filepath.Join(n.settings(nil).String("vardir"), "ruby_types", "*.json"))
+			for _, path := range paths {
+				text, err := os.ReadFile(path)
+				if err == nil {
+					err = change(path, text)
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	}
+	for _, change := range []func(){
+		func() {},
+		func() { n.write("puppet_x/names.rb", "NAMES = %i[protocol number]") },
+		func() { n.write("puppet/provider/port/new.rb", "Puppet::Type.type(:port).provide(:new)") },
+		eachEntry(func(path string, text []byte) error {
+			return os.WriteFile(path, []byte(strings.Replace(string(text), `"format":1`, `"format":99`, 1)), 0o644)
+		}),
+		eachEntry(func(path string, _ []byte) error { return os.Chmod(path, 0o666) }),
+	} {
+		change()
+		if err := n.compile("no-such-ruby", manifest); err == nil || !strings.Contains(err.Error(), "needs Ruby") {
+			t.Fatalf("a stale schema was used: %v", err)
+		}
+		for _, ruby := range []string{"ruby", "no-such-ruby"} {
+			if err := n.compile(ruby, manifest); err != nil {
+				t.Fatalf("with %s: %v", ruby, err)
+			}
+		}
+	}
+	err := n.compile("no-such-ruby", manifest+` port { '1/x': number => '53', protocol => udp }`)
+	if err == nil || !strings.Contains(err.Error(), "Cannot alias") {
+		t.Errorf("the cached title pattern found no duplicate: %v", err)
+	}
+}
+
+func TestATypeGivesRubyItsMembers(t *testing.T) {
+	n := newNode(t, function(`args.map { |type| type.each.to_a }`))
+	want(t, n.apply(`type Role = Enum[b, a] notice(m::f(Role, Enum[x], Integer[1, 3]))`), "[[a, b], [x], [1, 2, 3]]")
+	want(t, n.apply(`type Name = String notice(m::f(Name))`), "stopped: ", "does not have the method each of Name")
+}

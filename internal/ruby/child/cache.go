@@ -1,0 +1,123 @@
+package child
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"bunraku/internal/diag"
+	"bunraku/internal/host"
+)
+
+// cacheFormat is the version of cacheEntry. An entry of any other is made anew.
+const cacheFormat = 1
+
+// cacheEntry is one type's outline, with the digest of all that it came from.
+type cacheEntry struct {
+	Format int `json:"format"`
+	// Library is the digest of our own Ruby.
+	Library string `json:"library"`
+	// Files maps the path of each of the modules' files to its digest.
+	Files   map[string]string `json:"files"`
+	Outline *outline          `json:"schema"`
+}
+
+var libraryDigest = sync.OnceValue(func() string { return digest(librarySource()) })
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// fileDigest returns "" for a file that cannot be read.
+func (r *Runtime) fileDigest(path string) string {
+	sum, known := r.digests[path]
+	if !known {
+		if text, err := os.ReadFile(path); err == nil {
+			sum = digest(text)
+		}
+		r.digests[path] = sum
+	}
+	return sum
+}
+
+// cachePath differs with the type's file and the set of its providers, so that
+// environments do not evict each other, and a new provider is noticed.
+func (r *Runtime) cachePath(p Plugin) string {
+	key := digest([]byte(strings.Join(append([]string{p.Path}, r.config.Modules.ProviderFiles(p.Name)...), "\x00")))
+	return filepath.Join(r.config.Settings.String("vardir"), "ruby_types", p.Name+"-"+key[:16]+".json")
+}
+
+// TypeCache holds the entries that have been read from the cache on disk. Each
+// Runtime still compares an entry with the files that it came from. The zero
+// value is empty, and safe for concurrent use.
+type TypeCache struct{ entries sync.Map }
+
+func (r *Runtime) cachedOutline(p Plugin) (*outline, bool) {
+	path, shared := r.cachePath(p), cmp.Or(r.config.Types, &TypeCache{})
+	if kept, ok := shared.entries.Load(path); ok && r.isCurrent(kept.(*cacheEntry)) {
+		return kept.(*cacheEntry).Outline, true
+	}
+	text, err := readPrivate(path)
+	entry := &cacheEntry{}
+	if err != nil || json.Unmarshal(text, entry) != nil || !r.isCurrent(entry) {
+		return nil, false
+	}
+	shared.entries.Store(path, entry)
+	return entry.Outline, true
+}
+
+func (r *Runtime) isCurrent(entry *cacheEntry) bool {
+	if entry.Format != cacheFormat || entry.Library != libraryDigest() || entry.Outline == nil {
+		return false
+	}
+	for path, sum := range entry.Files {
+		if r.fileDigest(path) != sum {
+			return false
+		}
+	}
+	return true
+}
+
+// readPrivate refuses a file that another user could have written.
+func readPrivate(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if owner, _, mode := host.Ownership(info); owner != os.Geteuid() || mode&0o022 != 0 {
+		return nil, os.ErrPermission
+	}
+	return io.ReadAll(file)
+}
+
+// cacheOutline only logs a failure, since the cache is for speed alone.
+func (r *Runtime) cacheOutline(p Plugin, o *outline, loaded []string) {
+	entry := cacheEntry{Format: cacheFormat, Library: libraryDigest(), Files: map[string]string{}, Outline: o}
+	for _, path := range slices.Concat(loaded, r.config.Modules.ProviderFiles(p.Name), []string{p.Path}) {
+		entry.Files[path] = r.fileDigest(path)
+	}
+	path := r.cachePath(p)
+	text, err := json.Marshal(entry)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err == nil {
+		err = host.WriteFile(path, text, host.WriteOptions{Mode: new(uint32(0o640)), UID: new(os.Geteuid())})
+	}
+	if err != nil {
+		r.config.Log.Log(diag.Entry{Level: diag.Debug, Message: "Could not cache the type " + p.Name + ": " + err.Error()})
+	}
+}

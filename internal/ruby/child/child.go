@@ -1,0 +1,177 @@
+package child
+
+import (
+	"bufio"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"bunraku/internal/host"
+	"bunraku/internal/settings"
+	"bunraku/internal/value"
+)
+
+//go:embed lib
+var library embed.FS
+
+// bootstrap runs lib/boot.rb, which arrives first on descriptor 3. The
+// standard streams are not used for the protocol, because plugins print.
+const bootstrap = `IO.new(3,"rb").then{|i|RubyVM::InstructionSequence.compile(i.gets("\0").chop,"<bunraku>/boot.rb").eval;Bunraku.main(i)}`
+
+// grace is how long Ruby has to answer a signal, and to exit when told to.
+const grace = 5 * time.Second
+
+// librarySource returns boot.rb, and then each other file's name and text,
+// all ended by NUL, with an empty name last.
+var librarySource = sync.OnceValue(func() []byte {
+	out, _ := library.ReadFile("lib/boot.rb") // embedded files cannot fail to read
+	out = append(out, 0)
+	_ = fs.WalkDir(library, "lib", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && path != "lib/boot.rb" {
+			text, _ := library.ReadFile(path)
+			out = fmt.Appendf(out, "%s\x00%s\x00", strings.TrimSuffix(path[len("lib/"):], ".rb"), text)
+		}
+		return nil
+	})
+	return append(out, 0)
+})
+
+// child is one Ruby process.
+type child struct {
+	process  *host.Process
+	requests *os.File
+	replies  *os.File
+	reader   *bufio.Reader
+	printed  *os.File
+	// crash receives the first line of Ruby's crash report, or "", when its output ends.
+	crash chan string
+}
+
+func (r *Runtime) start(p Plugin) error {
+	var ours, theirs [3]*os.File // requests, replies, output
+	defer closeAll(theirs[:])
+	for i := range ours {
+		var err error
+		if ours[i], theirs[i], err = os.Pipe(); err != nil {
+			closeAll(ours[:])
+			return err
+		}
+	}
+	ours[0], theirs[0] = theirs[0], ours[0]
+	ruby := r.config.Settings.String("ruby")
+	process, err := host.Start(r.config.Context, host.Command{
+		Args:       []string{ruby, "--disable=gems,did_you_mean", "-W0", "-EUTF-8", "-e", bootstrap},
+		KeepLocale: true, KeepUserEnv: true,
+	}, host.Files{Stdout: theirs[2], Stderr: theirs[2], Extra: theirs[:2]})
+	if err != nil {
+		closeAll(ours[:])
+		if errors.Is(err, host.ErrNoProgram) {
+			return fmt.Errorf("%s needs Ruby, because %s, and there is no program '%s'; install Ruby, or name it in the setting ruby", p, p.Why, ruby)
+		}
+		return fmt.Errorf("%s needs Ruby, because %s: %w", p, p.Why, err)
+	}
+	c := &child{process: process, requests: ours[0], replies: ours[1], reader: bufio.NewReaderSize(ours[1], 64<<10),
+		printed: ours[2], crash: make(chan string, 1)}
+	r.child = c
+	go c.relay(r.config.Output)
+	go c.watch()
+	closeAll(theirs[:])
+	// A child that has ended already is noticed by the call that follows.
+	_, _ = c.requests.Write(librarySource())
+	_ = r.send(c, r.greeting())
+	return nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}
+
+// greeting is Engine.config in Ruby.
+func (r *Runtime) greeting() value.Value {
+	env := r.config.Environment
+	var modules value.Array
+	for _, module := range env.Modules() {
+		modules = append(modules, value.Strings([]string{module.Name, module.Dir}))
+	}
+	return value.NewHash(8).
+		SetField("version", value.String(settings.PuppetVersion)).
+		SetField("mode", value.String(r.config.Mode)).
+		SetField("level", value.String(r.config.Settings.String("log_level"))).
+		SetField("timeout", value.String(r.timeout().String())).
+		SetField("environment", value.String(env.Name)).
+		SetField("modulepath", value.Strings(env.ModulePath)).
+		SetField("modules", modules).
+		SetField("libdirs", value.Strings(r.config.Modules.LibDirs()))
+}
+
+// relay passes on what plugins print. Of a crash report, which runs to
+// hundreds of lines, it keeps only the first, for the error.
+func (c *child) relay(out io.Writer) {
+	report := ""
+	lines := bufio.NewReader(c.printed)
+	for {
+		line, err := lines.ReadString('\n')
+		switch {
+		case report != "":
+		case strings.Contains(line, ": [BUG] "):
+			report = strings.TrimSpace(line)
+		case line != "":
+			_, _ = io.WriteString(out, line)
+		}
+		if err != nil {
+			c.crash <- report
+			return
+		}
+	}
+}
+
+// watch ends reading soon after the process does, even if something that a
+// plugin forked still holds the pipes.
+func (c *child) watch() {
+	<-c.process.Done()
+	time.AfterFunc(250*time.Millisecond, func() { closeAll([]*os.File{c.replies, c.requests, c.printed}) })
+}
+
+func (c *child) close() {
+	_ = c.requests.Close()
+	select {
+	case <-c.process.Done():
+	case <-time.After(grace):
+		c.process.Stop()
+	}
+	<-c.crash
+}
+
+// obituary says how a child that stopped answering ended.
+func (c *child) obituary(p Plugin) error {
+	select {
+	case <-c.process.Done():
+	case <-time.After(grace):
+		c.process.Stop()
+	}
+	result, err := c.process.Wait()
+	if err != nil {
+		return fmt.Errorf("Ruby was stopped while running %s: %w", p, err)
+	}
+	failure := &Failure{Fault: true, Message: fmt.Sprintf("Ruby exited with status %d while running %s", result.Status, p)}
+	if result.Signal != 0 {
+		failure.Message = fmt.Sprintf("Ruby was ended by a signal (%s) while running %s", result.Signal, p)
+	}
+	if place, cause, crashed := strings.Cut(<-c.crash, ": [BUG] "); crashed {
+		failure.Message = fmt.Sprintf("Ruby crashed (%s) while running %s", cause, p)
+		if colon := strings.LastIndexByte(place, ':'); colon > 0 {
+			failure.File = place[:colon]
+			failure.Line, _ = strconv.Atoi(place[colon+1:])
+		}
+	}
+	return failure.report(false)
+}

@@ -1,0 +1,177 @@
+package child
+
+import (
+	"errors"
+	"slices"
+
+	"bunraku/internal/resource"
+	"bunraku/internal/value"
+)
+
+// instance is one resource of a Ruby type. Ruby keeps the object, and each
+// step of the harness is one call.
+type instance struct {
+	owner        *Type
+	ctx          resource.Context
+	id           value.Int
+	name, title  string
+	key          []string
+	abilities    []string
+	prefetchedBy string
+	// readBy is the child that holds what was last read, and what was changed since.
+	readBy *child
+}
+
+func (in *instance) call(operation string, args ...value.Value) (value.Value, error) {
+	return in.owner.runtime.call(in.owner.plugin, nil, "resources."+operation, append(value.Array{in.id}, args...)...)
+}
+
+// proceed is call for a step that builds on Read.
+func (in *instance) proceed(operation string, args ...value.Value) (value.Value, error) {
+	if in.readBy != in.owner.runtime.child {
+		return nil, errors.New("Ruby ended after this resource was read")
+	}
+	return in.call(operation, args...)
+}
+
+func (in *instance) Name() string     { return in.name }
+func (in *instance) Title() string    { return in.title }
+func (in *instance) Key() []string    { return in.key }
+func (in *instance) CanRefresh() bool { return slices.Contains(in.abilities, "refresh") }
+
+func (in *instance) Refresh() error {
+	_, err := in.call("perform", value.String("refresh"))
+	return err
+}
+
+func (in *instance) Flush() error {
+	_, err := in.proceed("perform", value.String("flush"))
+	return err
+}
+
+func (in *instance) CheckCatalog() error {
+	_, err := in.call("check")
+	return err
+}
+
+func (in *instance) Amend(attribute string, v value.Value) error {
+	_, err := in.call("amend", value.String(attribute), v)
+	return err
+}
+
+func (in *instance) Provider() (string, error) {
+	answer, err := in.call("provider")
+	name := asList(answer).text(0)
+	if err == nil && !asList(answer).flag(1) {
+		return "", &resource.UnsuitableError{Type: in.owner.schema.Name, Provider: name}
+	}
+	return name, err
+}
+
+func (in *instance) AutoRelations() ([]resource.Relation, error) {
+	answer, err := in.call("relations")
+	var relations []resource.Relation
+	for i, kind := range []resource.RelationKind{resource.Require, resource.Before, resource.Subscribe, resource.Notify} {
+		for _, target := range asList(answer).list(i) {
+			if ref, ok := target.(value.Ref); ok {
+				relations = append(relations, resource.Relation{Kind: kind, Target: ref})
+			}
+		}
+	}
+	return relations, err
+}
+
+func (in *instance) Generate() ([]resource.Generated, error)     { return in.generate("generate") }
+func (in *instance) GenerateLate() ([]resource.Generated, error) { return in.generate("eval_generate") }
+
+func (in *instance) generate(method string) ([]resource.Generated, error) {
+	if !slices.Contains(in.abilities, method) {
+		return nil, nil
+	}
+	answer, err := in.call("generate", value.String(method))
+	offers := asList(answer)
+	made := make([]resource.Generated, len(offers))
+	for i, offer := range offers {
+		made[i] = resource.Generated{
+			Decl:  in.owner.runtime.run.offered(offer),
+			Purge: value.Truthy(field(offer, "purge")), First: value.Truthy(field(offer, "first")),
+		}
+	}
+	for i, offer := range offers {
+		if parent, has := field(offer, "parent").(value.Int); has {
+			made[i].Parent = made[parent].Decl.Ref()
+		}
+	}
+	return made, err
+}
+
+func (in *instance) Read() (resource.State, error) {
+	if err := in.owner.prefetchOnce(in.prefetchedBy); err != nil {
+		return nil, err
+	}
+	answer, err := in.call("read", value.Bool(in.ctx.Noop()))
+	if err != nil {
+		return nil, err
+	}
+	in.readBy = in.owner.runtime.child
+	return &state{instance: in, exists: asList(answer).flag(0), managed: asList(answer).list(1).texts()}, nil
+}
+
+type state struct {
+	*instance
+	exists  bool
+	managed []string
+}
+
+func (s *state) Exists() bool      { return s.exists }
+func (s *state) Managed() []string { return s.managed }
+
+func (s *state) Current(property string) (value.Value, error) {
+	return s.proceed("current", value.String(property))
+}
+
+func (s *state) Show(property string, v value.Value) string {
+	text, err := s.proceed("show", value.String(property), v)
+	if err != nil {
+		return value.Redacted
+	}
+	return text.String()
+}
+
+func (s *state) Wanted(property string) string {
+	found, err := s.proceed("difference", value.String(property))
+	if err != nil || value.Truthy(field(found, "sensitive")) {
+		return value.Redacted
+	}
+	return field(found, "to_text").String()
+}
+
+func (s *state) Compare(property string) (*resource.Change, error) {
+	inSync, failure := s.proceed("in_sync", value.String(property))
+	if failure == nil && value.Truthy(inSync) {
+		return nil, nil
+	}
+	found, err := s.proceed("difference", value.String(property))
+	if failure == nil {
+		failure = err
+	}
+	if err != nil {
+		return nil, failure
+	}
+	return &resource.Change{
+		Property: property, From: field(found, "from"), To: field(found, "to"),
+		FromText: field(found, "from_text").String(), ToText: field(found, "to_text").String(),
+		Event:     field(found, "event").String(),
+		Veiled:    value.Truthy(field(found, "veiled")),
+		Sensitive: value.Truthy(field(found, "sensitive")), SwallowsRefresh: value.Truthy(field(found, "swallows")),
+	}, failure
+}
+
+// Apply takes its message from Ruby, because modules hide secrets there.
+func (s *state) Apply(change *resource.Change) error {
+	message, err := s.proceed("sync", value.String(change.Property))
+	if err == nil {
+		change.Message = message.String()
+	}
+	return err
+}

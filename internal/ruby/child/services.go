@@ -1,0 +1,124 @@
+package child
+
+import (
+	"fmt"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
+	"bunraku/internal/host"
+	"bunraku/internal/resource"
+	"bunraku/internal/settings"
+	"bunraku/internal/value"
+)
+
+func (r *Runtime) answerService(p Plugin, operation string, args arguments) (value.Value, error) {
+	switch operation {
+	case "setting":
+		return r.setting(args.text(0), args.text(1))
+	case "settings":
+		flagged := value.NewHash(0)
+		for _, name := range settings.Names() {
+			flagged.SetField(name, value.Bool(r.config.Settings.SetByFlag(name)))
+		}
+		return flagged, nil
+	case "facts":
+		if set, has := r.factsFor(args.flag(0)).(interface{ All() *value.Hash }); has {
+			return set.All(), nil
+		}
+		return value.NewHash(0), nil
+	case "fact":
+		return factOf(r.factsFor(args.flag(1)), args.text(0)), nil
+	case "providers":
+		return value.Strings(r.config.Modules.ProviderFiles(args.text(0))), nil
+	case "write":
+		options := host.WriteOptions{NewMode: uint32(args.number(2)), FollowLink: true}
+		return value.Undef, host.WriteFile(args.text(0), []byte(args.text(1)), options)
+	case "backup":
+		if r.config.Backup == nil {
+			return value.Undef, nil
+		}
+		return value.Undef, r.config.Backup(args.text(0))
+	case "rich":
+		return catalog.ToRichData(args.at(0))
+	case "yield":
+		return r.block(p, args.at(0)).Call(args.list(1)...)
+	case "method":
+		return r.method(p, args)
+	}
+	return answerValue(operation, args)
+}
+
+func (r *Runtime) method(p Plugin, args arguments) (value.Value, error) {
+	scope := r.scopeAt(0)
+	if scope == nil {
+		return value.Array{value.Bool(false)}, nil
+	}
+	result, found, err := scope.Method(args.at(0), args.text(1), args.list(2), r.block(p, args.at(3)))
+	return value.Array{value.Bool(found), result}, err
+}
+
+func factOf(facts resource.Facts, name string) value.Value {
+	if facts != nil {
+		if v, found := facts.Fact(name); found {
+			return v
+		}
+	}
+	return value.Undef
+}
+
+// setting reads a setting as a section of puppet.conf has it, or as this command does for "".
+func (r *Runtime) setting(name, section string) (value.Value, error) {
+	if section == "" {
+		return r.settingIn(r.config.Settings, name), nil
+	}
+	if r.sections[section] == nil {
+		s, err := r.config.Settings.InSection(section)
+		if err != nil {
+			return nil, err
+		}
+		r.sections[section] = s
+	}
+	return r.settingIn(r.sections[section], name), nil
+}
+
+func (r *Runtime) settingIn(s *settings.Settings, name string) value.Value {
+	definition, known := settings.Lookup(name)
+	switch {
+	case !known:
+		return value.Undef
+	case name == "environment":
+		return value.String(r.config.Environment.Name)
+	case definition.Kind == settings.Boolean:
+		return value.Bool(s.Bool(name))
+	case definition.Kind == settings.Integer:
+		return value.Int(s.Int(name))
+	case definition.Kind == settings.Duration:
+		return value.Int(s.Duration(name).Seconds())
+	case definition.Kind == settings.List:
+		return value.Strings(s.List(name))
+	}
+	return value.String(s.String(name))
+}
+
+// log takes a level, a message and a source, which is a name or a resource's
+// number and one of its attributes.
+func (r *Runtime) log(args arguments) {
+	level, known := diag.ParseLevel(args.text(0))
+	if !known {
+		level = diag.Notice
+	}
+	entry := diag.Entry{Level: level, Message: args.text(1), Source: args.text(2)}
+	if source := args.list(2); source != nil {
+		member, err := r.member(source.number(0))
+		switch {
+		case err != nil:
+			entry.Source = ""
+		case member.ctx != nil:
+			member.ctx.Log(level, source.text(1), entry.Message)
+			return
+		default:
+			entry.Source = fmt.Sprint("/", member.Decl.Ref().Label())
+		}
+	}
+	r.config.Log.Log(entry)
+}

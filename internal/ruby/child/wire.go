@@ -1,0 +1,241 @@
+package child
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"bunraku/internal/value"
+	"bunraku/internal/value/datatype"
+	"bunraku/internal/value/regexp"
+)
+
+// A value is a tag and, in network byte order, what that calls for:
+//
+//	n d t f  undef, default, true, false
+//	i F      a 64-bit integer or float
+//	s        a 32-bit length, and bytes in any encoding
+//	a h      a 32-bit count, and that many items or pairs
+//	x        an array that starts with a name: regexp, sensitive, binary,
+//	         reference, handle for a value that stays on this side, or own
+//	         for one that stays in Ruby
+//
+// JSON would lose bytes and keys that are not strings, and takes Ruby as long
+// to load as to start.
+
+// maxDepth matches Wire::MAX_DEPTH.
+const maxDepth = 500
+
+var errGarbled = errors.New("Ruby sent a garbled message")
+
+func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("a value that is nested more than %d deep cannot be given to Ruby", maxDepth)
+	}
+	var err error
+	switch v := v.(type) {
+	case nil:
+		out = append(out, 'n')
+	case value.Singleton, value.Bool:
+		out = append(out, constantTag(v))
+	case value.Int:
+		out = binary.BigEndian.AppendUint64(append(out, 'i'), uint64(v))
+	case value.Float:
+		out = binary.BigEndian.AppendUint64(append(out, 'F'), math.Float64bits(float64(v)))
+	case value.String:
+		if number, isOwn := r.own.find(v); isOwn {
+			return r.encode(append(out, 'x'), value.Array{value.String("own"), number}, depth)
+		}
+		out = append(counted(out, 's', len(v)), v...)
+	case value.Array:
+		out = counted(out, 'a', len(v))
+		for i := 0; i < len(v) && err == nil; i++ {
+			out, err = r.encode(out, v[i], depth+1)
+		}
+	case *value.Hash:
+		out = counted(out, 'h', v.Len())
+		for i := 0; i < v.Len() && err == nil; i++ {
+			if out, err = r.encode(out, v.Pairs()[i].Key, depth+1); err == nil {
+				out, err = r.encode(out, v.Pairs()[i].Value, depth+1)
+			}
+		}
+	default:
+		return r.encode(append(out, 'x'), r.extension(v), depth)
+	}
+	return out, err
+}
+
+func constantTag(v value.Value) byte {
+	switch v {
+	case value.Undef:
+		return 'n'
+	case value.Default:
+		return 'd'
+	case value.Bool(true):
+		return 't'
+	}
+	return 'f'
+}
+
+func counted(out []byte, tag byte, count int) []byte {
+	return binary.BigEndian.AppendUint32(append(out, tag), uint32(count))
+}
+
+func (r *Runtime) extension(v value.Value) value.Array {
+	switch v := v.(type) {
+	case *regexp.Regexp:
+		return value.Array{value.String("regexp"), value.String(v.Source()), value.Int(v.Flags())}
+	case *value.Sensitive:
+		return value.Array{value.String("sensitive"), v.Unwrap()}
+	case value.Binary:
+		return value.Array{value.String("binary"), value.String(v)}
+	case value.Ref:
+		return value.Strings([]string{"reference", v.Type, v.Title, v.String()})
+	}
+	r.handles = append(r.handles, v)
+	parts := value.Array{value.String("handle"), value.Int(len(r.handles) - 1), value.String(v.Kind().String()), value.String(v.String())}
+	switch v := v.(type) {
+	case *datatype.Type:
+		parts = append(parts, value.String(className(v)))
+	case *blockValue:
+		fewest, most := v.Arity()
+		parts = append(parts, value.Int(fewest), value.Int(v.Parameters()), value.Bool(most < 0))
+	}
+	return parts
+}
+
+func (r *Runtime) decode(in *bufio.Reader) (value.Value, error) { return r.decodeAt(in, 0) }
+
+func (r *Runtime) decodeAt(in *bufio.Reader, depth int) (value.Value, error) {
+	tag, err := in.ReadByte()
+	if err != nil {
+		return nil, err
+	}
+	if depth > 3*maxDepth {
+		return nil, errGarbled
+	}
+	switch tag {
+	case 'n':
+		return value.Undef, nil
+	case 'd':
+		return value.Default, nil
+	case 't', 'f':
+		return value.Bool(tag == 't'), nil
+	case 'i':
+		bits, err := readNumber(in, 8)
+		return value.Int(bits), err
+	case 'F':
+		bits, err := readNumber(in, 8)
+		return value.Float(math.Float64frombits(bits)), err
+	case 's':
+		return readText(in)
+	case 'a', 'h':
+		return r.decodeItems(in, tag, depth)
+	case 'x':
+		parts, err := r.decodeAt(in, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		return r.revive(asList(parts))
+	}
+	return nil, errGarbled
+}
+
+func readNumber(in *bufio.Reader, size int) (uint64, error) {
+	var raw [8]byte
+	_, err := io.ReadFull(in, raw[8-size:])
+	return binary.BigEndian.Uint64(raw[:]), err
+}
+
+// readText trusts the length only as far as bytes really arrive.
+func readText(in *bufio.Reader) (value.Value, error) {
+	size, err := readNumber(in, 4)
+	if err != nil {
+		return nil, err
+	}
+	if text, err := in.Peek(int(size)); err == nil {
+		defer in.Discard(len(text)) //nolint:errcheck // the bytes are in the buffer
+		return value.String(text), nil
+	}
+	text, err := io.ReadAll(io.LimitReader(in, int64(size)))
+	if err == nil && uint64(len(text)) < size {
+		err = io.ErrUnexpectedEOF
+	}
+	return value.String(text), err
+}
+
+func (r *Runtime) decodeItems(in *bufio.Reader, tag byte, depth int) (value.Value, error) {
+	count, err := readNumber(in, 4)
+	if tag == 'h' {
+		count *= 2
+	}
+	items := make(value.Array, 0, min(count, 1024))
+	for ; count > 0 && err == nil; count-- {
+		var item value.Value
+		item, err = r.decodeAt(in, depth+1)
+		items = append(items, item)
+	}
+	if err != nil || tag == 'a' {
+		return items, err
+	}
+	hash := value.NewHash(len(items) / 2)
+	for i := 0; i < len(items); i += 2 {
+		hash.Set(items[i], items[i+1])
+	}
+	return hash, nil
+}
+
+func (r *Runtime) revive(parts arguments) (value.Value, error) {
+	switch parts.text(0) {
+	case "regexp":
+		re, err := regexp.CompileFlags(parts.text(1), regexp.Flags(parts.number(2)))
+		if err != nil {
+			r.unreadable = err
+			return value.Undef, nil
+		}
+		return re, nil
+	case "own":
+		return r.own.add(parts.text(1), value.Int(parts.number(2))), nil
+	case "sensitive":
+		return value.NewSensitive(parts.at(1)), nil
+	case "binary":
+		return value.Binary(parts.text(1)), nil
+	case "reference":
+		return value.NewRef(parts.text(1), parts.text(2)), nil
+	case "handle":
+		if i := parts.number(1); 0 <= i && i < len(r.handles) && r.handles[i] != nil {
+			return r.handles[i], nil
+		}
+	}
+	return nil, errGarbled
+}
+
+// takeBack ends the loan of what would keep a finished compile in memory: its
+// errors, lambdas and Hiera contexts. Plugins remember types, so those stay.
+func (r *Runtime) takeBack() {
+	r.raised = nil
+	for i, v := range r.handles {
+		if _, isBlock := v.(*blockValue); isBlock || v != nil && v.Kind() == value.KindObject && v.String() == "Puppet::LookupContext" {
+			r.handles[i] = nil
+		}
+	}
+}
+
+// takeUnreadable returns the fault of a value in the last message that was
+// well sent but has no counterpart here. The message is read to its end all
+// the same, so the conversation can go on.
+func (r *Runtime) takeUnreadable() error {
+	err := r.unreadable
+	r.unreadable = nil
+	return err
+}
+
+func (r *Runtime) result(v value.Value) (value.Value, error) {
+	if err := r.takeUnreadable(); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
