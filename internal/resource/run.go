@@ -56,12 +56,20 @@ type Steerer interface {
 	Place(ref value.Ref) (path string, container Entry)
 	// Halt skips the resources that have not had their turn. The run still counts as whole.
 	Halt()
+	// Resolve returns a resource that is Pending with its Deferred values
+	// resolved now. They are not resolved again in its turn.
+	Resolve(ref value.Ref) (Entry, error)
 }
 
 // Entry is one resource of the run. Instance is nil for a container.
 type Entry struct {
 	Decl     *catalog.Resource
 	Instance Instance
+	// Pending says that Decl has Deferred values that wait for the resource's
+	// turn. Instance is then nil, or was declared without them.
+	Pending bool
+	// Done says that the resource's turn has come.
+	Done bool
 }
 
 // Context is what a transaction offers to one resource.

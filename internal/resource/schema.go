@@ -44,6 +44,8 @@ type Schema struct {
 	IdentifiedByProvider bool
 	// SelfRefresh makes a resource refresh after its own changes, as a mount does.
 	SelfRefresh bool
+	// OnlyLogs marks a type whose values reach nothing but the log.
+	OnlyLogs bool
 	// Capability marks a type whose parameters pass between nodes, by export and consume.
 	Capability bool
 	// Yields marks a capability type that Puppet lacks. It gives way to a define

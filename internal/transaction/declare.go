@@ -123,6 +123,9 @@ func (n *node) declare() error {
 	if err := n.readMeta(); err != nil {
 		return n.scrubError(err)
 	}
+	if err := n.refusePrintedDeferred(); err != nil {
+		return err
+	}
 	if err := n.instantiate(); err != nil {
 		return n.scrubError(err)
 	}

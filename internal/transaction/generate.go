@@ -1,6 +1,7 @@
 package transaction
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -46,6 +47,7 @@ func (t *Transaction) place(n *node, all []child) []child {
 		return all
 	}
 	children := n.generate("generate", generator.Generate, "noop", "loglevel", "schedule")
+	n.hasParts = len(children) > 0
 	placeFresh := func(first bool) {
 		for _, c := range children {
 			if c.fresh && c.First == first {
@@ -97,15 +99,27 @@ func (n *node) generate(method string, list func() ([]resource.Generated, error)
 		}
 	}
 	if err != nil {
-		n.t.report.FailedToGenerate = true
-		n.logf(diag.Err, "Failed to generate additional resources using '%s': %s", method, diag.Explain(err))
-		if n.t.seer != nil {
-			n.t.seer.unread(n, plan.Fail, "Failed to generate additional resources: "+err.Error())
-		}
+		n.failToGenerate(method, err)
 		return nil
 	}
 	// What is managed is not purged, and owes its would-be purger no order.
 	return slices.DeleteFunc(children, func(c child) bool { return c.node == n || c.Purge && !c.fresh })
+}
+
+// failToGenerate only logs, as Puppet does, unless the resource has added others
+// already. Those are incomplete, as a file without its content, and must not be applied.
+func (n *node) failToGenerate(method string, err error) {
+	if errors.Is(err, errWaitsForDeferred) {
+		n.t.seer.unread(n, plan.Unknown, errWaitsForDeferred.Error())
+		return
+	}
+	n.t.report.FailedToGenerate = true
+	n.logf(diag.Err, "Failed to generate additional resources using '%s': %s", method, diag.Explain(err))
+	if n.t.seer != nil {
+		n.t.seer.unread(n, plan.Fail, "Failed to generate additional resources: "+err.Error())
+	} else if n.hasParts {
+		n.unfinished = err
+	}
 }
 
 func (n *node) declareChildren(generated []resource.Generated, inherited []string) ([]child, error) {

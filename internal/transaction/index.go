@@ -138,7 +138,9 @@ func (t *Transaction) find(ref value.Ref) *node {
 	return t.claimed[t.parsed[ref]]
 }
 
-func (n *node) entry() resource.Entry { return resource.Entry{Decl: n.decl, Instance: n.instance} }
+func (n *node) entry() resource.Entry {
+	return resource.Entry{Decl: n.decl, Instance: n.instance, Pending: n.pending, Done: n.status != nil}
+}
 
 // Find implements resource.Catalog.
 func (t *Transaction) Find(ref value.Ref) (resource.Entry, bool) {

@@ -51,6 +51,10 @@ type node struct {
 	// origin is the resource that added this one, and generator too if that was before the run.
 	origin, generator *node
 	purge             bool
+	// hasParts says that this one added resources before the run, and
+	// unfinished why it could not complete them in its turn.
+	hasParts   bool
+	unfinished error
 	// keptBy lists the staying resources that name this one, if it is to be purged.
 	keptBy []*node
 

@@ -5,6 +5,7 @@
 //	declare.go      from declarations to instances, and their metaparameters
 //	index.go        finding resources by title, name and alias
 //	deferred.go     Deferred values
+//	printed.go      refusing a Deferred that was turned into text
 //	secrets.go      keeping Sensitive values out of messages
 //	generate.go     resources that others add, and purging
 //	relate.go       relationships and containment, as a graph; cycles; --graph

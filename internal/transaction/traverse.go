@@ -158,6 +158,8 @@ func (t *Transaction) takeTurn(n *node, provider string) error {
 	case skip:
 		status.Skipped = true
 		n.dropInbox()
+	case n.unfinished != nil:
+		n.failWith(n.unfinished.Error())
 	default:
 		if n.role == primitive {
 			t.evaluate(n)

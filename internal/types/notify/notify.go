@@ -13,8 +13,9 @@ import (
 // Schema describes the type.
 func Schema() *resource.Schema {
 	return &resource.Schema{
-		Name: "notify",
-		Doc:  "Logs a message. It counts as a change on every run, so it also refreshes its subscribers.",
+		Name:     "notify",
+		Doc:      "Logs a message. It counts as a change on every run, so it also refreshes its subscribers.",
+		OnlyLogs: true,
 		Attributes: []resource.Attribute{
 			{Name: "name", Role: resource.Namevar, Type: "String", Doc: "Any name."},
 			{Name: "message", Role: resource.Property, NeverInSync: true,
