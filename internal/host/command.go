@@ -37,6 +37,9 @@ type Command struct {
 	Stdin io.Reader
 	// Combine sends standard error to Result.Stdout too, in the order written.
 	Combine bool
+	// Abridge keeps only the first and the last MiB of each output, with a line
+	// between them that says how much was left out. It suits what is only shown.
+	Abridge bool
 	// Timeout, if not 0, ends the command and its process group.
 	Timeout time.Duration
 	// Sensitive keeps the arguments and the output out of errors and Debug.

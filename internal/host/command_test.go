@@ -2,9 +2,11 @@ package host_test
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -102,4 +104,36 @@ func TestAccountsByNameAndNumber(t *testing.T) {
 			t.Errorf("%q gave %v, %v", name, user, err)
 		}
 	}
+}
+
+func TestAnAbridgedOutputKeepsItsEnds(t *testing.T) {
+	command := host.Command{Args: host.Shell("echo first; head -c 20000000 /dev/zero; echo last"), Abridge: true}
+	output, err := host.Output(t.Context(), command)
+	must(t, err)
+	if len(output) > 3<<20 || !strings.HasPrefix(output, "first\n") || !strings.HasSuffix(output, "last\n") ||
+		!strings.Contains(output, "[17902859 bytes of output left out]") {
+		t.Errorf("got %d bytes: %q", len(output), strings.ReplaceAll(output, "\x00", ""))
+	}
+}
+
+func TestAPackageManagerWithinACancelledCommandFinishes(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("this needs /proc")
+	}
+	dir := t.TempDir()
+	must(t, os.WriteFile(dir+"/dpkg", []byte("#!/bin/sh\necho started >&3; sleep 0.3; echo whole >done\n"), 0o755))
+	r, w, err := os.Pipe()
+	must(t, err)
+	defer r.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	process, err := host.Start(ctx, host.Command{Args: host.Shell("./dpkg; sleep 3600"), Dir: dir}, host.Files{Extra: []*os.File{w}})
+	must(t, err)
+	w.Close()
+	_, err = bufio.NewReader(r).ReadString('\n')
+	must(t, err)
+	cancel()
+	if _, err := process.Wait(); !errors.Is(err, context.Canceled) {
+		t.Errorf("the rest of the command ended with %v", err)
+	}
+	wantContent(t, dir+"/done", "whole\n")
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// nextSuffix is added to the name of the old content's copy, for the new content.
+// That file appears only once the copy is whole, and before the target is touched.
+const nextSuffix = "-next"
+
 // writeDevice serves paths such as /dev/null, which a rename would destroy.
 func writeDevice(path string, fill func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
@@ -22,56 +27,98 @@ func writeDevice(path string, fill func(io.Writer) error) error {
 	return fill(targetWriter{f, path})
 }
 
-// writeMounted serves a file such as a container's /etc/hosts. The new content
-// is complete and valid before the file is touched.
-func writeMounted(path string, old fs.FileInfo, opts WriteOptions, fill func(io.Writer) error) error {
-	if opts.StagingDir == "" && unix.Access(filepath.Dir(path), unix.W_OK) != nil {
-		opts.StagingDir = os.TempDir()
+func openForEditing(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+}
+
+// isEditable is false for a running program, and for an ordinary user's read-only file.
+func isEditable(path string) bool {
+	f, err := openForEditing(path)
+	f.Close()
+	return err == nil
+}
+
+// copiesDir returns where the copies that guard a write in place are kept.
+func copiesDir(path string) string {
+	dir := filepath.Dir(path)
+	// Unlike access(2), this goes by the rights that the thread has taken.
+	if unix.Faccessat(unix.AT_FDCWD, dir, unix.W_OK, unix.AT_EACCESS) != nil {
+		return os.TempDir()
 	}
-	staged, err := prepare(path, old, opts, fill)
+	return dir
+}
+
+// writeInPlace keeps the file's inode. The new content is complete and valid before the file is touched.
+func writeInPlace(path string, old fs.FileInfo, opts WriteOptions, fill func(io.Writer) error) error {
+	if opts.StagingDir == "" {
+		opts.StagingDir = copiesDir(path)
+	}
+	stagedAs := opts
+	if opts.Validate == nil {
+		// Only a validator needs the staged file to have the target's owner and mode.
+		old, stagedAs = nil, WriteOptions{StagingDir: opts.StagingDir, NewMode: 0o600, KeepFolderLabel: true}
+	}
+	staged, err := prepare(path, old, stagedAs, fill)
 	if err != nil {
 		return err
 	}
 	defer staged.discard()
-	return overwrite(path, staged.path, opts)
+	return overwrite(path, staged, opts)
 }
 
-// overwrite copies a staged file into path. A copy of the old content is kept
-// meanwhile; it stays behind only if the process dies or cannot put it back.
-func overwrite(path, staged string, opts WriteOptions) error {
-	target, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOFOLLOW, 0)
+// overwrite copies a staged file into path. The old and the new content are
+// kept meanwhile; they stay behind only if the process dies or cannot go back.
+func overwrite(path string, staged *staging, opts WriteOptions) error {
+	if err := RestoreInterrupted(path); err != nil {
+		return err
+	}
+	target, err := openForEditing(path)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
 	defer target.Close()
-	saved, err := saveCopy(target, sibling(path, filepath.Dir(staged), "saved"))
+	saved, err := saveCopy(target, sibling(path, filepath.Dir(staged.path), "saved"))
 	if err != nil {
-		return fmt.Errorf("cannot save a copy of %s: %w", path, err)
+		return fmt.Errorf("cannot save a copy of %s: %w", path, Cause(err))
 	}
-	err = copyOver(target, staged)
+	defer saved.Close()
+	next := saved.Name() + nextSuffix
+	err = staged.rename(next)
+	if err == nil {
+		err = copyOver(target, next)
+	}
 	if err == nil {
 		err = setOwnerAndMode(target, opts.UID, opts.GID, opts.Mode)
 	}
-	if err != nil && copyOver(target, saved) != nil {
-		return fmt.Errorf("%w; its old content is in %s", cannotWrite(path, err), saved)
+	if err != nil && copyOver(target, saved.Name()) != nil {
+		return fmt.Errorf("%w; its old content is in %s", cannotWrite(path, err), saved.Name())
 	}
-	os.Remove(saved)
+	os.Remove(next)
+	os.Remove(saved.Name())
 	return cannotWrite(path, err)
 }
 
-// saveCopy never reuses a name: an earlier copy may be the only whole one.
-func saveCopy(from *os.File, prefix string) (string, error) {
-	dir, name := filepath.Split(prefix)
-	f, err := os.CreateTemp(dir, name+"*")
+// saveCopy returns the copy, locked for as long as it is open. If the name is
+// taken it uses another, since an earlier copy may be the only whole one.
+func saveCopy(from *os.File, name string) (*os.File, error) {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		f, err = os.CreateTemp(filepath.Dir(name), filepath.Base(name)+"*")
+	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	_ = tryLock(f) // Some file systems have no locks.
 	_, err = io.Copy(f, from)
-	if err = errors.Join(err, f.Sync(), f.Close(), SyncDir(dir)); err != nil {
-		os.Remove(f.Name())
-		return "", err
+	if err == nil {
+		err = f.Sync()
 	}
-	return f.Name(), nil
+	if err != nil {
+		f.Close()
+		os.Remove(f.Name())
+		return nil, err
+	}
+	return f, nil
 }
 
 // copyOver truncates last, so that the old content's blocks are still there
@@ -82,6 +129,13 @@ func copyOver(target *os.File, from string) error {
 		return err
 	}
 	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if err := reserve(target, info.Size()); err != nil {
+		return err
+	}
 	size, err := io.Copy(io.NewOffsetWriter(target, 0), source)
 	if err != nil {
 		return err
@@ -90,4 +144,90 @@ func copyOver(target *os.File, from string) error {
 		return err
 	}
 	return target.Sync()
+}
+
+// RestoreInterrupted puts a file's old content back if a process died while it
+// wrote the file in place, and clears what that process left. It is called
+// before such a file is read, unless nothing may change. A file that has been
+// edited since is left as it is.
+func RestoreInterrupted(path string) error {
+	path, err := ResolveLink(path)
+	if err != nil {
+		return nil //nolint:nilerr // Reading the file reports a bad link.
+	}
+	for _, dir := range []string{"", os.TempDir()} {
+		name := sibling(path, dir, "saved")
+		if _, err := os.Lstat(name); err != nil || dir != "" && dir != copiesDir(path) {
+			continue
+		}
+		if err := restoreFrom(name, path); err != nil {
+			return fmt.Errorf("cannot restore %s from %s, which a killed run left: %w", path, name, Cause(err))
+		}
+	}
+	return nil
+}
+
+func restoreFrom(name, path string) error {
+	target, err := openForEditing(path)
+	if err != nil {
+		return nil //nolint:nilerr // What cannot be written cannot be mended; the copy stays.
+	}
+	defer target.Close()
+	saved := openAbandoned(name, target)
+	if saved == nil {
+		return nil
+	}
+	defer saved.Close()
+	next := openAbandoned(name+nextSuffix, target)
+	if next != nil {
+		defer next.Close()
+		torn, err := isTorn(target, saved, next)
+		if torn {
+			err = copyOver(target, name)
+		}
+		if err != nil {
+			return err
+		}
+		os.Remove(next.Name())
+	}
+	return os.Remove(name)
+}
+
+// openAbandoned returns nil for a file that is in use, or that was put there by
+// someone who could not write the target themselves.
+func openAbandoned(name string, target *os.File) *os.File {
+	f, err := openUnfollowed(name)
+	if err != nil {
+		return nil
+	}
+	info, err := f.Stat()
+	targetInfo, targetErr := target.Stat()
+	if err == nil && targetErr == nil && info.Mode().IsRegular() && !errors.Is(tryLock(f), syscall.EWOULDBLOCK) {
+		owner, _, _ := Ownership(info)
+		targetOwner, _, _ := Ownership(targetInfo)
+		if owner == os.Geteuid() || owner == targetOwner {
+			return f
+		}
+	}
+	f.Close()
+	return nil
+}
+
+// isTorn reports whether the target is part old content and part new.
+func isTorn(target, saved, next *os.File) (bool, error) {
+	now, nowErr := io.ReadAll(target)
+	old, oldErr := io.ReadAll(saved)
+	fresh, freshErr := io.ReadAll(next)
+	if err := errors.Join(nowErr, oldErr, freshErr); err != nil {
+		return false, err
+	}
+	if bytes.Equal(now, old) || bytes.Equal(now, fresh) || len(now) < min(len(old), len(fresh)) {
+		return false, nil
+	}
+	for i, c := range now {
+		if (i >= len(old) || old[i] != c) && (i >= len(fresh) || fresh[i] != c) {
+			return false, nil
+		}
+	}
+	return true, nil
 }

@@ -1,7 +1,7 @@
 package host
 
 import (
-	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"syscall"
@@ -11,6 +11,9 @@ import (
 // largestPipe is the most that a pipe holds. Anything beyond it was written
 // after the command ended, by a daemon that might never stop.
 const largestPipe = 1 << 20
+
+// abridgedEnd is how much is kept of each end of an abridged output.
+const abridgedEnd = 1 << 20
 
 // streams are the pipes of one command.
 type streams struct {
@@ -30,12 +33,12 @@ func connect(c Command) (*streams, error) {
 }
 
 func (s *streams) open(c Command) (err error) {
-	if s.stdout, s.child.Stdout, err = newCapture(); err != nil {
+	if s.stdout, s.child.Stdout, err = newCapture(c.Abridge); err != nil {
 		return err
 	}
 	if c.Combine {
 		s.child.Stderr = s.child.Stdout
-	} else if s.stderr, s.child.Stderr, err = newCapture(); err != nil {
+	} else if s.stderr, s.child.Stderr, err = newCapture(c.Abridge); err != nil {
 		return err
 	}
 	if c.Stdin == nil {
@@ -66,18 +69,18 @@ func (s *streams) finish() (stdout, stderr string) {
 // capture collects what is written to a pipe.
 type capture struct {
 	pipe *os.File
-	text bytes.Buffer
+	text transcript
 	done chan error
 }
 
-func newCapture() (*capture, *os.File, error) {
+func newCapture(abridge bool) (*capture, *os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &capture{pipe: r, done: make(chan error, 1)}
+	c := &capture{pipe: r, text: transcript{abridge: abridge}, done: make(chan error, 1)}
 	go func() {
-		_, err := c.text.ReadFrom(r)
+		_, err := io.Copy(&c.text, r)
 		c.done <- err
 	}()
 	return c, w, nil
@@ -106,7 +109,39 @@ func (c *capture) drain(fd uintptr) {
 		if n <= 0 {
 			return
 		}
-		c.text.Write(buf[:n])
+		_, _ = c.text.Write(buf[:n])
 		total += n
 	}
+}
+
+// transcript is all that was written to it or, if abridged, its two ends.
+type transcript struct {
+	abridge bool
+	text    []byte
+	dropped int
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.text = append(t.text, p...)
+	// Dropping the middle only now and then keeps the copying linear.
+	if len(t.text) > 4*abridgedEnd {
+		t.dropMiddle()
+	}
+	return len(p), nil
+}
+
+func (t *transcript) dropMiddle() {
+	excess := len(t.text) - 2*abridgedEnd
+	if t.abridge && excess > 0 {
+		t.text = append(t.text[:abridgedEnd], t.text[abridgedEnd+excess:]...)
+		t.dropped += excess
+	}
+}
+
+func (t *transcript) String() string {
+	t.dropMiddle()
+	if t.dropped == 0 {
+		return string(t.text)
+	}
+	return fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", t.text[:abridgedEnd], t.dropped, t.text[abridgedEnd:])
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -31,7 +32,8 @@ type Process struct {
 }
 
 // Start starts a command whose input and output are the caller's business:
-// its Stdin and Combine are not used. Cancelling ctx ends its process group.
+// its Stdin and Combine are not used. Cancelling ctx ends its process group,
+// once no package manager runs within it.
 func Start(ctx context.Context, c Command, files Files) (*Process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -73,14 +75,21 @@ func (p *Process) watch(ctx context.Context, child *os.Process) {
 	defer close(p.done)
 	defer p.stop()
 	ended := make(chan struct{})
+	var finished atomic.Bool
 	spare := context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), ErrTimeout) {
+			finished.Store(awaitInstallers(p.pid))
+		}
 		endGroup(p.pid)
 		close(ended)
 	})
 	state, err := child.Wait()
 	if !spare() {
 		<-ended
-		err = context.Cause(ctx)
+		// A command that was left to finish has its own outcome.
+		if !finished.Load() || state.ExitCode() < 0 {
+			err = context.Cause(ctx)
+		}
 	}
 	p.result, p.err = Result{Status: state.ExitCode()}, err
 	if state != nil {

@@ -3,7 +3,8 @@
 //
 //	write.go        Write: whole or absent, and durable
 //	staging.go      the temporary files that Write goes through
-//	inplace.go      the targets that cannot be renamed over
+//	inplace.go      writing a file whose inode must stay, and mending one after a kill
+//	reserve_*.go    making sure of room for such a write
 //	metadata.go     owner, mode and extended attributes
 //	remove.go       removing a tree without entering a mount point
 //	lock.go         locks that end with their holder
@@ -11,12 +12,15 @@
 //	command.go      Command and Run
 //	commandline.go  a line that goes to the shell only if it needs one
 //	process.go      Start, and ending a process group
+//	installer.go    letting a package manager finish before its command is ended
 //	output.go       collecting output without waiting for daemons
 //	program.go      finding programs, and their environment
 //	accounts.go     users and groups
 //	groupids.go     all of a user's groups
 //	mount_*.go      whether a path is a mount point
 //	uuid.go         random identifiers
+//
+// Package selinux, beneath it, has files' labels.
 package host
 
 import (
@@ -27,6 +31,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"bunraku/internal/host/selinux"
 )
 
 // maxLinks is the length of a chain of links that counts as a loop, as in Linux.
@@ -43,6 +49,12 @@ type WriteOptions struct {
 	// FollowLink writes to what a symbolic link at the path leads to, and
 	// keeps the link. Otherwise the link itself is replaced.
 	FollowLink bool
+	// InPlace keeps an existing file's inode, which its hard links and bind
+	// mounts share. Its readers call RestoreInterrupted first.
+	InPlace bool
+	// KeepFolderLabel leaves a new file the SELinux label that it inherits.
+	// Otherwise it gets the policy's label for its path.
+	KeepFolderLabel bool
 	// StagingDir holds the temporary file, in place of the target's folder.
 	// It must be on the target's file system.
 	StagingDir string
@@ -89,8 +101,8 @@ func Write(path string, opts WriteOptions, fill func(io.Writer) error) error {
 		return cannotWrite(path, errors.New("it is a block device"))
 	case !old.Mode().IsRegular():
 		old = nil
-	case IsMountPoint(path):
-		return writeMounted(path, old, opts, fill)
+	case opts.InPlace && isEditable(path), IsMountPoint(path):
+		return writeInPlace(path, old, opts, fill)
 	}
 	staged, err := prepare(path, old, opts, fill)
 	if err != nil {
@@ -105,7 +117,7 @@ func Write(path string, opts WriteOptions, fill func(io.Writer) error) error {
 	err = staged.rename(path)
 	if old != nil && errors.Is(err, syscall.EBUSY) {
 		// Kernels before 5.8 do not say beforehand that a file is a mount point.
-		return overwrite(path, staged.path, opts)
+		return overwrite(path, staged, opts)
 	}
 	return cannotWrite(path, err)
 }
@@ -136,6 +148,11 @@ func prepare(path string, old fs.FileInfo, opts WriteOptions, fill func(io.Write
 	}
 	if err := setMetadata(staged.file, path, old, opts); err != nil {
 		return nil, cannotWrite(path, err)
+	}
+	if old == nil && !opts.KeepFolderLabel {
+		if err := selinux.LabelNew(staged.file, path, 0); err != nil {
+			return nil, cannotWrite(path, err)
+		}
 	}
 	if err := staged.finish(); err != nil {
 		return nil, cannotWrite(path, err)
