@@ -1,6 +1,9 @@
 // Package limit names the bounds past which input is refused, so that a mistake
 // in it is an error and not the end of a machine's memory.
 //
+//	limit.go  the bounds
+//	heap.go   keeping one compile from being charged with the memory of others
+//
 // The bounds are the one state that a whole process shares. Loading the settings
 // sets them, before any input is read, and that spares every parser an argument.
 package limit

@@ -66,7 +66,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 			select {
 			case <-hangups:
 				log.Info("reading all code afresh")
-				s.Environments.Close()
+				s.Environments.Reload()
 			case <-ctx.Done():
 				return
 			}

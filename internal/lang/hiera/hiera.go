@@ -17,7 +17,7 @@
 //	functions.go    lookup, the hiera functions, and the backends as functions
 //	explain.go      the account that --explain prints
 //	record.go       what one compile looked up, and the levels that lost
-//	survey.go       every data file that a hiera.yaml can reach
+//	survey.go       every data file that a hiera.yaml can reach; places.go has their folders
 package hiera
 
 import (

@@ -23,7 +23,11 @@ func (a *API) withMounts(c *call, work func(*code.Deployment, files.Mounts, file
 	if err != nil {
 		return err
 	}
-	return a.Environments.With(c.ctx, c.environment, func(d *code.Deployment) error {
+	with := a.Environments.WithOneFile
+	if c.endpoint == "file_metadatas" {
+		with = a.Environments.With
+	}
+	return with(c.ctx, c.environment, func(d *code.Deployment) error {
 		return work(d, files.Mounts{Settings: a.Settings, Environment: d.Site.Environment, Node: c.node}, query)
 	})
 }

@@ -34,13 +34,14 @@ func (s *Service) Classify(ctx context.Context, node, requested string) (Classif
 			return class, fmt.Errorf("Failed when searching for node %s: %w", node, err)
 		}
 	}
-	if class.assigned {
-		if err := s.environments.Check(class.Environment); errors.Is(err, code.ErrUnknown) {
-			return class, fmt.Errorf("Failed when searching for node %s: Could not find a directory environment named '%s'", node, class.Environment)
-		}
-	} else if errors.Is(s.environments.Check(requested), code.ErrUnknown) {
-		class.Environment = s.settings.String("environment")
+	err := s.environments.Check(ctx, class.Environment)
+	switch {
+	case !errors.Is(err, code.ErrUnknown):
+		return class, err
+	case class.assigned:
+		return class, fmt.Errorf("Failed when searching for node %s: Could not find a directory environment named '%s'", node, class.Environment)
 	}
+	class.Environment = s.settings.String("environment")
 	return class, nil
 }
 

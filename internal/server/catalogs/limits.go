@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"bunraku/internal/limit"
 	"bunraku/internal/server/code"
 )
 
@@ -15,16 +16,18 @@ import (
 func (s *Service) Within(ctx context.Context, environment string, work func(context.Context, *code.Deployment) error) error {
 	return s.environments.With(ctx, environment, func(d *code.Deployment) error {
 		return s.Queue.compiles.run(ctx, func() error {
-			ctx, release := s.limited(ctx)
-			defer release()
-			return stopped(ctx, work(ctx, d))
+			return limit.ShareHeap(ctx, func() error {
+				ctx, release := s.limited(ctx)
+				defer release()
+				return stopped(ctx, work(ctx, d))
+			})
 		})
 	})
 }
 
 func (s *Service) limited(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := s.settings.Duration("compile_timeout")
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped after %s, the compile_timeout", limit))
+	timeout := s.settings.Duration("compile_timeout")
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s, the compile_timeout", timeout))
 }
 
 // stopped adds to a failure the limit that caused it, unless it says so already.

@@ -78,7 +78,7 @@ func TestConcurrentCompilesNeverSeeHalfADeployment(t *testing.T) {
 	for release := 1; release <= 20 && !t.Failed(); release++ {
 		deploy(release)
 		if release%5 == 0 {
-			environments.Close() // as SIGHUP does
+			environments.Reload() // as SIGHUP does
 		}
 		for began := time.Now(); latest.Load() != fmt.Sprint("release", release) && !t.Failed(); time.Sleep(time.Millisecond) {
 			if time.Since(began) > time.Minute {

@@ -45,7 +45,7 @@ func (d *Deployment) Listing(key string) []byte {
 }
 
 // use runs work, and reports whether the files changed meanwhile. A panic fails that work alone.
-func (d *Deployment) use(work func(*Deployment) error, log diag.Logger) (changed bool, err error) {
+func (d *Deployment) use(work func(*Deployment) error, thorough bool, log diag.Logger) (changed bool, err error) {
 	defer d.release()
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -55,7 +55,7 @@ func (d *Deployment) use(work func(*Deployment) error, log diag.Logger) (changed
 		}
 	}()
 	err = work(d)
-	return d.tree.changed(), err
+	return d.tree.changed(thorough), err
 }
 
 func (d *Deployment) release() {

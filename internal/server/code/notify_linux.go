@@ -98,3 +98,18 @@ func (n *notifier) close() {
 		n.fd = -1
 	}
 }
+
+// isRemote reports whether a path is on a file system whose changes by others the kernel does not hear of.
+func isRemote(path string) bool {
+	var stat unix.Statfs_t
+	if unix.Statfs(path, &stat) != nil {
+		return false
+	}
+	const gfs2, lustre = 0x01161970, 0x0bd00bd0
+	switch uint32(stat.Type) {
+	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC,
+		unix.AFS_SUPER_MAGIC, unix.AFS_FS_MAGIC, unix.OCFS2_SUPER_MAGIC, gfs2, lustre:
+		return true
+	}
+	return false
+}

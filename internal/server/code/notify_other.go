@@ -11,3 +11,5 @@ func (*notifier) follow(string) bool { return false }
 func (*notifier) complete() bool     { return false }
 func (*notifier) fired() bool        { return false }
 func (*notifier) close()             {}
+
+func isRemote(string) bool { return false }

@@ -1,69 +1,97 @@
 package code
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/settings"
-	"bunraku/internal/value"
-	"bunraku/internal/value/yaml"
 )
 
-// rootsOf lists the files and folders that compiles in the settings' environment read. They need not exist.
-func rootsOf(s *settings.Settings) []string {
+// root is a file or folder that compiles read. It need not exist.
+type root struct {
+	path string
+	// vital marks what no commit to the environment can remove: production's own folder, and
+	// data that is kept elsewhere. Without it, compiles succeed and give classes their defaults.
+	vital bool
+}
+
+// rootsOf lists the roots of the settings' environment.
+func rootsOf(s *settings.Settings) []root {
 	name := s.String("environment")
-	roots := dataRoots(s.String("hiera_config"), name)
-	for _, dir := range s.List("environmentpath") {
-		roots = append(roots, filepath.Join(dir, name))
+	var roots []root
+	var own []string
+	for _, parent := range s.List("environmentpath") {
+		dir := filepath.Join(parent, name)
+		own = append(own, dir)
+		roots = append(roots, root{path: dir, vital: name == "production"})
 	}
-	env, err := s.Environment()
-	if err != nil { // opening the site reports it
-		return roots
-	}
-	if env.Dir != "" {
-		roots = append(roots, dataRoots(filepath.Join(env.Dir, "hiera.yaml"), name)...)
-	}
-	return append(append(roots, env.Manifest), env.ModulePath...)
-}
-
-// dataRoots returns a hiera.yaml and each of its datadirs, as far as that is the same for all nodes.
-func dataRoots(config, environment string) []string {
-	source, err := loader.ReadSource(config)
-	if err != nil {
-		return []string{config}
-	}
-	parsed, _ := yaml.Parse(source) // a compile reports it
-	roots := []string{config}
-	known := strings.NewReplacer("%{environment}", environment, "%{::environment}", environment, "%{server_facts.environment}", environment)
-	for _, dir := range append(datadirs(parsed), "data") {
-		dir, _, varies := strings.Cut(known.Replace(dir), "%{")
-		if varies {
-			dir = filepath.Dir(dir)
+	configs := []string{s.String("hiera_config")}
+	var modules []*settings.Module
+	// Opening the site reports an environment that cannot be read.
+	if env, err := s.Environment(); err == nil {
+		if env.Dir != "" {
+			configs = append(configs, filepath.Join(env.Dir, "hiera.yaml"))
+			roots = append(roots, root{path: filepath.Join(env.Dir, "environment.conf")})
 		}
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(filepath.Dir(config), dir)
+		for _, path := range append([]string{env.Manifest}, env.ModulePath...) {
+			roots = append(roots, root{path: path})
 		}
-		if dir != "/" {
-			roots = append(roots, dir)
+		modules = env.Modules()
+	}
+	for _, config := range configs {
+		roots = append(roots, root{path: config})
+		for _, place := range dataPlaces(s, config) {
+			roots = append(roots, root{path: place, vital: !within(place, own...)})
 		}
 	}
-	return roots
-}
-
-func datadirs(v value.Value) (dirs []string) {
-	switch v := v.(type) {
-	case value.Array:
-		for _, item := range v {
-			dirs = append(dirs, datadirs(item)...)
-		}
-	case *value.Hash:
-		for key, item := range v.All() {
-			if strings.TrimPrefix(key.String(), ":") == "datadir" {
-				dirs = append(dirs, item.String())
+	for _, module := range modules {
+		for _, place := range dataPlaces(s, module.Path("hiera.yaml")) {
+			if !within(place, module.Dir) {
+				roots = append(roots, root{path: place, vital: !within(place, own...)})
 			}
-			dirs = append(dirs, datadirs(item)...)
 		}
 	}
-	return dirs
+	return slices.DeleteFunc(roots, func(r root) bool { return r.path == "" })
+}
+
+func dataPlaces(s *settings.Settings, config string) []string {
+	source, err := loader.ReadSource(config)
+	if err != nil { // Most modules have none, and a compile reports one that it cannot read.
+		return nil
+	}
+	return hiera.Places(source, s.String("codedir"), s.String("environment"))
+}
+
+func within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") })
+}
+
+// filled returns the paths of the roots that hold something. An empty folder counts
+// as missing, since a copy begins with one, and a lost mount leaves one.
+func filled(roots []root) []string {
+	var paths []string
+	for _, r := range roots {
+		if hasContent(r.path) {
+			paths = append(paths, r.path)
+		}
+	}
+	return paths
+}
+
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return err == nil && info.Size() > 0
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(1) // The error of an empty folder is io.EOF.
+	return len(names) > 0
 }

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"hash/maphash"
 	"os/exec"
 	"testing"
 )
@@ -21,6 +22,7 @@ func TestEveryWayOfChangingWhatATreeHoldsIsNoticed(t *testing.T) {
 		"mkdir far/later":                              true,
 		"ln -sfn opt root":                             true,
 		"touch missing":                                true,
+		"rm root && ln -s env root":                    true,
 		"touch env/.git/index far/other opt/2/m/f x":   false,
 		"cat env/m/f env/file && touch opt/1/beside":   false,
 	} {
@@ -33,10 +35,10 @@ func TestEveryWayOfChangingWhatATreeHoldsIsNoticed(t *testing.T) {
 			}
 		}
 		shell(setUp)
-		watched := watch([]string{dir + "/root", dir + "/missing"})
-		before := watched.changed()
-		if shell(script); before || watched.changed() != noticed {
-			t.Errorf("%s: changed is %v before, and %v after", script, before, watched.changed())
+		watched := watch([]root{{path: dir + "/root"}, {path: dir + "/missing"}}, maphash.MakeSeed())
+		before := watched.changed(false)
+		if shell(script); before || watched.changed(false) != noticed {
+			t.Errorf("%s: changed is %v before, and %v after", script, before, watched.changed(false))
 		}
 		watched.close()
 	}
