@@ -51,7 +51,7 @@ func runAgent(ctx context.Context, s *settings.Settings, jobID string, output ap
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := apply.LockRun(ctx, s, output.Log)
+	unlock, err := lockRun(ctx, s, output.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -190,21 +190,4 @@ func (r *agentRun) resubmitFacts(ctx context.Context) {
 	if err != nil {
 		r.Logf(diag.Err, "Failed to submit facts: %v", err)
 	}
-}
-
-func (r *agentRun) sendReport(ctx context.Context) error {
-	if r.unreachable != nil && !r.Settings.IsSet("report_server") {
-		return r.unreachable
-	}
-	content, err := r.Report.JSON()
-	if err != nil {
-		return err
-	}
-	// An interrupted run still reports, but a process that was told to stop waits little.
-	if ctx.Err() != nil {
-		var release context.CancelFunc
-		ctx, release = context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
-		defer release()
-	}
-	return r.client.SendReport(ctx, r.node(), content)
 }

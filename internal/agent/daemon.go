@@ -1,12 +1,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -57,8 +54,13 @@ func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.
 		}
 		// The least interval keeps a run that is refused at once from spinning.
 		next = time.Now().Add(max(s.Duration("runinterval"), time.Second))
-		if _, err := runAgent(ctx, s, "", output); err != nil && ctx.Err() == nil {
+		_, err := runAgent(ctx, s, "", output)
+		if err != nil && ctx.Err() == nil {
 			LogSkipped(log, err)
+		}
+		// Another agent with the same interval would otherwise be in the way every time.
+		if _, busy := errors.AsType[*apply.LockedError](err); busy && time.Until(next) > time.Minute {
+			next = time.Now().Add(time.Minute)
 		}
 		debug.FreeOSMemory() // nothing of a run is needed in the half hour that follows
 	}
@@ -82,47 +84,4 @@ func splay(s *settings.Settings, log diag.Logger) time.Duration {
 	wait := rand.N(limit)
 	log.Log(diag.Entry{Level: diag.Info, Message: fmt.Sprintf("Sleeping for %.0f seconds (splay is enabled)", wait.Seconds())})
 	return wait
-}
-
-var errDisabled = errors.New("administratively disabled")
-
-const noReason = "reason not specified"
-
-// disabledFile is Puppet's, so that either program obeys the other's.
-type disabledFile struct {
-	Message string `json:"disabled_message"`
-}
-
-// Disable makes the agent skip its runs, and give a reason, until Enable.
-func Disable(s *settings.Settings, reason string) error {
-	content, err := json.Marshal(disabledFile{cmp.Or(reason, noReason)})
-	if err != nil {
-		return err
-	}
-	return apply.SaveFile(s.String("agent_disabled_lockfile"), content, 0o644)
-}
-
-// Enable undoes Disable.
-func Enable(s *settings.Settings) error {
-	if err := os.Remove(s.String("agent_disabled_lockfile")); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func checkEnabled(s *settings.Settings) error {
-	text, err := os.ReadFile(s.String("agent_disabled_lockfile"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var disabled disabledFile
-	_ = json.Unmarshal(text, &disabled) // a file made with touch disables the agent too
-	program := "bunraku"
-	if s.AsPuppet() {
-		program = "puppet"
-	}
-	return fmt.Errorf("Skipping run of Puppet configuration client; %w (Reason: '%s');\nUse '%s agent --enable' to re-enable.",
-		errDisabled, cmp.Or(disabled.Message, noReason), program)
 }

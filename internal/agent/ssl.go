@@ -14,7 +14,7 @@ import (
 
 // WithSSL does some work on the node's ssldir, and keeps other processes from changing it meanwhile.
 func WithSSL(ctx context.Context, s *settings.Settings, log diag.Logger, work func(client.SSL) error) error {
-	unlock, err := apply.AwaitLock(ctx, s, "ssl_lockfile", log)
+	unlock, err := apply.AwaitLock(ctx, s, s.String("ssl_lockfile"), log)
 	if err != nil {
 		return err
 	}

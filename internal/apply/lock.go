@@ -34,14 +34,14 @@ func (e *LockedError) Error() string {
 // LockRun keeps two runs from changing the machine at once, and waits as the
 // settings waitforlock and maxwaitforlock say.
 func LockRun(ctx context.Context, s *settings.Settings, log diag.Logger) (unlock func(), err error) {
-	return AwaitLock(ctx, s, "agent_catalog_run_lockfile", log)
+	return AwaitLock(ctx, s, s.String("agent_catalog_run_lockfile"), log)
 }
 
-// AwaitLock takes the lock on the file that a setting names, and waits as LockRun does.
-func AwaitLock(ctx context.Context, s *settings.Settings, setting string, log diag.Logger) (unlock func(), err error) {
+// AwaitLock takes the lock on a file, and waits as LockRun does.
+func AwaitLock(ctx context.Context, s *settings.Settings, path string, log diag.Logger) (unlock func(), err error) {
 	pause, start := s.Duration("waitforlock"), time.Now()
 	for {
-		unlock, err = TryLock(s.String(setting))
+		unlock, err = TryLock(path)
 		if _, held := errors.AsType[*LockedError](err); !held || pause <= 0 || time.Since(start) >= s.Duration("maxwaitforlock") {
 			return unlock, err
 		}

@@ -18,6 +18,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
 	"bunraku/internal/host"
+	"bunraku/internal/settings"
 )
 
 // SaveFile writes one of the run's own files, and makes its folder.
@@ -124,7 +125,29 @@ func (a *Run) store(content []byte, end time.Time) error {
 	if err := SaveFile(incoming, content, 0o640); err != nil {
 		return err
 	}
-	return os.Rename(incoming, filepath.Join(dir, end.UTC().Format("200601021504")+".yaml"))
+	if err := os.Rename(incoming, filepath.Join(dir, end.UTC().Format(storedName))); err != nil {
+		return err
+	}
+	return expireReports(dir, a.Settings.Duration("report_ttl"), end)
+}
+
+// storedName is the layout of a stored report's name, which is Puppet's.
+const storedName = "200601021504.yaml"
+
+// expireReports removes a folder's reports that are older than ttl, and no other file.
+func expireReports(dir string, ttl time.Duration, now time.Time) error {
+	if ttl == 0 || ttl == settings.Unlimited {
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		stored, unnamed := time.Parse(storedName, entry.Name())
+		// The name drops the seconds, so the report may be up to a minute younger.
+		if unnamed == nil && entry.Type().IsRegular() && now.Sub(stored)-time.Minute > ttl {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }
 
 func (a *Run) post(ctx context.Context, content []byte) error {

@@ -30,10 +30,21 @@ type Environment struct {
 	Synced *Module
 	// Warnings lists the lines of environment.conf that have no effect.
 	Warnings []error
+	// Relocate, if set, is told each path that code or a hiera.yaml names, and returns
+	// the one to read. With it a checkout of a revision stands in for the working tree.
+	Relocate func(path string) string
 
 	once    sync.Once
 	modules []*Module
 	byName  map[string]*Module
+}
+
+// Locate returns where to read a path that code or a hiera.yaml names.
+func (e *Environment) Locate(path string) string {
+	if e.Relocate == nil {
+		return path
+	}
+	return e.Relocate(path)
 }
 
 // Module is a module's folder.

@@ -9,6 +9,7 @@
 //	table_limits.go those that adjust package limit
 //	table_other.go  Puppet's other settings, known by name
 //	layout.go       default folders: root's, a user's, and Puppet's own
+//	installed.go    where a Puppet that is installed beside us keeps things
 //	conf.go         the format of puppet.conf and environment.conf
 //	section.go      the settings of another section
 //	edit.go         changing puppet.conf

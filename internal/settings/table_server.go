@@ -21,7 +21,7 @@ func serverSettings() []Definition {
 		{Name: "max_environments", Kind: Integer, Default: "32", Doc: "How many environments the server keeps parsed, each with its own Ruby."},
 		{Name: "max_request_size", Kind: Integer, Default: "67108864", Doc: "The most bytes of facts, report or backup in one request to the server."},
 		{Name: "request_timeout", Kind: Duration, Default: "2m", Doc: "The longest that the server waits for a request to arrive, or for a client to read on."},
-		{Name: "report_ttl", Kind: Duration, Default: "14d", Doc: "How long the server keeps a report. 0 keeps it."},
+		{Name: "report_ttl", Kind: Duration, Default: "14d", Doc: "How long the server, or apply in reportdir, keeps a report. 0 keeps it."},
 		{Name: "metrics_address", Doc: "HOST:PORT where the server offers /metrics, over plain HTTP. The default is nowhere."},
 		{Name: "temporal_address", Doc: "HOST:PORT of the Temporal that runs the server's jobs and deployments. Without it, the server runs none."},
 		{Name: "temporal_namespace", Default: "default", Doc: "The namespace in Temporal."},

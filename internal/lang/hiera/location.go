@@ -99,7 +99,7 @@ func (s *search) resolveLevel(l *layer, level *level) (*resolvedLevel, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &resolvedLevel{level: level, layer: l, dir: dir, options: options.(*value.Hash)}
+	r := &resolvedLevel{level: level, layer: l, dir: s.env.Locate(dir), options: options.(*value.Hash)}
 	switch level.locator {
 	case "paths":
 		r.locations, err = s.paths(r, level.templates)
@@ -120,7 +120,7 @@ func (s *search) paths(r *resolvedLevel, templates []string) ([]*location, error
 		if err != nil {
 			return nil, err
 		}
-		path = beneath(r.dir, strings.TrimSuffix(path, r.extension)+r.extension)
+		path = s.env.Locate(beneath(r.dir, strings.TrimSuffix(path, r.extension)+r.extension))
 		// A file that cannot be reached is not absent: reading it will say why.
 		_, err = os.Stat(path)
 		locations[i] = &location{kind: "path", target: path, template: template, absent: err != nil && !os.IsPermission(err)}
@@ -139,13 +139,13 @@ func (s *search) globsOrURIs(r *resolvedLevel) ([]*location, error) {
 			locations = append(locations, &location{kind: "uri", target: target, template: template})
 			continue
 		}
-		pattern := beneath(r.dir, target)
+		pattern := s.env.Locate(beneath(r.dir, target))
 		files, err := globFiles(pattern)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range files {
-			locations = append(locations, &location{kind: "path", target: path, template: pattern})
+			locations = append(locations, &location{kind: "path", target: s.env.Locate(path), template: pattern})
 		}
 	}
 	return locations, nil

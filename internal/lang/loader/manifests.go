@@ -123,7 +123,7 @@ func (l *Loader) parseAll(paths []string, module string) ([]*File, error) {
 
 func (l *Loader) parse(path, module string) (*File, error) {
 	return l.files.get(module+"\x00"+path, func() (*File, error) {
-		source, err := ReadSource(path)
+		source, err := ReadSource(l.env.Locate(path))
 		if err != nil {
 			return nil, err
 		}

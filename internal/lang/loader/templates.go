@@ -29,6 +29,7 @@ func (l *Loader) inModule(reference, folder string) (string, bool) {
 		}
 		path = module.Path(folder) + "/" + rest
 	}
+	path = l.env.Locate(path)
 	_, err := os.Stat(path)
 	return path, err == nil
 }
@@ -44,13 +45,27 @@ func (l *Loader) Template(reference string) (*syntax.Template, error) {
 	if !ok {
 		return nil, nil
 	}
-	return l.templates.get(path, func() (*syntax.Template, error) {
-		source, err := ReadSource(path)
-		if err != nil {
-			return nil, err
-		}
-		return syntax.ParseTemplate(source)
-	})
+	if isModules(reference) {
+		return l.templates.get(path, func() (*syntax.Template, error) {
+			source, err := ReadSource(path)
+			if err != nil {
+				return nil, err
+			}
+			return syntax.ParseTemplate(source)
+		})
+	}
+	source, err := ReadSource(path)
+	if err != nil {
+		return nil, err
+	}
+	return l.parsedByText(source)
+}
+
+// isModules reports whether a reference stays in its module. A Loader lasts only
+// while its modules are unchanged, but other files may change at any time.
+func isModules(reference string) bool {
+	_, name, _ := strings.Cut(reference, "/")
+	return !filepath.IsAbs(reference) && filepath.IsLocal(name)
 }
 
 // ERB returns the text of the template that template() is given, or nil if there is none.
@@ -66,8 +81,7 @@ func (l *Loader) ERB(reference string) (*diag.Source, error) {
 		}
 		return &diag.Source{Name: path, Text: text}, nil
 	}
-	// A Loader lasts only while its modules are unchanged, but other files may change at any time.
-	if _, name, _ := strings.Cut(reference, "/"); filepath.IsAbs(reference) || !filepath.IsLocal(name) {
+	if !isModules(reference) {
 		return read()
 	}
 	return l.erb.get(reference, read)
@@ -85,14 +99,20 @@ const maxInline = 1024
 
 // InlineTemplate parses the text given to inline_epp().
 func (l *Loader) InlineTemplate(text string) (*syntax.Template, error) {
+	return l.parsedByText(&diag.Source{Text: text})
+}
+
+func (l *Loader) parsedByText(source *diag.Source) (*syntax.Template, error) {
 	l.inline.mutex.Lock()
 	if len(l.inline.entries) >= maxInline {
 		clear(l.inline.entries)
 	}
 	l.inline.mutex.Unlock()
-	return l.inline.get(text, func() (*syntax.Template, error) {
-		return syntax.ParseTemplate(&diag.Source{Text: text})
-	})
+	key := source.Text
+	if source.Name != "" {
+		key = "\x00" + source.Name + "\x00" + key
+	}
+	return l.inline.get(key, func() (*syntax.Template, error) { return syntax.ParseTemplate(source) })
 }
 
 // TemplateNames lists, for suggestions, the templates of the module that a

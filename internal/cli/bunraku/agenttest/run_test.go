@@ -156,6 +156,28 @@ func TestTheCachedCatalogStandsInForTheServer(t *testing.T) {
 	n.expect(1, "agent --onetime", "Could not retrieve catalog from cache")
 }
 
+func TestAReportThatCannotBeSentGoesWithTheNext(t *testing.T) {
+	s, n := setUp(t)
+	s.answer("report", 500, "down")
+	n.expect(0, "agent --test --job-id first", "Could not send report")
+	n.expect(0, "agent --test --job-id second", "Could not send report")
+	n.write("var/state/unsent_reports/0.json", "{")
+	s.edit(func() { clear(s.overrides) })
+	n.expect(0, "agent --test --job-id third", "Dropping the unsent report")
+	s.reported(t, `"job_id":"third"`)
+
+	// One that the server refuses for what it is would be refused for ever.
+	s.answer("report", 413, "too large")
+	n.expect(0, "agent --test", "Could not send report")
+	s.edit(func() { clear(s.overrides) })
+	n.expect(0, "agent --test")
+	s.edit(func() {
+		if s.reports != 4 {
+			t.Errorf("%d reports arrived", s.reports)
+		}
+	})
+}
+
 func TestServerListSkipsAServerThatIsNotRunning(t *testing.T) {
 	s, n := setUp(t)
 	down := newServer(t)

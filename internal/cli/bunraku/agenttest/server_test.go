@@ -39,20 +39,22 @@ func must[T any](v T, err error) T {
 type server struct {
 	*httptest.Server
 	sync.Mutex
-	port             string
-	rootKey, key     crypto.Signer
-	root, ca, own    *x509.Certificate
-	serial           int64
-	revoked          []*x509.Certificate
-	request          *x509.CertificateRequest
-	issued           *x509.Certificate
-	holdRequests     bool
-	life             time.Duration
-	environment      string
-	resources        string
-	files            map[string]string // by mount and path
-	overrides        map[string]http.HandlerFunc
-	facts, report    string
+	port          string
+	rootKey, key  crypto.Signer
+	root, ca, own *x509.Certificate
+	serial        int64
+	revoked       []*x509.Certificate
+	request       *x509.CertificateRequest
+	issued        *x509.Certificate
+	holdRequests  bool
+	life          time.Duration
+	environment   string
+	resources     string
+	files         map[string]string // by mount and path
+	overrides     map[string]http.HandlerFunc
+	facts, report string
+	// reports counts those that were taken.
+	reports          int
 	asked, bucketted []string
 }
 
@@ -190,6 +192,7 @@ func (s *server) serveNode(r *http.Request, route, rest, body string) (string, b
 		return fmt.Sprintf(`{"name":"web","version":7,"environment":%q,"resources":[%s]}`, environment, s.resources), true
 	case "report":
 		s.report = body
+		s.reports++
 		return "", true
 	case "file_metadatas":
 		return s.listing(rest), true

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"bunraku/internal/apply"
+	"bunraku/internal/settings"
+)
+
+var errDisabled = errors.New("administratively disabled")
+
+const noReason = "reason not specified"
+
+// disabledFile is in Puppet's format.
+type disabledFile struct {
+	Message string `json:"disabled_message"`
+}
+
+// Disable makes the agent skip its runs, and give a reason, until Enable.
+func Disable(s *settings.Settings, reason string) error {
+	content, err := json.Marshal(disabledFile{cmp.Or(reason, noReason)})
+	if err != nil {
+		return err
+	}
+	return apply.SaveFile(s.String("agent_disabled_lockfile"), content, 0o644)
+}
+
+// Enable undoes Disable. It leaves an installed Puppet's lock, since removing that would start Puppet's runs too.
+func Enable(s *settings.Settings) error {
+	if err := os.Remove(s.String("agent_disabled_lockfile")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := checkPuppetEnabled(s.InstalledPuppetPaths("agent_disabled_lockfile")); err != nil {
+		return fmt.Errorf("The agent stays disabled, because Puppet's is. %w", err)
+	}
+	return nil
+}
+
+// checkEnabled also obeys 'puppet agent --disable': whoever ran that wants the node left alone.
+func checkEnabled(s *settings.Settings) error {
+	program := "bunraku"
+	if s.AsPuppet() {
+		program = "puppet"
+	}
+	if err := checkAbsent(s.String("agent_disabled_lockfile"), "Use '"+program+" agent --enable' to re-enable."); err != nil {
+		return err
+	}
+	return checkPuppetEnabled(s.InstalledPuppetPaths("agent_disabled_lockfile"))
+}
+
+func checkPuppetEnabled(paths []string) error {
+	for _, path := range paths {
+		if err := checkAbsent(path, "Use 'puppet agent --enable', or remove "+path+", to re-enable."); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkAbsent(path, remedy string) error {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var disabled disabledFile
+	_ = json.Unmarshal(text, &disabled) // A file made with touch disables the agent too.
+	return fmt.Errorf("Skipping run of Puppet configuration client; %w (Reason: '%s');\n%s", errDisabled, cmp.Or(disabled.Message, noReason), remedy)
+}

@@ -1,0 +1,31 @@
+package settings
+
+import (
+	"os"
+	"slices"
+	"testing"
+)
+
+func TestAnInstalledPuppetHasItsOwnStateUnlessTheConfigurationMovesIt(t *testing.T) {
+	dir := t.TempDir()
+	theirs := layoutBeneath(dir)
+	theirs["vardir"] = "/theirs"
+	for conf, want := range map[string][]string{
+		"":                         {"/theirs/state/agent_disabled.lock", "/var/lib/puppet/state/agent_disabled.lock"},
+		"[main]\nvardir = /shared": {"/shared/state/agent_disabled.lock"},
+	} {
+		if err := os.WriteFile(dir+"/puppet.conf", []byte(conf), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		s, err := Isolated(dir, map[string]string{"config": dir + "/puppet.conf"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := s.pathsUnder(theirs, true, "agent_disabled_lockfile"); !slices.Equal(got, want) {
+			t.Errorf("%q: %q", conf, got)
+		}
+		if got := s.InstalledPuppetPaths("agent_disabled_lockfile"); got != nil {
+			t.Errorf("a configuration of one's own reaches %q", got)
+		}
+	}
+}
