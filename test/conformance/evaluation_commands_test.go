@@ -84,3 +84,16 @@ func TestBadInputToCompileAndRenderNamesItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestCompileProfileNamesItsPhases(t *testing.T) {
+	run := evaluationSite(t)
+	got := run("", "compile", "role.pp", "--facts", "f.json", "--profile")
+	for _, phase := range []string{"1 settings_and_facts", "2 evaluation", "3 catalog_output"} {
+		if !strings.Contains(got.stderr, "PROFILE [compile] "+phase+": took") {
+			t.Errorf("the profile lacks %s: %+v", phase, got)
+		}
+	}
+	if got.status != 0 || !strings.HasPrefix(got.stdout, "{") {
+		t.Errorf("the profile disturbed the catalog: %+v", got)
+	}
+}

@@ -2,11 +2,15 @@ package bunraku
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
 	"bunraku/internal/compile"
+	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
@@ -25,24 +29,59 @@ func (a *app) compileCommand() *cobra.Command {
 			if len(args) > 0 {
 				a.flags["manifest"] = args[0]
 			}
-			_, session, err := a.session(cmd.Context(), node)
-			if err != nil {
-				return err
-			}
-			defer session.Close()
-			compiled, err := session.Compile(nil)
-			if err != nil {
-				return err
-			}
-			wire, err := compiled.Encode()
-			if err == nil {
-				_, err = cli.Data(cmd).Write(append(wire, '\n'))
-			}
-			return err
+			return a.compile(cmd.Context(), node, cli.Data(cmd))
 		},
 	}
 	cmd.Flags().StringVar(&node.factsFile, "facts", "", "a JSON or YAML `file` of the node's facts, in place of this machine's")
 	return cmd
+}
+
+// compile writes a node's catalog. With the setting profile it then logs where
+// the time went, even if the compile failed.
+func (a *app) compile(ctx context.Context, node nodeFlags, out io.Writer) error {
+	phases := stopwatch{last: time.Now()}
+	site, session, err := a.session(ctx, node)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	phases.lap("settings_and_facts")
+	if site.Settings.Bool("profile") {
+		defer func() { phases.log(a.logger(site.Settings), session) }()
+	}
+	compiled, err := session.Compile(nil)
+	phases.lap("evaluation")
+	if err != nil {
+		return err
+	}
+	wire, err := compiled.Encode()
+	if err != nil {
+		return err
+	}
+	_, err = out.Write(append(wire, '\n'))
+	phases.lap("catalog_output")
+	return err
+}
+
+// stopwatch times the phases of a compile, one after the other.
+type stopwatch struct {
+	last  time.Time
+	lines []string
+}
+
+func (w *stopwatch) lap(name string) {
+	now := time.Now()
+	w.lines = append(w.lines, fmt.Sprintf("PROFILE [compile] %d %s: took %.4f seconds", len(w.lines)+1, name, now.Sub(w.last).Seconds()))
+	w.last = now
+}
+
+func (w *stopwatch) log(log diag.Logger, session *compile.Session) {
+	for _, line := range w.lines {
+		log.Log(diag.Entry{Level: diag.Notice, Message: line})
+	}
+	for _, line := range session.Plugins().Profile() {
+		log.Log(diag.Entry{Level: diag.Notice, Message: "PROFILE [ruby] " + line})
+	}
 }
 
 // nodeFlags are the flags that describe the node which code is evaluated for.

@@ -125,10 +125,15 @@ func keyRef(typeName string, key value.Array) value.Ref {
 
 // parseTitle returns nil for a type whose whole title is its name.
 func parseTitle(schema *resource.Schema, title string) (*value.Hash, error) {
-	if schema == nil || schema.ParseTitle == nil {
+	switch {
+	case schema == nil:
 		return nil, nil
+	case schema.ParseTitle != nil:
+		return schema.ParseTitle(title)
+	case len(schema.Namevars()) == 0:
+		return nil, fmt.Errorf("No set of title patterns matched the title \"%s\": the type %s has no namevar", title, schema.Name)
 	}
-	return schema.ParseTitle(title)
+	return nil, nil
 }
 
 // keyAttributes returns the names of the attributes that tell resources of a type apart.

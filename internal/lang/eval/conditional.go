@@ -218,6 +218,8 @@ func containsBytes(whole string, wanted value.Value) bool {
 		return strings.Contains(whole, string(wanted))
 	case value.Int:
 		return 0 <= wanted && wanted <= 255 && strings.IndexByte(whole, byte(wanted)) >= 0
+	case value.Float:
+		return value.Float(value.Int(wanted)) == wanted && containsBytes(whole, value.Int(wanted))
 	}
 	return false
 }

@@ -258,22 +258,36 @@ func (s *Scope) distribute(pos diag.Pos, targets []syntax.Node, v value.Value) (
 	}
 	values := make(value.Array, len(targets))
 	for i, target := range targets {
-		name, found := "", false
-		if variable, ok := target.(*syntax.Variable); ok {
-			name = variable.Name
-		}
+		name, found := targetName(target), false
 		if isHash {
-			if values[i], found = hash.Field(name); !found {
+			values[i], found = hash.Get(name)
+			if !found {
 				return nil, Errorf(pos, "No value for required key '%s' in assignment to variables from hash", name)
 			}
 			continue
 		}
-		qualified := strings.ToLower(class.Title) + "::" + name
-		if values[i], found = s.Variable(qualified); !found {
+		qualified := strings.ToLower(class.Title) + "::" + name.String()
+		values[i], found = s.Variable(qualified)
+		if !found {
 			return nil, Errorf(target.Pos(), "No value for required variable '$%s' in assignment to variables from class reference", qualified)
 		}
 	}
 	return values, nil
+}
+
+// targetName returns a variable's name, or for a list of targets the list of their names.
+func targetName(target syntax.Node) value.Value {
+	switch target := target.(type) {
+	case *syntax.Variable:
+		return value.String(target.Name)
+	case *syntax.Array:
+		names := make(value.Array, len(target.Items))
+		for i, item := range target.Items {
+			names[i] = targetName(item)
+		}
+		return names
+	}
+	return value.Undef
 }
 
 func (s *Scope) binary(n *syntax.Binary) (value.Value, error) {

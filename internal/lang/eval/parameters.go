@@ -150,7 +150,7 @@ func (e *Evaluator) checkByName(callee string, params []*syntax.Param, vars []bi
 				faults = append(faults, "parameter '"+p.Name+"' "+fault)
 			}
 		} else if !fits {
-			for _, fault := range datatype.Mismatches(t, v) {
+			for _, fault := range datatype.ParameterMismatches(t, v) {
 				faults = append(faults, "parameter '"+p.Name+"' "+fault)
 			}
 		}

@@ -1,8 +1,8 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"bunraku/internal/diag"
@@ -127,15 +127,40 @@ func (e *Evaluator) defineAlias(name string, def *syntax.TypeAlias, set *typeSet
 	e.inAlias, e.inSet = true, set
 	alias := datatype.NewAlias(def.Name)
 	e.types[name] = alias
-	body, err := e.globalType(def.Type)
-	if err == nil {
-		err = alias.Define(body)
-	}
-	if err != nil {
+	if err := e.giveMeaning(alias, def.Type); err != nil {
 		delete(e.types, name)
-		return nil, err
+		return nil, reopened(err)
 	}
 	return alias, nil
+}
+
+func (e *Evaluator) giveMeaning(alias *datatype.Type, written syntax.Node) error {
+	if part := varyingPart(written); part != nil {
+		return diag.Errorf(part.Pos(), "%s is not a valid type specification: an alias holds only types and literals", capitalized(describe(part)))
+	}
+	body, err := e.globalType(written)
+	switch {
+	case err != nil:
+		return err
+	case argumentOf("Object", written) != nil:
+		alias.DefineAsObject(body)
+		return nil
+	}
+	return alias.Define(body)
+}
+
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// reopened makes a complete error incomplete again, so that it names the place
+// where an alias is used as well as that of the fault in it.
+func reopened(err error) error {
+	located, ok := errors.AsType[*diag.Error](err)
+	if !ok || !isFinal(err) || isFinal(located.Cause) {
+		return err
+	}
+	open := *located
+	open.Message = strings.TrimPrefix(open.Message, "Evaluation Error: ")
+	return &open
 }
 
 // globalType evaluates a type that belongs to a definition, once, in the top scope.
@@ -194,20 +219,44 @@ func (s *Scope) parameterize(n *syntax.Access, name *syntax.TypeName) (value.Val
 }
 
 // isFixed reports whether a type expression has the same value wherever it is evaluated.
-func isFixed(n syntax.Node) bool {
-	varies := func(n syntax.Node) bool { return !isFixed(n) }
+func isFixed(n syntax.Node) bool { return varyingPart(n) == nil }
+
+// varyingPart returns the first part of an expression that is not a type or a literal, or nil.
+func varyingPart(n syntax.Node) syntax.Node {
 	switch n := n.(type) {
 	case *syntax.TypeName:
-		return true
+		return nil
 	case *syntax.Access:
-		_, named := n.X.(*syntax.TypeName)
-		return named && !slices.ContainsFunc(n.Keys, varies)
-	case *syntax.Hash:
-		return !slices.ContainsFunc(n.Entries, func(e syntax.Entry) bool { return varies(e.Key) || varies(e.Value) })
+		if _, named := n.X.(*syntax.TypeName); named {
+			return firstVarying(n.Keys...)
+		}
 	case *syntax.Array:
-		return !slices.ContainsFunc(n.Items, varies)
+		return firstVarying(n.Items...)
+	case *syntax.Heredoc:
+		return varyingPart(n.Text)
+	case *syntax.Negate:
+		return varyingPart(n.X)
+	case *syntax.Hash:
+		for _, entry := range n.Entries {
+			if part := firstVarying(entry.Key, entry.Value); part != nil {
+				return part
+			}
+		}
+		return nil
 	}
-	return syntax.Constant(n) != nil
+	if syntax.Constant(n) != nil {
+		return nil
+	}
+	return n
+}
+
+func firstVarying(nodes ...syntax.Node) syntax.Node {
+	for _, n := range nodes {
+		if part := varyingPart(n); part != nil {
+			return part
+		}
+	}
+	return nil
 }
 
 // Type implements fn.Scope. The text may come from data, so it can hold only

@@ -16,9 +16,12 @@ type typeSet struct {
 }
 
 // typeSetBody returns what is in the brackets, or nil for an ordinary alias.
-func typeSetBody(def *syntax.TypeAlias) syntax.Node {
-	if access, ok := def.Type.(*syntax.Access); ok {
-		if name, ok := access.X.(*syntax.TypeName); ok && name.Text == "TypeSet" {
+func typeSetBody(def *syntax.TypeAlias) syntax.Node { return argumentOf("TypeSet", def.Type) }
+
+// argumentOf returns the x of typeName[x], or nil if n is anything else.
+func argumentOf(typeName string, n syntax.Node) syntax.Node {
+	if access, ok := n.(*syntax.Access); ok {
+		if name, ok := access.X.(*syntax.TypeName); ok && name.Text == typeName {
 			return access.Keys[0]
 		}
 	}

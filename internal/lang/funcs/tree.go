@@ -24,6 +24,7 @@ type treeWalk struct {
 	containerType      *datatype.Type
 	containers, values bool
 	breadthFirst       bool
+	references         bool
 	queue              []branch
 	found              value.Array
 }
@@ -57,6 +58,7 @@ func treeNodes(root value.Value, options *value.Hash) (value.Array, error) {
 		containerType: datatype.MustParse("Variant[Array, Hash, Object]"),
 		containers:    on("include_containers"), values: on("include_values"),
 		breadthFirst: option("order") == value.String("breadth_first"),
+		references:   value.Truthy(option("include_refs")),
 	}
 	if given, ok := datatype.AsType(option("container_type")); ok {
 		if fits, _ := datatype.Assignable(w.containerType, given); !fits {
@@ -84,7 +86,7 @@ func treeNodes(root value.Value, options *value.Hash) (value.Array, error) {
 
 func (w *treeWalk) visit(b branch) error {
 	if b.node.Kind() == value.KindObject || b.node.Kind() == value.KindDeferred {
-		b.node = datatype.Attributes(b.node)
+		b.node = datatype.Attributes(b.node, w.references)
 	}
 	for e := range elements(b.node) {
 		child := branch{path: append(slices.Clip(b.path), e.place()), node: e.value}

@@ -140,7 +140,7 @@ func checkEncoding(source *diag.Source) error {
 			return err
 		}
 	}
-	if err := source.CheckLines(); err != nil && strings.HasSuffix(source.Name, ".pp") {
+	if err := source.CheckLines(); err != nil && strings.HasSuffix(source.Name, ".pp") && !returnsAreInStrings(source) {
 		return err
 	}
 	if utf8.ValidString(text) {
@@ -154,6 +154,20 @@ func checkEncoding(source *diag.Source) error {
 		}
 	}
 	return nil
+}
+
+// returnsAreInStrings reports whether every carriage return of a file without a
+// line feed is inside a string, where it ends no line and no comment.
+func returnsAreInStrings(source *diag.Source) bool {
+	l := newLexer(&output{source: source}, strings.TrimSuffix(source.Text, "\r"))
+	for l.more() {
+		start := l.pos
+		l.step()
+		if first := l.text[start]; first != '"' && first != '\'' && strings.Contains(l.text[start:l.pos], "\r") {
+			return false
+		}
+	}
+	return l.err == nil
 }
 
 // peek returns the kind of the token after tok.

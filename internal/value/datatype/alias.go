@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -33,6 +34,12 @@ func (t *Type) Define(body *Type) error {
 		t.elem = variantOf(slices.DeleteFunc(slices.Clone(t.elem.types), func(part *Type) bool { return part == t })...)
 	}
 	return nil
+}
+
+// DefineAsObject is Define for a body that is written as Object[{...}]. The alias
+// becomes that type whatever name the body gives it, and even if it is empty.
+func (t *Type) DefineAsObject(body *Type) {
+	*t = Type{base: BaseObject, name: t.name, object: cmp.Or(body.object, &objectSpec{})}
 }
 
 // Resolved returns what an alias means in the end. Any other type is itself.

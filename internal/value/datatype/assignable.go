@@ -52,7 +52,7 @@ func (c *checker) opening(to, from, openedTo, openedFrom *Type) bool {
 	return ok
 }
 
-// looping reports whether an alias leads back to itself while from stays the same.
+// looping reports whether an alias or an Init leads back to itself while from stays the same.
 func (c *checker) looping(to, from *Type) bool {
 	for _, open := range slices.Backward(c.open) {
 		if open.from != from {
@@ -97,7 +97,7 @@ func (c *checker) holdsPlain(to, from *Type) bool {
 		return ok && (to.elem == nil || to.elem.base == BaseAny || elem != nil && c.assignable(to.elem, elem))
 	case BaseInit:
 		if from.base != BaseInit {
-			return c.assignable(c.initSources(to), from)
+			return !c.ignoresInit && !c.looping(to, from) && c.opening(to, from, c.initSources(to), from)
 		}
 	}
 	return to.base == from.base && c.holdsOwnBase(to, from)

@@ -2,8 +2,18 @@ package datatype
 
 import "bunraku/internal/value"
 
-// Attributes returns every attribute of an *Object or a *value.Deferred by name.
-func Attributes(object value.Value) *value.Hash { return asObject(object).values }
+// Attributes returns the attributes of an *Object or a *value.Deferred by name.
+// Those of the kind "reference" are left out unless they are asked for.
+func Attributes(object value.Value, withReferences bool) *value.Hash {
+	o := asObject(object)
+	values := o.values.Clone()
+	for _, a := range o.typ.attributes() {
+		if a.reference && !withReferences {
+			values.Delete(value.String(a.name))
+		}
+	}
+	return values
+}
 
 // Alternatives returns the choices of a Variant, or the patterns of a Pattern
 // or Regexp type.

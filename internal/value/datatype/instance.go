@@ -24,6 +24,8 @@ type checker struct {
 	err error
 	// open lists the comparisons with aliases that are under way.
 	open []comparison
+	// ignoresInit makes every Init hold nothing but other Init types.
+	ignoresInit bool
 }
 
 func (c *checker) note(err error) {
@@ -45,10 +47,19 @@ func (c *checker) matchesAny(patterns []*regexp.Regexp, s string) bool {
 	return len(patterns) == 0
 }
 
-// trail lists the aliases opened for one value. Meeting one again adds nothing.
+// trail lists the aliases and Init types opened for one value. Meeting one again adds nothing.
 type trail struct {
-	alias *Type
-	outer *trail
+	opened *Type
+	outer  *trail
+}
+
+func (step *trail) has(t *Type) bool {
+	for ; step != nil; step = step.outer {
+		if step.opened == t {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *checker) instance(t *Type, v value.Value, opened *trail) bool {
@@ -56,12 +67,7 @@ func (c *checker) instance(t *Type, v value.Value, opened *trail) bool {
 	case BaseAny, BaseUnit:
 		return true
 	case BaseAlias:
-		for step := opened; step != nil; step = step.outer {
-			if step.alias == t {
-				return false
-			}
-		}
-		return c.instance(t.meaning(), v, &trail{t, opened})
+		return !opened.has(t) && c.instance(t.meaning(), v, &trail{t, opened})
 	case BaseOptional:
 		return v == value.Undef || t.elem != nil && c.instance(t.elem, v, opened)
 	case BaseNotUndef:
@@ -74,7 +80,7 @@ func (c *checker) instance(t *Type, v value.Value, opened *trail) bool {
 		}
 		return false
 	case BaseInit:
-		return c.instance(c.initSources(t), v, opened)
+		return !opened.has(t) && c.instance(c.initSources(t), v, &trail{t, opened})
 	case BaseIterable:
 		if t.elem == nil || t.elem.base == BaseAny {
 			_, ok := Iterate(v)

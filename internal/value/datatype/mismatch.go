@@ -27,6 +27,16 @@ func Assert(subject string, t *Type, v value.Value) error {
 // text begins with where in v the fault is, if it is inside.
 func Mismatches(t *Type, v value.Value) []string { return TypeMismatches(t, InferDetailed(v)) }
 
+// ParameterMismatches is Mismatches for a parameter that is given by name. Puppet
+// refuses such a value only if it can say what is wrong with it, so the result
+// may be empty: a bare Optional takes anything, though only undef is one.
+func ParameterMismatches(t *Type, v value.Value) []string {
+	if t.find(func(part *Type) bool { return part.base == BaseOptional && part.elem == nil }) == nil {
+		return Mismatches(t, v)
+	}
+	return mapped(describe(t, InferDetailed(v), ""), fault.String)
+}
+
 // TypeMismatches is Mismatches for a value of which only the type is known.
 func TypeMismatches(expected, actual *Type) []string {
 	faults := describe(expected, actual, "")

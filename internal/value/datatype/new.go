@@ -186,6 +186,10 @@ func notConvertible(t *Type, args arguments, most int) error {
 			return nil
 		}
 		return fmt.Errorf("'%s' %w", constructorName(t), cannotConvert(from, t.base))
+	case BaseSemVer:
+		if from.Kind() == value.KindString {
+			return fmt.Errorf("The string '%s' cannot be converted to a SemVer", from)
+		}
 	}
 	return nil
 }

@@ -25,6 +25,14 @@ type attribute struct {
 	// fallback is the value if none is given; nil if one must be.
 	fallback                  value.Value
 	constant, final, override bool
+	// reference marks a value that the object points to, and does not contain.
+	reference bool
+}
+
+// mayBeOmitted does not look into an Init, which may lead back to the attribute's own constructor.
+func (a attribute) mayBeOmitted() bool {
+	c := checker{ignoresInit: true}
+	return a.fallback != nil || c.assignable(a.typ, Bare(BaseUndef))
 }
 
 func optionalAttribute(name string, t *Type) attribute {
@@ -83,11 +91,37 @@ func DefineObject(name string, definition *value.Hash, _ Resolver) (*Type, error
 		t.object.equality = value.Flatten(names)
 	}
 	for _, name := range t.object.equality {
-		if attributeIndex(t.attributes(), name.String()) < 0 {
-			return nil, fmt.Errorf("%s equality is referencing non existent attribute '%s'", t.label(), name)
+		if err := t.checkEquality(name.String()); err != nil {
+			return nil, fmt.Errorf("%s equality is referencing %w", t.label(), err)
 		}
 	}
 	return t, nil
+}
+
+// checkEquality refuses a name that the type may not list under equality.
+func (t *Type) checkEquality(name string) error {
+	attributes := t.attributes()
+	at := attributeIndex(attributes, name)
+	if at < 0 {
+		return fmt.Errorf("non existent attribute '%s'", name)
+	}
+	if attributes[at].constant {
+		return fmt.Errorf("constant attribute %s[%s]. Reference to constant is not allowed in equality", t.label(), name)
+	}
+	for parent := t.object.parent; parent != nil && parent.object != nil; parent = parent.object.parent {
+		if slices.Contains(parent.object.compared(), value.Value(value.String(name))) {
+			return fmt.Errorf("attribute %[1]s[%[2]s] which is included in equality of %[1]s", parent.label(), name)
+		}
+	}
+	return nil
+}
+
+// compared names the attributes that this type, apart from its parents, has == look at.
+func (s *objectSpec) compared() value.Array {
+	if s.equality != nil {
+		return s.equality
+	}
+	return mapped(s.own, func(a attribute) value.Value { return value.String(a.name) })
 }
 
 func field[T value.Value](h *value.Hash, name string) (T, bool) {
@@ -137,6 +171,7 @@ func attributeFrom(name string, spec value.Value) (attribute, error) {
 	h := spec.(*value.Hash)
 	kind, _ := h.Field("kind")
 	a := attribute{name: name, constant: kind == value.String("constant"), final: flag(h, "final"), override: flag(h, "override")}
+	a.reference = kind == value.String("reference")
 	t, _ := h.Field("type")
 	a.typ, _ = AsType(t)
 	if v, ok := h.Field("value"); ok {
@@ -301,11 +336,7 @@ func (o *Object) String() string {
 func (o *Object) Identity() string {
 	compared := value.Array{o.typ}
 	for t := o.typ; t != nil && t.object != nil; t = t.object.parent {
-		names := t.object.equality
-		if names == nil {
-			names = mapped(t.object.own, func(a attribute) value.Value { return value.String(a.name) })
-		}
-		for _, name := range names {
+		for _, name := range t.object.compared() {
 			v, _ := o.values.Get(name)
 			compared = append(compared, v)
 		}
@@ -361,7 +392,7 @@ func objectConstructors(t *Type) []constructor {
 		if a.constant {
 			continue
 		}
-		p := Param{Name: a.name, Type: a.typ, Optional: a.fallback != nil || a.typ.allowsUndef()}
+		p := Param{Name: a.name, Type: a.typ, Optional: a.mayBeOmitted()}
 		byName.members = append(byName.members, member{name: a.name, optional: p.Optional, value: a.typ})
 		if p.Optional {
 			optional = append(optional, p)

@@ -400,7 +400,7 @@ func initFrom(t *Type, args []value.Value) (*Type, error) {
 }
 
 func semVerFrom(t *Type, args []value.Value) (*Type, error) {
-	out := &Type{base: BaseSemVer}
+	var ranges []*SemVerRange
 	for _, arg := range args {
 		if arg.Kind() != value.KindString && arg.Kind() != value.KindSemVerRange {
 			return nil, badArgument(t, arg, "String or SemVerRange")
@@ -409,6 +409,10 @@ func semVerFrom(t *Type, args []value.Value) (*Type, error) {
 		if err != nil {
 			return nil, err
 		}
+		ranges = append(ranges, versions.(*SemVerRange))
+	}
+	out := &Type{base: BaseSemVer}
+	for _, versions := range joinTouching(ranges) {
 		out.args = append(out.args, versions)
 	}
 	return out, arity(t, args, 1, -1)

@@ -110,6 +110,7 @@ func (v *SemVer) next(count int) *SemVer {
 
 func semVerConstructors() []constructor {
 	const qualifier = `Pattern[/\A[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*\z/]`
+	const version = `Pattern[/\A(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?\Z/]`
 	fromText := func(args arguments) (value.Value, error) { return ParseSemVer(args[0].String()) }
 	fromParts := func(args arguments) (value.Value, error) {
 		v := &SemVer{prerelease: args.at(3).String(), build: args.at(4).String()}
@@ -118,6 +119,6 @@ func semVerConstructors() []constructor {
 		}
 		return v, nil
 	}
-	return append([]constructor{taking(fromText, "String str")}, taking(fromParts,
+	return append([]constructor{taking(fromText, version+" str")}, taking(fromParts,
 		"Integer[0] major", "Integer[0] minor", "Integer[0] patch", qualifier+" prerelease?", qualifier+" build?").orByName()...)
 }

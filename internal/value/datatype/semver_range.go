@@ -117,6 +117,49 @@ func (in interval) intersect(other interval) interval {
 	return in
 }
 
+// reaches reports whether no version lies after in and before other.
+func (in interval) reaches(other interval) bool {
+	if in.high == nil || other.low == nil {
+		return true
+	}
+	order := in.high.Compare(other.low)
+	if order == 0 {
+		return !in.excludesHigh || !other.excludesLow
+	}
+	return order > 0 || !in.excludesHigh && !other.excludesLow && in.high.next(3).Compare(other.low) == 0
+}
+
+// span returns the smallest interval that covers both.
+func (in interval) span(other interval) interval {
+	if in.startsAfter(other) {
+		in.low, in.excludesLow = other.low, other.excludesLow
+	}
+	if in.endsBefore(other) {
+		in.high, in.excludesHigh = other.high, other.excludesHigh
+	}
+	return in
+}
+
+// joinTouching joins the ranges that overlap or touch, working from the last as Puppet does.
+func joinTouching(ranges []*SemVerRange) (joined []*SemVerRange) {
+	for len(ranges) > 0 {
+		grown := ranges[len(ranges)-1]
+		var apart []*SemVerRange
+		for _, other := range ranges[:len(ranges)-1] {
+			a, b := grown.intervals, other.intervals
+			if len(a) == 1 && len(b) == 1 && a[0].reaches(b[0]) && b[0].reaches(a[0]) {
+				both := a[0].span(b[0])
+				grown = &SemVerRange{both.String(), []interval{both}}
+			} else {
+				apart = append(apart, other)
+			}
+		}
+		joined, ranges = append(joined, grown), apart
+	}
+	slices.Reverse(joined)
+	return joined
+}
+
 func (in interval) isEmpty() bool {
 	return in.low != nil && in.high != nil && !in.covers(interval{low: in.low, high: in.low, excludesLow: in.excludesLow}) ||
 		in.excludesLow && in.high != nil && in.low.Compare(in.high) == 0
