@@ -176,6 +176,9 @@ func (r *agentRun) gatherFacts(ctx context.Context) (*value.Hash, error) {
 		return nil, err
 	}
 	all := r.Machine.Facts.All()
+	if err := r.Machine.Facts.Err(); err != nil {
+		return nil, fmt.Errorf("Could not retrieve local facts: %w", err)
+	}
 	if r.Settings.IsSet("environment") {
 		all = all.Clone().SetField("agent_specified_environment", value.String(r.Report.InitialEnvironment))
 	}

@@ -204,7 +204,7 @@ func (a *Run) prepare(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 	opts.Tags, opts.SkipTags = s.List("tags"), s.List("skip_tags")
 	opts.Noop, opts.ShowDiff, opts.EvalTrace = s.Bool("noop"), s.Bool("show_diff"), s.Bool("evaltrace")
 	opts.IgnoreSchedules, opts.LateDeferred = s.Bool("ignoreschedules"), !s.Bool("preprocess_deferred")
-	opts.BeforeChange = a.settleFacts
+	opts.BeforeChange = a.Machine.settleFacts
 	opts.TrackDrift = a.Report.InitialEnvironment != ""
 	opts.MergeDependencyWarnings = s.Bool("merge_dependency_warnings")
 	// Puppet forgets such refreshes, so they are kept only on request.
@@ -220,15 +220,13 @@ func (a *Run) prepare(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 	if a.adjust != nil {
 		a.adjust(&opts)
 	}
-	return transaction.New(WithImplied(a.Machine.Session, cat), opts)
-}
-
-// settleFacts resolves every fact while the machine is unchanged, if Ruby may
-// yet read one: in Puppet, a plugin gets the facts from before the run.
-func (a *Run) settleFacts() {
-	if a.Machine.Session.Plugins().InRun() || !a.Settings.Bool("preprocess_deferred") {
-		a.Machine.Facts.All()
+	// Native types choose their providers and their commands by this fact.
+	a.Machine.Facts.Fact("os")
+	tx, err = transaction.New(WithImplied(a.Machine.Session, cat), opts)
+	if err := a.Machine.Session.Outcome(err); err != nil {
+		return nil, err
 	}
+	return tx, nil
 }
 
 // transactionOptions returns what any transaction on this machine needs.
@@ -293,7 +291,7 @@ func (a *Run) RunHook(ctx context.Context, setting string) bool {
 		return true
 	}
 	if setting == "prerun_command" {
-		a.settleFacts()
+		a.Machine.settleFacts()
 	}
 	_, err := host.Output(ctx, host.Command{
 		Args: host.Shell(line), Label: line, Combine: true,

@@ -19,6 +19,8 @@ type Machine struct {
 	*compile.Site
 	Facts   *facts.Set
 	Session *compile.Session
+	// typeReadsFacts is set once the run has a type that may read any fact in its turn.
+	typeReadsFacts, settled bool
 	// Served holds the types that an agent connects to its server.
 	Served map[string]func(*resource.Run) resource.Type
 }
@@ -72,7 +74,23 @@ func (m *Machine) typeMaker(run *resource.Run) func(name string) (resource.Type,
 		if served := m.Served[name]; served != nil {
 			return served(run), nil
 		}
-		return m.Session.Plugins().Type(run, name)
+		t, err := m.Session.Plugins().Type(run, name)
+		m.typeReadsFacts = m.typeReadsFacts || t != nil && t.Schema().ReadsFacts
+		return t, err
+	}
+}
+
+// settleFacts comes before each change. It resolves every fact if anything may yet
+// read one, so that all of a run sees the facts from before it, as in Puppet.
+func (m *Machine) settleFacts() {
+	if m.settled {
+		return
+	}
+	lateDeferred := !m.Settings.Bool("preprocess_deferred")
+	rubyReports := slices.ContainsFunc(m.Settings.List("reports"), func(name string) bool { return !isBuiltInProcessor(name) })
+	if m.typeReadsFacts || m.Session.Plugins().InRun() || lateDeferred || rubyReports {
+		m.settled = true
+		m.Facts.Settle()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -87,6 +88,10 @@ func (a *Run) saveLastReport(content []byte) (err error) {
 		}
 	}
 	return SaveFile(path, content, 0o640)
+}
+
+func isBuiltInProcessor(name string) bool {
+	return slices.Contains([]string{"none", "store", "http", "log"}, name)
 }
 
 func (a *Run) process(ctx context.Context, processor string, content []byte, end time.Time) error {

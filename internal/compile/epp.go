@@ -31,10 +31,10 @@ func (site *Site) Template(name string) (*syntax.Template, error) {
 func (s *Session) Render(template *syntax.Template, args *value.Hash) (string, error) {
 	v, err := s.Scope().Render(template, args)
 	if err != nil {
-		return "", eval.Stray(diag.Locate(err, template.At))
+		return "", s.Outcome(eval.Stray(diag.Locate(err, template.At)))
 	}
 	v, _ = value.Reveal(v)
-	return v.String(), nil
+	return v.String(), s.Outcome(nil)
 }
 
 // Values returns a template's arguments from Puppet code, whose variables

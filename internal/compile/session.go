@@ -49,6 +49,7 @@ type Session struct {
 	Name     string
 	ctx      context.Context
 	site     *Site
+	facts    *facts.Set
 	plugins  *plugins.Host
 	compiler *compiler.Compiler
 }
@@ -63,7 +64,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 	if node.Trusted == nil {
 		node.Trusted = LocalTrust(s.String("certname"))
 	}
-	session := &Session{Name: name, ctx: ctx, site: site, plugins: node.host}
+	session := &Session{Name: name, ctx: ctx, site: site, facts: node.Facts, plugins: node.host}
 	if session.plugins == nil {
 		session.plugins = site.NewHost(ctx, log)
 	}
@@ -106,7 +107,7 @@ func nodeName(s *settings.Settings, node Node) (string, error) {
 	if name, _ := node.Facts.Fact(fact); name.String() != "" {
 		return name.String(), nil
 	}
-	return "", fmt.Errorf("the fact '%s', which node_name_fact names, has no value", fact)
+	return "", cmp.Or(node.Facts.Err(), fmt.Errorf("the fact '%s', which node_name_fact names, has no value", fact))
 }
 
 // LocalTrust returns the $trusted of a node that compiles for itself.
@@ -128,7 +129,7 @@ func LocalTrust(certname string) *value.Hash {
 // Compile returns the node's catalog. Code, if not nil, replaces the main manifest.
 func (s *Session) Compile(code *diag.Source) (*catalog.Catalog, error) {
 	compiled, err := s.compile(code)
-	if err != nil {
+	if err := s.Outcome(err); err != nil {
 		return nil, fmt.Errorf("%w on node %s", err, s.Name)
 	}
 	return compiled, nil
@@ -168,7 +169,14 @@ func (s *Session) version() (value.Value, error) {
 func (s *Session) Scope() *eval.Scope { return s.compiler.Scope() }
 
 // Resolve returns v with each Deferred in it replaced by the result of its call.
-func (s *Session) Resolve(v value.Value) (value.Value, error) { return s.compiler.Resolve(v) }
+func (s *Session) Resolve(v value.Value) (value.Value, error) {
+	resolved, err := s.compiler.Resolve(v)
+	return resolved, s.Outcome(err)
+}
+
+// Outcome returns the error of code that was evaluated in the session. A fact that
+// could not be resolved comes first: the code took it for undefined, and went on.
+func (s *Session) Outcome(err error) error { return cmp.Or(s.facts.Err(), err) }
 
 // Close ends any Ruby process that the session started.
 func (s *Session) Close() error {

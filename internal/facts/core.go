@@ -36,6 +36,7 @@ type resolvedGroup struct{ facts, legacy *value.Hash }
 
 // core is the facts that Facter itself has.
 type core struct {
+	machine  *machine
 	index    func() *groupIndex
 	blocked  []string
 	noLegacy bool
@@ -48,7 +49,7 @@ type groupIndex struct {
 }
 
 func newCore(m *machine) core {
-	return core{index: sync.OnceValue(func() *groupIndex {
+	return core{machine: m, index: sync.OnceValue(func() *groupIndex {
 		index := &groupIndex{byName: make(map[string]int, 160), prefixes: map[string]int{}}
 		for i, g := range groups(m) {
 			index.groups = append(index.groups, sync.OnceValue(func() resolvedGroup { return g.run(m) }))
@@ -106,6 +107,11 @@ func (c core) fact(name string) value.Value {
 		return v
 	}
 	return dig(resolved.legacy, name)
+}
+
+func (c core) now(name string) value.Value {
+	c.index = newCore(c.machine).index
+	return c.fact(name)
 }
 
 func (c core) all() *value.Hash {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
@@ -17,14 +18,14 @@ import (
 	"bunraku/internal/value/yaml"
 )
 
-// readExternal reads every facts.d. As in Facter, a file that cannot be read
-// is reported and the run goes on.
-func readExternal(ctx context.Context, p places, warn func(string)) *value.Hash {
+// readExternal reads every facts.d. Facter goes on without a file that it cannot
+// read, and code then takes that file's facts for undefined. Here it is an error.
+func readExternal(ctx context.Context, p places, warn func(string)) (*value.Hash, error) {
 	facts := value.NewHash(0)
 	for _, dir := range slices.Backward(p.external) {
 		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			warn("Could not list external facts: " + err.Error())
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			return nil, fmt.Errorf("Could not list external facts: %w", err)
 		}
 		for _, entry := range entries {
 			if entry.Name()[0] == '.' || entry.IsDir() || slices.Contains(p.blocked, entry.Name()) {
@@ -33,16 +34,17 @@ func readExternal(ctx context.Context, p places, warn func(string)) *value.Hash 
 			path := filepath.Join(dir, entry.Name())
 			found, err := readExternalFile(ctx, path, warn)
 			if err != nil {
-				warn(fmt.Sprintf("Failed to handle %s as external facts: %s", path, diag.Explain(err)))
+				return nil, withoutFact("Failed to handle "+path+" as external facts", entry.Name(), err)
 			}
 			for name, v := range found.All() {
-				if name := strings.ToLower(name.String()); v != value.Undef && !slices.Contains(p.blocked, name) {
+				name := strings.ToLower(name.String())
+				if v != value.Undef && !slices.Contains(p.blocked, name) {
 					facts.SetField(name, plain(v))
 				}
 			}
 		}
 	}
-	return facts
+	return facts, nil
 }
 
 // withExtra adds the file of the setting extra_facts. It was asked for by name, so it must be readable.

@@ -6,6 +6,7 @@
 //	sources.go    Options, and the folders that facter.conf and modules add
 //	external.go   facts.d and FACTER_ variables
 //	custom.go     Ruby facts, and the twins that stand in for them
+//	reach.go      the names that Ruby files cannot define, which spares loading them
 //	core.go       the groups of core facts, and their legacy names
 //	machine.go    what core facts read, which tests replace
 //	os.go, network.go, hardware.go, storage.go, virtual.go, software.go, darwin.go
@@ -32,6 +33,8 @@ const FacterVersion = "4.3.0"
 type source interface {
 	// fact returns nil for a fact that the source lacks.
 	fact(name string) value.Value
+	// now is fact as the machine is at this moment.
+	now(name string) value.Value
 	all() *value.Hash
 }
 
@@ -39,6 +42,8 @@ type source interface {
 type Set struct {
 	sources []source // the first to have a fact wins
 	all     func() *value.Hash
+	// custom is the source that can fail. It is nil for facts that were given.
+	custom *custom
 }
 
 func newSet(sources ...source) *Set {
@@ -64,10 +69,14 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 		return nil, err
 	}
 	m.ruby = opts.Settings.String("ruby")
+	external, err := readExternal(ctx, places, opts.warn)
+	if err != nil {
+		return nil, err
+	}
 	given := value.NewHash(0).
 		SetField("puppetversion", value.String(settings.PuppetVersion)).
 		SetField("bunraku_version", value.String(settings.Version())).
-		Merge(readExternal(ctx, places, opts.warn)).Merge(fromEnvironment(m.environ))
+		Merge(external).Merge(fromEnvironment(m.environ))
 	if path := opts.Settings.String("extra_facts"); path != "" {
 		if given, err = withExtra(ctx, given, path, opts.warn); err != nil {
 			return nil, err
@@ -80,12 +89,17 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 	}
 	everything := newCore(m)
 	visible := everything.without(places.blocked, !opts.Settings.Bool("include_legacy_facts"))
-	return newSet(fixed{given}, newCustom(opts, places, fixed{given}, everything), visible), nil
+	modules := newCustom(opts, places, fixed{given}, everything)
+	set := newSet(fixed{given}, modules, visible)
+	set.custom = modules
+	return set, nil
 }
 
 // With returns a Set in which the given facts replace those of s.
 func (s *Set) With(facts *value.Hash) *Set {
-	return newSet(append([]source{fixed{facts}}, s.sources...)...)
+	set := newSet(append([]source{fixed{facts}}, s.sources...)...)
+	set.custom = s.custom
+	return set
 }
 
 // Fact returns a top-level fact, or Undef and false. It resolves no other, so
@@ -97,6 +111,39 @@ func (s *Set) Fact(name string) (value.Value, bool) {
 		}
 	}
 	return value.Undef, false
+}
+
+// Now is Fact for the machine as it is at this moment. What Fact gives stays as it was.
+func (s *Set) Now(name string) (value.Value, bool) {
+	for _, source := range s.sources {
+		v := source.now(name)
+		if v != nil {
+			return v, true
+		}
+	}
+	return value.Undef, false
+}
+
+// Err returns why a fact that has been read could not be resolved. That fact
+// read as undefined, so whatever was made from the Set must not be used.
+func (s *Set) Err() error {
+	if s.custom == nil {
+		return nil
+	}
+	return s.custom.err()
+}
+
+// Settle resolves every fact, so that none depends on what happens to the
+// machine afterwards. A fact that fails counts for Err only once it is read.
+func (s *Set) Settle() {
+	if s.custom != nil {
+		s.custom.settle()
+	}
+	for _, source := range s.sources {
+		if source != s.custom {
+			source.all()
+		}
+	}
 }
 
 // Query returns what a dotted name such as os.release.major leads to, or Undef.
@@ -144,6 +191,8 @@ func (s *Set) resolveAll() *value.Hash {
 type fixed struct{ facts *value.Hash }
 
 func (f fixed) all() *value.Hash { return f.facts }
+
+func (f fixed) now(name string) value.Value { return f.fact(name) }
 
 func (f fixed) fact(name string) value.Value {
 	if v, ok := f.facts.Field(name); ok {

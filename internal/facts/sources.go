@@ -18,15 +18,12 @@ type Options struct {
 	Settings *settings.Settings
 	// Environment, if not nil, adds its modules' external and Ruby facts.
 	Environment *settings.Environment
-	// Log receives warnings about facts that cannot be read. It may be nil.
+	// Log receives what external facts print on standard error. It may be nil.
 	Log diag.Logger
 	// Twin returns the facts that stand in for a Ruby file, if it has a twin. It may be nil.
 	Twin func(path string) ([]Twin, bool)
-	// Ruby resolves facts of Ruby files: at least the one with a name, or all
-	// for "". It may be nil. Known holds every other fact, for Facter.value. The
-	// result replaces core facts, so it must leave out those that Facter would
-	// not let it replace. Ruby is called only when one of its facts may be wanted.
-	Ruby func(files []string, name string, known *Set) (*value.Hash, error)
+	// Ruby runs the files that have no twin. If it is nil, reading one of their facts fails.
+	Ruby Ruby
 
 	// ConfigFile replaces the usual facter.conf.
 	ConfigFile string
@@ -47,7 +44,7 @@ func (o Options) warn(message string) {
 // places is where external and Ruby facts are, in order of precedence.
 type places struct {
 	external, custom []string
-	// blocked names facts, groups of facts and external files.
+	// blocked names facts, groups of facts, and files of external or Ruby facts.
 	blocked []string
 }
 

@@ -31,7 +31,7 @@ func TestExternalFactsReplaceCoreOnes(t *testing.T) {
 	const dir = "etc/facter/facts.d/"
 	m := fixture(t, map[string]string{
 		dir + "a.txt": "\ufeffRole=web\r\nlater=a\r\nvariable=file\r\nempty=\r\nkernel=Mine", dir + "b.txt": "later=b\nclientcert=forged",
-		dir + "c.yaml": "day: 2020-01-02\nlist: [1, ~]", dir + "d.json": `{"off": false}`, dir + "bad.json": "{\n oops", dir + ".hidden.txt": "hidden=1",
+		dir + "c.yaml": "day: 2020-01-02\nlist: [1, ~]", dir + "d.json": `{"off": false}`, dir + ".hidden.txt": "hidden=1",
 		dir + "pairs": "#!/bin/sh\necho sum=a=b; echo careful >&2", dir + "structured": "#!/bin/sh\necho '{\"deep\": {\"n\": 1}}'", dir + "notes": "ignored=1",
 		"modules/m/facts.d/x.txt": "role=module\nown=1",
 	})
@@ -39,8 +39,20 @@ func TestExternalFactsReplaceCoreOnes(t *testing.T) {
 	set, warnings := gatherFrom(t, m, Options{}, map[string]string{"certname": "n1"})
 	expect(t, set, `role = 'web'; own = '1'; later = 'b'; variable = 'env'; empty = undef; kernel = 'Mine'; hidden = undef; ignored = undef
 		day = '2020-01-02'; list = [1, '']; off = false; sum = 'a=b'; deep.n = 1; clientcert = 'n1'; clientnoop = false; puppetversion = '7.23.0'`)
-	if w := *warnings; len(w) != 2 || !strings.Contains(w[0], "bad.json, line: 2") || !strings.Contains(w[1], "careful") {
+	if w := *warnings; len(w) != 1 || !strings.Contains(w[0], "careful") {
 		t.Errorf("got %q", w)
+	}
+}
+
+func TestAnExternalFactThatCannotBeReadIsAnError(t *testing.T) {
+	m := fixture(t, map[string]string{"facts.d/bad.json": "{\n oops"})
+	p := places{external: []string{m.path("facts.d")}}
+	if _, err := readExternal(t.Context(), p, nil); err == nil || !strings.Contains(err.Error(), "bad.json, line: 2") {
+		t.Errorf("got %v", err)
+	}
+	p.blocked = []string{"bad.json"}
+	if _, err := readExternal(t.Context(), p, nil); err != nil {
+		t.Errorf("once it is blocked: %v", err)
 	}
 }
 
@@ -54,46 +66,74 @@ func TestExtraFactsReplaceAllOthers(t *testing.T) {
 	}
 }
 
-func TestRubyStartsOnlyForAFactThatItMayHave(t *testing.T) {
-	m := fixture(t, map[string]string{
-		"modules/m/lib/facter/own.rb":     "Facter.add('kernelrelease') {}\nnames.each { |n| Facter.add(n) {} }",
-		"modules/m/lib/facter/twinned.rb": "Facter.add(:double) {}",
-	})
-	starts := 0
-	opts := Options{
-		Twin: func(path string) ([]Twin, bool) {
-			if !strings.HasSuffix(path, "twinned.rb") {
-				return nil, false
-			}
-			return []Twin{{"double", func(known *Set) value.Value { return known.Query("kernel") }}}, true
-		},
-		Ruby: func(files []string, _ string, known *Set) (*value.Hash, error) {
-			starts++
-			return value.NewHash(0).SetField("kernelrelease", value.Int(len(files))).SetField("computed", known.Query("double")), nil
-		},
-	}
-	set, _ := gatherFrom(t, m, opts, nil)
-	if set.Query("kernel") != value.String("Linux") || set.Query("double") != value.String("Linux") || starts != 0 {
-		t.Fatalf("Ruby started %d times for a core fact and a twin", starts)
-	}
-	if set.Query("kernelrelease") != value.Int(1) || set.Query("computed") != value.String("Linux") || starts != 1 {
-		t.Errorf("Ruby was asked %d times for the facts of one file", starts)
-	}
-	set.All()
-	if set.Query("unknown"); starts != 2 {
-		t.Errorf("Ruby was asked %d times, and had given all that it has by the second", starts)
-	}
-	set, _ = gatherFrom(t, m, opts, map[string]string{"twins": "false"})
-	expect(t, set, "kernelrelease = 2")
+// fakeRuby gives each fact the number of resolutions so far.
+type fakeRuby struct {
+	names              []string
+	loadErr            error
+	loads, resolutions int
 }
 
-func TestRubyFactsThatCannotLoadAreNamedOnce(t *testing.T) {
-	m := fixture(t, map[string]string{"modules/a/lib/facter/x.rb": "", "modules/b/lib/facter/y.rb": ""})
-	set, warnings := gatherFrom(t, m, Options{Ruby: func([]string, string, *Set) (*value.Hash, error) { return nil, errors.New("no Ruby") }}, nil)
-	expect(t, set, "x = undef; y = undef")
-	if w := *warnings; len(w) != 1 || !strings.Contains(w[0], "a/x.rb, b/y.rb: no Ruby") {
-		t.Errorf("got %q", w)
+func (r *fakeRuby) Load([]string, *Set) ([]string, error) {
+	r.loads++
+	return r.names, r.loadErr
+}
+
+func (r *fakeRuby) Resolve(name string) (value.Value, error) {
+	if name == "broken" {
+		return nil, errors.New("it crashed")
 	}
+	r.resolutions++
+	return value.Int(r.resolutions), nil
+}
+
+func TestRubyLoadsOnlyForAFactThatItMayHave(t *testing.T) {
+	m := fixture(t, map[string]string{"modules/m/lib/facter/own.rb": "Facter.add('kernelrelease') {}"})
+	ruby := &fakeRuby{names: []string{"kernelrelease"}}
+	set, _ := gatherFrom(t, m, Options{Ruby: ruby}, nil)
+	if set.Query("kernel") != value.String("Linux") || set.Query("unknown") != value.Undef || ruby.loads != 0 {
+		t.Fatalf("Ruby loaded %d times for facts that it cannot define", ruby.loads)
+	}
+	now, _ := set.Now("kernelrelease")
+	expect(t, set, "kernelrelease = 2")
+	if now != value.Int(1) || ruby.loads != 1 || ruby.resolutions != 2 {
+		t.Errorf("got %v after %+v", now, ruby)
+	}
+}
+
+func TestAFactThatCannotBeKnownFailsWhoeverReadsIt(t *testing.T) {
+	m := fixture(t, map[string]string{"modules/a/lib/facter/x.rb": "Facter.add(:broken) {}"})
+	for message, ruby := range map[string]*fakeRuby{"no Ruby": {loadErr: errors.New("no Ruby")}, "it crashed": {names: []string{"broken"}}} {
+		for _, read := range []func(*Set){func(s *Set) { s.Fact("broken") }, func(s *Set) { s.With(nil).All() }} {
+			set, _ := gatherFrom(t, m, Options{Ruby: ruby}, nil)
+			set.Settle()
+			set.Fact("kernel")
+			if err := set.Err(); err != nil {
+				t.Fatalf("before it was read: %v", err)
+			}
+			read(set)
+			if err := set.Err(); err == nil || !strings.Contains(err.Error(), message) {
+				t.Errorf("got %v, want %s", err, message)
+			}
+		}
+	}
+}
+
+func TestTheBlocklistSparesARubyFactOrItsFile(t *testing.T) {
+	for _, entry := range []string{"broken", "x.rb"} {
+		m := fixture(t, map[string]string{
+			"modules/a/lib/facter/x.rb": "Facter.add(:broken) {}", "etc/facter/facter.conf": `facts : { blocklist : ["` + entry + `"] }`,
+		})
+		set, _ := gatherFrom(t, m, Options{Ruby: &fakeRuby{names: []string{"broken"}}}, nil)
+		expect(t, set, "broken = undef")
+		if err := set.Err(); err != nil {
+			t.Errorf("with %s blocked: %v", entry, err)
+		}
+	}
+}
+
+func TestDockersMarkerFileNamesTheContainer(t *testing.T) {
+	set, _ := gatherFrom(t, fixture(t, map[string]string{".dockerenv": ""}), Options{}, nil)
+	expect(t, set, "virtual = 'docker'; is_virtual = true")
 }
 
 func TestBlockedFactsAreNotResolved(t *testing.T) {

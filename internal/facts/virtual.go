@@ -36,7 +36,7 @@ func containerOf(m *machine) string {
 		return "systemd_nspawn"
 	case declared == "podman" || m.exists("/run/.containerenv"):
 		return "podman"
-	case declared == "docker" || strings.Contains(cgroup, "docker/"):
+	case declared == "docker" || strings.Contains(cgroup, "docker/") || m.exists("/.dockerenv"):
 		return "docker"
 	case m.exists("/proc/vz") && m.exists("/proc/bc"):
 		return "openvzhn"

@@ -17,18 +17,22 @@ func (h *Host) GatherFacts(ctx context.Context, opts facts.Options) (*facts.Set,
 	code := h.code
 	opts.Settings, opts.Environment = code.Settings, code.Environment
 	opts.Twin = func(path string) ([]facts.Twin, bool) { return code.Twins.Facts(ctx, code.Settings, path) }
-	opts.Ruby = h.customFacts
+	opts.Ruby = childFacts{h}
 	return facts.Gather(ctx, opts)
 }
 
-// customFacts resolves the facts that some files define, given the core and external ones.
-func (h *Host) customFacts(paths []string, name string, known *facts.Set) (*value.Hash, error) {
+// childFacts implements facts.Ruby in the child.
+type childFacts struct{ host *Host }
+
+func (c childFacts) Load(paths []string, known *facts.Set) ([]string, error) {
 	files := make([]child.Plugin, len(paths))
 	for i, path := range paths {
-		files[i] = h.inRuby("fact", factPlugin(path))
+		files[i] = c.host.inRuby("fact", factPlugin(path))
 	}
-	return h.ruby.Facts(files, name, known)
+	return c.host.ruby.LoadFacts(files, known)
 }
+
+func (c childFacts) Resolve(name string) (value.Value, error) { return c.host.ruby.Fact(name) }
 
 func factPlugin(path string) *loader.Plugin {
 	return &loader.Plugin{Kind: loader.Fact, Name: strings.TrimSuffix(filepath.Base(path), ".rb"), Path: path, Lib: filepath.Dir(filepath.Dir(path))}

@@ -38,6 +38,15 @@ type Facts interface {
 	Fact(name string) (value.Value, bool)
 }
 
+// FactsErr returns why a fact that was read from this machine could not be resolved, or nil.
+func FactsErr(facts Facts) error {
+	local, ok := facts.(interface{ Err() error })
+	if !ok {
+		return nil
+	}
+	return local.Err()
+}
+
 // Catalog is a type's view of the resources in the run, generated ones included.
 // It is not for use in a Probe.
 type Catalog interface {

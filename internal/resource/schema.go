@@ -44,6 +44,8 @@ type Schema struct {
 	IdentifiedByProvider bool
 	// SelfRefresh makes a resource refresh after its own changes, as a mount does.
 	SelfRefresh bool
+	// ReadsFacts marks a type that may read any fact in a resource's turn, so all are resolved before the first change.
+	ReadsFacts bool
 	// OnlyLogs marks a type whose values reach nothing but the log.
 	OnlyLogs bool
 	// Capability marks a type whose parameters pass between nodes, by export and consume.

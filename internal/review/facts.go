@@ -53,7 +53,8 @@ func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, log diag.Log
 			return nil, err
 		}
 		defer node.Close()
-		return &Facts{sets: []factFile{{name: "this machine", facts: node.Facts.All()}}}, nil
+		all := node.Facts.All()
+		return &Facts{sets: []factFile{{name: "this machine", facts: all}}}, node.Facts.Err()
 	}
 	var known Facts
 	var err error

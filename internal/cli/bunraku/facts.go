@@ -66,7 +66,11 @@ func (a *app) withFacts(cmd *cobra.Command, f factsFlags, choose func(*settings.
 		return err
 	}
 	defer node.Close()
-	return render(cli.Data(cmd), f.format, choose(site.Settings, node.Facts))
+	chosen := choose(site.Settings, node.Facts)
+	if err := node.Facts.Err(); err != nil {
+		return err
+	}
+	return render(cli.Data(cmd), f.format, chosen)
 }
 
 func (a *app) showFacts(cmd *cobra.Command, f factsFlags, queries []string) error {

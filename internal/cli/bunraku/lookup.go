@@ -112,6 +112,9 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 		q.Type, _ = datatype.AsType(t)
 	}
 	v, err := site.Hiera.Lookup(session.Scope(), q)
+	if err := session.Outcome(nil); err != nil {
+		return err
+	}
 	return f.print(cmd, q.Explain, v, err)
 }
 

@@ -68,17 +68,25 @@ func TestFaultInATypeFailsOnlyItsResource(t *testing.T) {
 	}
 }
 
-func TestFaultInAFactSparesTheOthers(t *testing.T) {
+// Facter goes on after a fact's own error. Any other would leave code to run on a fact that is wrongly undefined.
+func TestFaultInAFactFailsTheCodeThatReadsIt(t *testing.T) {
 	for _, fault := range faults {
 		t.Run(fault.name, func(t *testing.T) {
 			n := newNode(t, map[string]string{
 				"facter/a.rb": "Facter.add(:first) { setcode { 1 } }\nFacter.add(:bad) do\n  setcode { " + fault.code + " }\nend\n",
-				"facter/b.rb": "\n\n" + fault.code,
 				"facter/c.rb": "Facter.add(:last) { setcode { Facter.value(:first) + 1 } }",
 			})
-			log := n.apply(`notice("facts: ${facts['first']},${facts['bad']},${facts['last']}")`)
-			want(t, log, "facts: 1,,2", "fact='bad'", "error while loading custom facts in b.rb", fault.message)
-			wantPlace(t, log, n.lib("facter/a.rb"), fault.placed)
+			const manifest = `notify { "facts: ${facts['first']},${facts['bad']},${facts['last']}": }`
+			resolving := n.apply(manifest)
+			wantPlace(t, resolving, n.lib("facter/a.rb"), fault.placed)
+			n.write("facter/b.rb", "\n\n"+fault.code)
+			loading := n.apply(manifest)
+			if fault.name == "raises" {
+				want(t, loading, "facts: 1,,2", "fact='bad'", "error while loading custom facts in b.rb", fault.message)
+				return
+			}
+			want(t, resolving, "stopped: Could not resolve the fact 'bad'", fault.message)
+			want(t, loading, "stopped: Could not load the facts of modules: b.rb", fault.message)
 		})
 	}
 }

@@ -1,6 +1,8 @@
 package child
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -13,82 +15,111 @@ import (
 type customFacts struct {
 	// known gives the core and external facts, which are all that a custom one may ask the engine for.
 	known resource.Facts
-	// files are those that load, and child is the Ruby that has loaded them.
-	files  []Plugin
+	files []Plugin
+	// child is the Ruby that has loaded the files.
 	child  *child
 	owners []factOwner
-	// values holds each fact that has been resolved, with Undef for one that failed.
+	// values holds each fact that has been resolved, so that a new Ruby gives the same.
 	values *value.Hash
-}
-
-// Facts resolves a custom fact that some files define, or all of them for "",
-// and returns all that are resolved. The facts of one file may share variables,
-// so they are resolved together. A fact that fails is logged and left out, as in
-// Facter; the error is for a Ruby that cannot be started.
-func (r *Runtime) Facts(files []Plugin, name string, known resource.Facts) (*value.Hash, error) {
-	if r.custom == nil {
-		r.custom = &customFacts{known: known, files: files, values: value.NewHash(0)}
-	}
-	defer r.SetFacts(r.facts)
-	r.facts = known
-	c, err := r.custom, r.loadFacts()
-	wanted := slices.IndexFunc(c.owners, func(o factOwner) bool { return o.name.String() == name })
-	owners := c.owners
-	for i := 0; i < len(owners) && err == nil; i++ {
-		_, done := c.values.Get(owners[i].name)
-		if !done && (name == "" || wanted >= 0 && owners[i].file == owners[wanted].file) {
-			c.values.Set(owners[i].name, r.resolveFact(owners[i]))
-			err = r.loadFacts()
-		}
-	}
-	found := value.NewHash(0)
-	for name, v := range c.values.All() {
-		if v != value.Undef {
-			found.Set(name, v)
-		}
-	}
-	return found, err
-}
-
-func (r *Runtime) resolveFact(o factOwner) value.Value {
-	v, err := r.call(o.file, nil, "facts.value", o.name)
-	if err != nil {
-		r.logFailure("Facter: Error while resolving custom fact fact='"+o.name.String()+"': ", err)
-		return value.Undef
-	}
-	return v
+	// asked holds the names that Fact has been called with.
+	asked map[string]bool
 }
 
 // factOwner is a fact, and the first file to define it.
 type factOwner struct {
-	name value.Value
+	name string
 	file Plugin
 }
 
-// loadFacts loads the files, unless this Ruby has. It starts over without a file that ends Ruby.
+// LoadFacts loads some files of facts, and returns the names that they define.
+// What a file raises itself is logged, as in Facter. The error is for a Ruby that
+// cannot be started or has ended, or a file that needs what our API lacks.
+func (r *Runtime) LoadFacts(files []Plugin, known resource.Facts) ([]string, error) {
+	r.custom = &customFacts{known: known, files: files, values: value.NewHash(0), asked: map[string]bool{}}
+	defer r.SetFacts(r.facts)
+	r.facts = known
+	if err := r.loadFacts(); err != nil {
+		return nil, err
+	}
+	names := make([]string, len(r.custom.owners))
+	for i, owner := range r.custom.owners {
+		names[i] = owner.name
+	}
+	return names, nil
+}
+
+// Fact resolves a fact that LoadFacts named, and does so anew if it is called
+// again. It gives Undef for one that has no value, or that raised an error of its own.
+func (r *Runtime) Fact(name string) (value.Value, error) {
+	c := r.custom
+	i := slices.IndexFunc(c.owners, func(owner factOwner) bool { return owner.name == name })
+	if i < 0 {
+		return value.Undef, nil
+	}
+	defer r.SetFacts(r.facts)
+	r.facts = c.known
+	wanted, again := c.owners[i], c.asked[name]
+	c.asked[name] = true
+	// The facts of one file may share variables, so those before it come first.
+	for _, earlier := range c.owners[:i] {
+		if earlier.file == wanted.file {
+			_, _ = r.resolveFactOnce(earlier) // its failure is for the code that reads it
+		}
+	}
+	if again {
+		return r.resolveFact(wanted, true)
+	}
+	return r.resolveFactOnce(wanted)
+}
+
+func (r *Runtime) resolveFactOnce(owner factOwner) (value.Value, error) {
+	v, done := r.custom.values.Field(owner.name)
+	if done {
+		return v, nil
+	}
+	v, err := r.resolveFact(owner, false)
+	if err == nil {
+		r.custom.values.SetField(owner.name, v)
+	}
+	return v, err
+}
+
+func (r *Runtime) resolveFact(owner factOwner, anew bool) (value.Value, error) {
+	if err := r.loadFacts(); err != nil {
+		return nil, err
+	}
+	v, err := r.call(owner.file, nil, "facts.value", value.String(owner.name), value.Bool(anew))
+	if isPluginsOwn(err) {
+		r.logFailure("Facter: Error while resolving custom fact fact='"+owner.name+"': ", err)
+		return value.Undef, nil
+	}
+	return v, err
+}
+
+// isPluginsOwn reports whether an error is one that a fact would meet in Facter too.
+func isPluginsOwn(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.Own
+}
+
+// loadFacts loads the files, unless this Ruby has.
 func (r *Runtime) loadFacts() error {
 	c := r.custom
 	if r.child != nil && c.child == r.child {
 		return nil
 	}
 	c.owners = nil
-	for i, file := range c.files {
-		if r.child == nil {
-			if err := r.start(file); err != nil {
-				return err
-			}
-		}
+	for _, file := range c.files {
 		names, err := r.call(file, nil, "facts.load", value.String(file.Path))
-		if err != nil {
+		if isPluginsOwn(err) {
 			r.logFailure("Facter: error while loading custom facts in "+filepath.Base(file.Path)+": ", err)
-			if r.child == nil {
-				c.files = slices.Concat(c.files[:i], c.files[i+1:])
-				return r.loadFacts()
-			}
 			// What it defined before it failed still counts.
-			names, _ = r.call(file, nil, "facts.names")
+			names, err = r.call(file, nil, "facts.names")
 		}
-		for _, name := range asList(names).from(len(c.owners)) {
+		if err != nil {
+			return fmt.Errorf("%s: %w", filepath.Base(file.Path), err)
+		}
+		for _, name := range asList(names).from(len(c.owners)).texts() {
 			c.owners = append(c.owners, factOwner{name, file})
 		}
 	}
@@ -102,6 +133,39 @@ func (r *Runtime) factsFor(inFact bool) resource.Facts {
 		return r.custom.known
 	}
 	return r.facts
+}
+
+// localFacts is what the facts of this machine offer beyond resource.Facts.
+type localFacts interface {
+	Now(name string) (value.Value, bool)
+}
+
+// answerFact takes a name, whether a custom fact is asking, and whether the plugin has flushed
+// the fact. As in Facter, a fact without a value is asked again during a run.
+func (r *Runtime) answerFact(args arguments) (value.Value, error) {
+	name, facts := args.text(0), r.factsFor(args.flag(1))
+	if facts == nil {
+		return value.Undef, nil
+	}
+	v, found := facts.Fact(name)
+	local, isLocal := facts.(localFacts)
+	if isLocal && (args.flag(2) || !found && r.run != nil) {
+		v, found = local.Now(name)
+	}
+	if found {
+		return v, nil
+	}
+	return value.Undef, resource.FactsErr(facts)
+}
+
+func (r *Runtime) answerAllFacts(inFact bool) (value.Value, error) {
+	facts := r.factsFor(inFact)
+	listable, ok := facts.(interface{ All() *value.Hash })
+	if !ok {
+		return value.NewHash(0), nil
+	}
+	all := listable.All()
+	return all, resource.FactsErr(facts)
 }
 
 func (r *Runtime) logFailure(prefix string, err error) {

@@ -18,6 +18,8 @@ type Failure struct {
 	// Fault says that the plugin exited, hung, crashed or used an API that we
 	// lack, as against raising an error of its own.
 	Fault bool
+	// Own says that the plugin would fail in this way under Puppet too, and that Facter would go on.
+	Own   bool
 	Trace []string
 }
 
@@ -71,7 +73,8 @@ func (r *Runtime) failure(described value.Value) error {
 	line, _ := field(described, "line").(value.Int)
 	failure := &Failure{
 		Message: field(described, "message").String(), File: field(described, "file").String(), Line: int(line),
-		Fault: value.Truthy(field(described, "fault")), Trace: asList(field(described, "trace")).texts(),
+		Fault: value.Truthy(field(described, "fault")), Own: value.Truthy(field(described, "own")),
+		Trace: asList(field(described, "trace")).texts(),
 	}
 	return failure.report(r.config.Settings.Bool("trace"))
 }

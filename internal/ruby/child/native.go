@@ -73,7 +73,10 @@ func describeSchema(native Native) value.Value {
 // nativeType is new each time, so what it reads is not what the run prefetched.
 func (r *Runtime) nativeType(native Native) resource.Type {
 	if r.run != nil {
-		return native.New(r.run.Run)
+		// While a custom fact is resolved, only the other facts can be read.
+		run := *r.run.Run
+		run.Facts = r.facts
+		return native.New(&run)
 	}
 	return native.New(&resource.Run{
 		Context: r.config.Context, Settings: r.config.Settings, Environment: r.config.Environment,

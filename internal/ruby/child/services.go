@@ -6,7 +6,6 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
-	"bunraku/internal/resource"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -22,12 +21,9 @@ func (r *Runtime) answerService(p Plugin, operation string, args arguments) (val
 		}
 		return flagged, nil
 	case "facts":
-		if set, has := r.factsFor(args.flag(0)).(interface{ All() *value.Hash }); has {
-			return set.All(), nil
-		}
-		return value.NewHash(0), nil
+		return r.answerAllFacts(args.flag(0))
 	case "fact":
-		return factOf(r.factsFor(args.flag(1)), args.text(0)), nil
+		return r.answerFact(args)
 	case "providers":
 		return value.Strings(r.config.Modules.ProviderFiles(args.text(0))), nil
 	case "write":
@@ -55,15 +51,6 @@ func (r *Runtime) method(p Plugin, args arguments) (value.Value, error) {
 	}
 	result, found, err := scope.Method(args.at(0), args.text(1), args.list(2), r.block(p, args.at(3)))
 	return value.Array{value.Bool(found), result}, err
-}
-
-func factOf(facts resource.Facts, name string) value.Value {
-	if facts != nil {
-		if v, found := facts.Fact(name); found {
-			return v
-		}
-	}
-	return value.Undef
 }
 
 // setting reads a setting as a section of puppet.conf has it, or as this command does for "".

@@ -20,9 +20,9 @@ func compile(c resource.Compiler, decl *catalog.Resource) error {
 	own.Params = slices.DeleteFunc(own.Params, func(p catalog.Param) bool {
 		return !isInput(p.Name) && hasDeferred(p.Value)
 	})
-	r := request{Declaration: Schema().Read(own), findTemplate: c.Template, facts: func() value.Value {
+	r := request{Declaration: Schema().Read(own), findTemplate: c.Template, facts: func() (value.Value, error) {
 		facts, _ := c.Variables().Field("facts")
-		return facts
+		return facts, nil
 	}}
 	if checkInputs(r.Declaration); r.Has("rendered") && (r.Has("src") || r.Has("content") || r.Has("config_overrides")) {
 		r.Fail("rendered", "it stands in place of src, content and config_overrides")

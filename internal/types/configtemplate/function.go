@@ -43,9 +43,9 @@ func render(c *fn.Call, options *value.Hash) (value.Value, error) {
 			}
 			return path.String(), nil
 		},
-		facts: func() value.Value {
+		facts: func() (value.Value, error) {
 			facts, _ := c.Scope.Variable("facts")
-			return facts
+			return facts, nil
 		},
 	}
 	checkInputs(r.Declaration)

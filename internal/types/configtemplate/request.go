@@ -21,7 +21,7 @@ type request struct {
 	*resource.Declaration
 	// findTemplate returns the path that src stands for.
 	findTemplate func(src string) (string, error)
-	facts        func() value.Value
+	facts        func() (value.Value, error)
 }
 
 // checkInputs records the faults that need no file to be read.
@@ -81,7 +81,11 @@ func (r request) Variable(name string) (py.Value, bool, error) {
 	if name != "facts" {
 		return nil, false, nil
 	}
-	facts, err := py.FromPuppet(value.NewSensitive(r.facts()))
+	all, err := r.facts()
+	if err != nil {
+		return nil, true, err
+	}
+	facts, err := py.FromPuppet(value.NewSensitive(all))
 	return facts, true, err
 }
 

@@ -26,11 +26,12 @@ func New(run *resource.Run) resource.Type { return &templateType{run, Schema()} 
 func (t *templateType) Schema() *resource.Schema { return t.schema }
 
 // facts returns all the node's facts, if the run's can be listed.
-func (t *templateType) facts() value.Value {
+func (t *templateType) facts() (value.Value, error) {
 	if set, ok := t.run.Facts.(interface{ All() *value.Hash }); ok {
-		return set.All()
+		all := set.All()
+		return all, resource.FactsErr(t.run.Facts)
 	}
-	return value.Undef
+	return value.Undef, nil
 }
 
 func (t *templateType) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {

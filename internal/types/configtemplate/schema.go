@@ -47,8 +47,9 @@ func inputs() []resource.Attribute {
 // Schema describes the type.
 func Schema() *resource.Schema {
 	return &resource.Schema{
-		Name: "config_template",
-		Doc:  "An INI, JSON or YAML file, made from a Jinja template with overrides merged in.",
+		Name:       "config_template",
+		ReadsFacts: true,
+		Doc:        "An INI, JSON or YAML file, made from a Jinja template with overrides merged in.",
 		Attributes: slices.Concat([]resource.Attribute{
 			{Name: "dest", Role: resource.Namevar, Type: "String[1]", Doc: "The absolute path to write. A final / appends the name of src. A symbolic link is followed."},
 			{Name: "ensure", Role: resource.Property, Type: "Enum[present, absent]", Values: []string{"present", "absent"}, Doc: "Whether the file exists. The default is present."},

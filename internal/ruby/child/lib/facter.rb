@@ -7,7 +7,9 @@ module Facter
 
   @facts = {}
   @depth = 0
-  @core = Hash.new { |known, question| known[question] = Bunraku::Engine.call('fact', *question) }
+  @core = {}
+  # The names that plugins have flushed. The default is true once they have flushed all.
+  @flushed = Hash.new(false)
 
   class << self
     def add(name, options = {}, &definition)
@@ -34,8 +36,16 @@ module Facter
     end
     alias [] fact
 
+    # As in Facter, the lack of a value is not remembered.
     def core_value(name)
-      @core[[name.to_s.downcase, @depth.positive?]]
+      question = [name.to_s.downcase, @depth.positive?]
+      @core[question] = Bunraku::Engine.call('fact', *question, @flushed[question.first]) if @core[question].nil?
+      @core[question]
+    end
+
+    def flush_core(name)
+      @flushed[name.to_s] = true
+      @core.delete_if { |question, _| question.first == name.to_s }
     end
 
     def to_hash
@@ -50,9 +60,8 @@ module Facter
       to_hash.each(&block)
     end
 
-    # Makes the next reading of each custom fact resolve it again.
+    # Makes the next reading of each fact resolve it again.
     def clear
-      @facts.each_value(&:flush)
       flush
     end
     alias reset clear
@@ -70,6 +79,8 @@ module Facter
     end
 
     def flush
+      @facts.each_value(&:flush)
+      @flushed.default = true
       @core.clear
     end
 

@@ -4,6 +4,9 @@ module Bunraku
   # Raised in a plugin that has run out of time. A plain `rescue` lets it pass.
   class Hung < Exception; end # rubocop:disable Lint/InheritException
 
+  # Raised for a file of Puppet's or Facter's that is not here.
+  class MissingFile < LoadError; end
+
   # An error that the engine raised. If it comes back to the engine unchanged,
   # the token lets the engine go on with the original.
   module FromEngine
@@ -28,7 +31,7 @@ module Bunraku
       def describe(error)
         file, line = place(error)
         { 'message' => message(error), 'file' => file, 'line' => line.to_i, 'fault' => fault?(error),
-          'token' => (error.token if error.is_a?(FromEngine)), 'trace' => error.backtrace.to_a }
+          'own' => own?(error), 'token' => (error.token if error.is_a?(FromEngine)), 'trace' => error.backtrace.to_a }
       end
 
       # The message, with the place if the plugin itself is at fault.
@@ -50,6 +53,13 @@ module Bunraku
         lines = error.backtrace.to_a
         lines = [error.message, *lines] if error.is_a?(SyntaxError)
         lines.map { |line| FRAME.match(line)&.captures }.compact.find { |file, _| Plugins.own?(file) }
+      end
+
+      # Whether the plugin would meet this error in Puppet too, where Facter logs it and goes on.
+      def own?(error)
+        return false unless error.is_a?(StandardError) || error.is_a?(ScriptError)
+
+        !error.is_a?(FromEngine) && !error.is_a?(MissingFile) && missing_api(error).nil?
       end
 
       private

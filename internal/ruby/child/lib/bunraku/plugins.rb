@@ -21,8 +21,8 @@ module Bunraku
       end
 
       def required(name)
-        find(name) or raise LoadError, "cannot load such file -- #{name}: no module has it, " \
-                                       "and bunraku's plugin API does not"
+        find(name) or raise MissingFile, "cannot load such file -- #{name}: no module has it, " \
+                                         "and bunraku's plugin API does not"
       end
 
       # Loads a file unless a plugin has already required it.

@@ -9,6 +9,7 @@ module Facter
       def initialize(name)
         @name = name.to_s.downcase.to_sym
         @resolutions = []
+        @resolving = Mutex.new
       end
 
       def add(options = {}, &definition)
@@ -30,15 +31,17 @@ module Facter
         label && @resolutions.find { |made| made.name == label }
       end
 
+      # As in Facter, a fact without a value is resolved each time that it is read.
       def value
-        return @value if defined?(@value)
-        raise "Caught recursion on #{name}" if @resolving
+        return @value unless @value.nil?
+        raise "Caught recursion on #{name}" if @resolving.owned?
 
-        @value = resolving { Facter.in_fact { resolve } }
+        @resolving.synchronize { @value.nil? ? @value = resolve : @value }
       end
 
       def flush
-        remove_instance_variable(:@value) if defined?(@value)
+        @value = nil
+        Facter.flush_core(name)
       end
 
       private
@@ -49,15 +52,14 @@ module Facter
         end
       end
 
-      def resolving
-        @resolving = true
-        yield
-      ensure
-        @resolving = false
+      def resolve
+        return Facter.core_value(name) if @resolutions.empty?
+
+        Facter.in_fact { weightiest }
       end
 
       # A core or external fact stands unless the custom one has some weight.
-      def resolve
+      def weightiest
         ranked = @resolutions.each_with_index.sort_by { |made, index| [-made.weight, index] }
         ranked.each do |made, _|
           found = attempt(made)
@@ -71,11 +73,14 @@ module Facter
 
       def attempt(made)
         made.value if made.suitable?
-      rescue StandardError, ScriptError, SystemExit => e
+      rescue StandardError, ScriptError => e
         complain("Error while resolving custom fact fact='#{name}', resolution='#{made.name || '<anonymous>'}'", e)
       end
 
+      # An error that Facter would not have met must not pass for a fact without a value.
       def complain(what, error)
+        raise error unless Bunraku::Failure.own?(error)
+
         file, line = Bunraku::Failure.place(error)
         Facter.log_exception(error, "#{what}: #{Bunraku::Failure.message(error)}#{" (plugin: #{file}, line: #{line})" if file}")
       end
@@ -113,6 +118,8 @@ module Facter
       def suitable?
         @confines.all?(&:call)
       rescue StandardError => e
+        raise unless Bunraku::Failure.own?(e)
+
         Facter.debug("Confine raised #{e.class} #{e.message}")
         false
       end

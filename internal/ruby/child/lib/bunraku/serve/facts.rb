@@ -5,7 +5,7 @@ require 'facter'
 module Bunraku
   module Serve
     # Custom facts. They are loaded and resolved one at a time, so that the
-    # engine can go on after one that ends this process.
+    # engine knows which one failed.
     module Facts
       class << self
         # Gives the names of all the facts that are now defined.
@@ -19,7 +19,8 @@ module Bunraku
           Facter.custom_names
         end
 
-        def value(name)
+        def value(name, anew)
+          Facter.fact(name).flush if anew
           Facter.value(name)
         end
       end
