@@ -1,0 +1,241 @@
+package interp
+
+import (
+	"fmt"
+
+	"bunraku/internal/ruby"
+	"bunraku/internal/value"
+	"bunraku/internal/value/regexp"
+)
+
+// mostImportedItems is how many items the known collections may hold before they are forgotten.
+const mostImportedItems = 1 << 20
+
+// imports keeps one object for each of Puppet's arrays and hashes. So one that
+// is passed many times is converted once, and one that is reached in two ways
+// is one object, as it is under Puppet.
+type imports struct {
+	known map[identity]Object
+	// changes counts the changes to imported objects, and stamp is what it was when known was empty.
+	changes, stamp int
+	items          int
+}
+
+// identity tells one Puppet array or hash from another that is equal to it.
+type identity struct {
+	hash   *value.Hash
+	first  *value.Value
+	length int
+}
+
+// begin keeps an attempt from seeing what an earlier one did to its arguments.
+// The function that it returns gives an enclosing attempt its own objects back.
+func (all *imports) begin(nested bool) func() {
+	known, stamp := all.known, all.stamp
+	if stamp != all.changes || all.items > mostImportedItems {
+		all.known, all.stamp, all.items = nil, all.changes, 0
+	}
+	return func() {
+		if nested && known != nil {
+			all.known, all.stamp = known, stamp
+		}
+	}
+}
+
+// InputChanges counts the changes that code has made in place to Puppet's values.
+func (vm *VM) InputChanges() int { return vm.imports.changes }
+
+// Import returns a Puppet value as an object. A collection's items are converted when they are first read.
+func (vm *VM) Import(v value.Value) Object {
+	switch v := v.(type) {
+	case value.String:
+		return &String{Header: Header{imported: true}, text: string(v)}
+	case value.Singleton:
+		if v == value.Default {
+			return Symbol("default")
+		}
+		return Nil
+	case value.Bool:
+		return Bool(v)
+	case value.Int:
+		return Int(v)
+	case value.Float:
+		return Float(v)
+	case value.Array, *value.Hash:
+		return vm.importCollection(v)
+	case *regexp.Regexp:
+		return &Regexp{v}
+	case ruby.Symbol:
+		return Symbol(v)
+	case *lent:
+		return v.object
+	}
+	return vm.host.Adopt(v)
+}
+
+// ImportAll imports each of some values.
+func (vm *VM) ImportAll(values []value.Value) []Object {
+	objects := make([]Object, len(values))
+	for i, v := range values {
+		objects[i] = vm.Import(v)
+	}
+	return objects
+}
+
+func (vm *VM) importCollection(v value.Value) Object {
+	hash, isHash := v.(*value.Hash)
+	items, _ := v.(value.Array)
+	id := identity{hash: hash, length: len(items)}
+	if len(items) > 0 {
+		id.first = &items[0]
+	}
+	known, found := vm.imports.known[id]
+	if found {
+		return known
+	}
+	var made Object
+	if isHash {
+		made = &Hash{Header: Header{imported: true}, source: hash, importer: vm, stamp: vm.imports.changes}
+	} else {
+		made = &Array{Header: Header{imported: true}, source: items, importer: vm, stamp: vm.imports.changes}
+	}
+	if id == (identity{}) {
+		return made
+	}
+	if vm.imports.known == nil {
+		vm.imports.known = map[identity]Object{}
+	}
+	vm.imports.known[id] = made
+	vm.imports.items += hash.Len() + len(items)
+	return made
+}
+
+// Exporter is an object that stands for a Puppet value.
+type Exporter interface {
+	PuppetValue(vm *VM) value.Value
+}
+
+// Export returns an object as a Puppet value. What Puppet has no form for, such as a symbol, becomes its text.
+func (vm *VM) Export(v Object) value.Value { return (&exporter{vm: vm}).value(v) }
+
+// Lend is Export for a function that may hand the value back: what has no form comes back as itself.
+func (vm *VM) Lend(v Object) value.Value { return (&exporter{vm: vm, lending: true}).value(v) }
+
+// lent is an object on its way through Puppet.
+type lent struct{ object Object }
+
+func (*lent) Kind() value.Kind { return value.KindObject }
+
+func (l *lent) String() string { return describe(l.object) }
+
+// Identity implements value.Identifier.
+func (l *lent) Identity() string { return fmt.Sprintf("%p", l.object) }
+
+// HoldsLent reports whether a value has an object that Lend put there, and that only its VM can read.
+func HoldsLent(v value.Value) bool {
+	switch v := v.(type) {
+	case *lent:
+		return true
+	case value.Array:
+		for _, item := range v {
+			if HoldsLent(item) {
+				return true
+			}
+		}
+	case *value.Hash:
+		for key, item := range v.All() {
+			if HoldsLent(key) || HoldsLent(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+type exporter struct {
+	vm      *VM
+	lending bool
+	// shared keeps one value for each collection inside the outermost.
+	shared map[Object]value.Value
+	nested bool
+}
+
+func (e *exporter) value(v Object) value.Value {
+	switch v := v.(type) {
+	case *String:
+		return value.String(v.text)
+	case NilValue:
+		return value.Undef
+	case Bool:
+		return value.Bool(v)
+	case Int:
+		return value.Int(v)
+	case *BigInt:
+		Decline("an integer that is too large for Puppet")
+	case Float:
+		return value.Float(v)
+	case Symbol:
+		return e.symbol(v)
+	case *Regexp:
+		return v.Regexp
+	case *Array:
+		if v.imported && v.stamp == e.vm.imports.changes && v.source != nil {
+			return v.source
+		}
+		return e.collection(v)
+	case *Hash:
+		if v.imported && v.stamp == e.vm.imports.changes && v.source != nil {
+			return v.source
+		}
+		return e.collection(v)
+	case Exporter:
+		return v.PuppetValue(e.vm)
+	}
+	if e.lending {
+		return &lent{v}
+	}
+	return value.String(e.vm.ToS(v))
+}
+
+func (e *exporter) symbol(s Symbol) value.Value {
+	switch {
+	case s == "undef":
+		return value.Undef
+	case s == "default":
+		return value.Default
+	case e.lending:
+		return ruby.Symbol(s)
+	}
+	return value.String(s)
+}
+
+func (e *exporter) collection(v Object) value.Value {
+	out, known := e.shared[v]
+	if known {
+		return out
+	}
+	if e.nested && e.shared == nil {
+		e.shared = map[Object]value.Value{}
+	}
+	e.nested = true
+	e.vm.Enter()
+	switch v := v.(type) {
+	case *Array:
+		items := make(value.Array, v.Len())
+		for i, item := range v.Items() {
+			items[i] = e.value(item)
+		}
+		out = items
+	case *Hash:
+		hash := value.NewHash(v.Len())
+		for key, item := range v.All() {
+			hash.Set(e.value(key), e.value(item))
+		}
+		out = hash
+	}
+	e.vm.Leave()
+	if e.shared != nil {
+		e.shared[v] = out
+	}
+	return out
+}

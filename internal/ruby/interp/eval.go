@@ -1,0 +1,138 @@
+package interp
+
+import (
+	"fmt"
+
+	"bunraku/internal/limit"
+	"bunraku/internal/ruby/interp/syntax"
+)
+
+// mostExpressions keeps the evaluator within Go's stack, whatever the limit on recursion is.
+const mostExpressions = 200_000
+
+func (vm *VM) descend() {
+	vm.expressions++
+	if vm.expressions > mostExpressions {
+		stop("nests too deeply", limit.Recursion)
+	}
+}
+
+func (f *frame) eval(n syntax.Node) (Object, error) {
+	switch n := n.(type) {
+	case *syntax.Local:
+		return f.local(n), nil
+	case *syntax.String:
+		return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}, nil
+	case *syntax.Nil:
+		return Nil, nil
+	case *syntax.Self:
+		return f.self, nil
+	case *syntax.Bool:
+		return Bool(n.Value), nil
+	case *syntax.Integer:
+		if n.Big != nil {
+			return &BigInt{Value: n.Big}, nil
+		}
+		return Int(n.Value), nil
+	case *syntax.Float:
+		return Float(n.Value), nil
+	case *syntax.Symbol:
+		return Symbol(n.Name), nil
+	case *syntax.InstanceVariable:
+		f.vm.at = n.At
+		v, _ := f.vm.instanceVariable(f.self, n.Name)
+		return v, nil
+	case *syntax.ClassVariable:
+		return f.classVariable(n.Name), nil
+	case *syntax.Global:
+		return f.global(n), nil
+	case *syntax.Lambda:
+		return &Proc{routine: n.Routine, frame: f, lambda: true}, nil
+	}
+	f.vm.descend()
+	result, err := f.evalCompound(n)
+	f.vm.expressions--
+	return result, err
+}
+
+func (f *frame) evalCompound(n syntax.Node) (Object, error) {
+	switch n := n.(type) {
+	case *syntax.Call:
+		return f.methodCall(n)
+	case *syntax.Sequence:
+		return f.sequence(n)
+	case *syntax.If:
+		return f.conditional(n)
+	case *syntax.And:
+		return f.shortCircuit(n.Left, n.Right, false)
+	case *syntax.Or:
+		return f.shortCircuit(n.Left, n.Right, true)
+	case *syntax.Not:
+		holds, err := f.test(n.Value)
+		return Bool(!holds), err
+	case *syntax.Constant:
+		return f.constant(n)
+	case *syntax.Assign:
+		return f.assignment(n)
+	case *syntax.Update:
+		return f.update(n)
+	case *syntax.NamedMatch:
+		return f.namedMatch(n)
+	case *syntax.Interpolation:
+		return f.interpolation(n)
+	case *syntax.Regexp:
+		return f.pattern(n)
+	case *syntax.Array:
+		items, err := f.list(n.Items)
+		return NewArray(items.list), err
+	case *syntax.Hash:
+		return f.hash(n)
+	case *syntax.Range:
+		return f.span(n)
+	case *syntax.Case:
+		return f.selection(n)
+	case *syntax.While:
+		return f.while(n)
+	case *syntax.For:
+		return f.forLoop(n)
+	case *syntax.Begin:
+		return f.protected(n)
+	case *syntax.Jump:
+		return nil, f.jump(n)
+	case *syntax.Yield:
+		return f.yield(n)
+	case *syntax.Super:
+		return f.super(n)
+	case *syntax.Defined:
+		return f.defined(n.Value)
+	case *syntax.Def:
+		return f.def(n)
+	case *syntax.Class:
+		return f.class(n)
+	case *syntax.SingletonClass:
+		return f.singletonClass(n)
+	case *syntax.Alias:
+		f.vm.alias(f.target(), n.New, n.Old)
+		return Nil, nil
+	case *syntax.Unsupported:
+		f.vm.at = n.At
+		Decline("%s", n.Reason)
+	}
+	Decline("%s where a value belongs", fmt.Sprintf("%T", n)[len("*syntax."):])
+	return nil, nil
+}
+
+func (f *frame) test(n syntax.Node) (bool, error) {
+	v, err := f.eval(n)
+	return err == nil && Truthy(v), err
+}
+
+func (f *frame) sequence(n *syntax.Sequence) (result Object, err error) {
+	for _, item := range n.Items {
+		result, err = f.eval(item)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,154 @@
+package interp
+
+import (
+	"slices"
+
+	"bunraku/internal/ruby/interp/syntax"
+)
+
+// Indexer is a Prefilled object that can answer @name['key'] without finding all of @name.
+type Indexer interface {
+	// IndexInitial reports false if the variable is to be read as usual.
+	IndexInitial(name, key string) (Object, bool)
+}
+
+func (f *frame) methodCall(n *syntax.Call) (Object, error) {
+	receiver := f.self
+	if n.Receiver != nil {
+		item, indexed := f.indexInitial(n)
+		if indexed {
+			return item, nil
+		}
+		var err error
+		receiver, err = f.eval(n.Receiver)
+		if err != nil || n.Safe && IsNil(receiver) {
+			return Nil, err
+		}
+	}
+	given, err := f.arguments(&n.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	f.vm.at = n.At
+	result, err := f.vm.send(receiver, n.Name, given, n.Receiver == nil || isSelf(n.Receiver))
+	if n.Block == nil {
+		return result, err
+	}
+	return afterBlock(given.block, result, err)
+}
+
+func (f *frame) indexInitial(n *syntax.Call) (Object, bool) {
+	variable, isVariable := n.Receiver.(*syntax.InstanceVariable)
+	if !isVariable || n.Name != "[]" || len(n.Args) != 1 {
+		return nil, false
+	}
+	key, isText := n.Args[0].(*syntax.String)
+	indexer, isIndexer := f.self.(Indexer)
+	if !isText || !isIndexer {
+		return nil, false
+	}
+	_, assigned := f.vm.variablesOf(f.self).get(variable.Name)
+	if assigned {
+		return nil, false
+	}
+	return indexer.IndexInitial(variable.Name, key.Text)
+}
+
+func (f *frame) arguments(n *syntax.Arguments) (arguments, error) {
+	given, err := f.list(n.Args)
+	switch {
+	case err != nil:
+	case n.Block != nil:
+		given.block = &Proc{routine: n.Block, frame: f, literal: true}
+	case n.BlockValue != nil:
+		var v Object
+		v, err = f.eval(n.BlockValue)
+		if err == nil {
+			given.block = f.vm.toProc(v)
+		}
+	}
+	return given, err
+}
+
+// afterBlock returns the outcome of the call that a block was written in, which its break ends.
+func afterBlock(block *Proc, result Object, err error) (Object, error) {
+	block.literal = false
+	broken := asJump(err, jumpBreakBlock)
+	if broken != nil && broken.block == block {
+		return broken.value, nil
+	}
+	return result, err
+}
+
+func (f *frame) yield(n *syntax.Yield) (Object, error) {
+	given, err := f.list(n.Args)
+	if err != nil {
+		return nil, err
+	}
+	f.vm.at = n.At
+	if f.home.block == nil {
+		Decline("yield without a block")
+	}
+	return f.vm.callProc(f.home.block, given)
+}
+
+func (f *frame) super(n *syntax.Super) (Object, error) {
+	f.vm.at = n.At
+	if f.method == nil || f.method.routine == nil || f.self != f.home.self {
+		Decline("super outside a def")
+	}
+	given, err := f.arguments(&n.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	if n.Block == nil && n.BlockValue == nil {
+		given.block = f.home.block
+	}
+	if n.Implicit {
+		given.list, given.keywords = f.home.parameterValues(&f.method.routine.Params)
+	}
+	ancestors := dispatchClass(f.self).ancestors()
+	inherited := f.vm.searchMethod(ancestors[slices.Index(ancestors, f.method.owner)+1:], f.method.name)
+	if inherited == nil || inherited.routine == f.method.routine {
+		Decline("super in the method %s", f.method.name)
+	}
+	result, err := f.vm.invoke(inherited, f.self, given)
+	if n.Block == nil {
+		return result, err
+	}
+	return afterBlock(given.block, result, err)
+}
+
+// parameterValues returns what a bare super passes on: the parameters as they are now.
+func (f *frame) parameterValues(params *syntax.Params) (list []Object, keywords bool) {
+	list = f.appendLocals(list, params.Required)
+	for _, optional := range params.Optional {
+		list = append(list, f.local(optional.Local))
+	}
+	if params.Rest != nil {
+		list = append(list, f.vm.Splat(f.local(params.Rest))...)
+	}
+	list = f.appendLocals(list, params.Trailing)
+	if params.KeywordRest != nil {
+		Decline("a bare super in a method with **")
+	}
+	if params.Keywords == nil {
+		return list, false
+	}
+	named := NewHash()
+	for _, keyword := range params.Keywords {
+		named.Set(f.vm, Symbol(keyword.Local.Name), f.local(keyword.Local))
+	}
+	return append(list, named), true
+}
+
+func (f *frame) appendLocals(list []Object, params []syntax.Node) []Object {
+	for _, param := range params {
+		local, isLocal := param.(*syntax.Local)
+		if !isLocal {
+			Decline("a bare super in a method that takes an array apart")
+		}
+		list = append(list, f.local(local))
+	}
+	return list
+}

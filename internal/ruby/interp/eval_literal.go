@@ -1,0 +1,205 @@
+package interp
+
+import (
+	"bunraku/internal/ruby/interp/syntax"
+	"bunraku/internal/value/regexp"
+	"bunraku/internal/value/rubyfmt"
+)
+
+func (f *frame) interpolation(n *syntax.Interpolation) (Object, error) {
+	out := NewString("")
+	for _, part := range n.Parts {
+		v, err := f.eval(part)
+		if err != nil {
+			return nil, err
+		}
+		out.Append(f.vm, f.vm.ToString(v))
+	}
+	return out, nil
+}
+
+func (f *frame) pattern(n *syntax.Regexp) (Object, error) {
+	if n.Compiled != nil {
+		return &Regexp{n.Compiled}, nil
+	}
+	source, err := f.eval(n.Source)
+	if err != nil {
+		return nil, err
+	}
+	return f.vm.CompilePattern(source.(*String), n.Flags), nil
+}
+
+// patternCache spares a loop from compiling the same interpolated pattern in each round.
+type patternCache map[patternKey]*regexp.Regexp
+
+type patternKey struct {
+	source string
+	flags  regexp.Flags
+}
+
+const mostCachedPatterns = 256
+
+// CompilePattern is Regexp.new. It declines for a source that is invalid.
+func (vm *VM) CompilePattern(source *String, flags regexp.Flags) *Regexp {
+	if source.binary && !rubyfmt.IsASCII(source.text) {
+		Decline("a binary pattern")
+	}
+	cache, key := StateOf[patternCache](vm), patternKey{source.text, flags}
+	if (*cache)[key] != nil {
+		return &Regexp{(*cache)[key]}
+	}
+	compiled, err := regexp.CompileFlags(source.text, flags)
+	Exactly(err)
+	if *cache == nil || len(*cache) == mostCachedPatterns {
+		*cache = patternCache{}
+	}
+	(*cache)[key] = compiled
+	return &Regexp{compiled}
+}
+
+func (f *frame) namedMatch(n *syntax.NamedMatch) (Object, error) {
+	result, err := f.eval(n.Match)
+	if err != nil {
+		return nil, err
+	}
+	match := f.home.match
+	for _, local := range n.Locals {
+		captured := Nil
+		if match != nil {
+			captured = match.Capture(match.Index(local.Name))
+		}
+		f.setLocal(local, captured)
+	}
+	return result, nil
+}
+
+// list evaluates the items of an array or the arguments of a call.
+func (f *frame) list(nodes []syntax.Node) (arguments, error) {
+	if len(nodes) == 0 {
+		return arguments{}, nil
+	}
+	out := arguments{list: make([]Object, 0, len(nodes))}
+	for _, n := range nodes {
+		splat, isSplat := n.(*syntax.Splat)
+		if isSplat {
+			n = splat.Value
+		}
+		v, err := f.eval(n)
+		if err != nil {
+			return arguments{}, err
+		}
+		pairs, isHash := n.(*syntax.Hash)
+		switch {
+		case isSplat:
+			spread := f.vm.Splat(v)
+			f.vm.AllowItems(len(out.list) + len(spread))
+			out.list = append(out.list, spread...)
+		case !isHash || pairs.Braces:
+			out.list = append(out.list, v)
+		case v.(*Hash).Len() > 0:
+			out.list, out.keywords = append(out.list, v), true
+		}
+	}
+	return out, nil
+}
+
+// Splat returns the items of *v. They may be an array's own, and must not be changed.
+func (vm *VM) Splat(v Object) []Object {
+	switch v := v.(type) {
+	case *Array:
+		return v.Items()
+	case NilValue:
+		return nil
+	case *String, Symbol, Bool, Int, *BigInt, Float, *Regexp, *Class, *Proc:
+		return []Object{v}
+	}
+	if !vm.RespondsTo(v, "to_a") {
+		return []Object{v}
+	}
+	items, ok := vm.mustSend(v, "to_a").(*Array)
+	if !ok {
+		Decline("a method to_a that gives no array")
+	}
+	return items.Items()
+}
+
+func (f *frame) hash(n *syntax.Hash) (Object, error) {
+	out := NewHash()
+	for _, pair := range n.Pairs {
+		if err := f.addPair(out, pair); err != nil {
+			return nil, err
+		}
+	}
+	if out.Len() < len(n.Pairs) && hasRepeatedLiteralKey(n) {
+		// Ruby's parser moves the entry to the later place, where a hash would keep the earlier.
+		Decline("a hash that is written with one key twice")
+	}
+	return out, nil
+}
+
+func hasRepeatedLiteralKey(n *syntax.Hash) bool {
+	seen := map[Key]bool{}
+	for _, pair := range n.Pairs {
+		var key Key
+		switch written := pair.Key.(type) {
+		case *syntax.String:
+			key = Key{stringKey, written.Text}
+		case *syntax.Symbol:
+			key = Key{symbolKey, written.Name}
+		case *syntax.Integer:
+			key = KeyOf(Int(written.Value))
+		default:
+			continue
+		}
+		if seen[key] {
+			return true
+		}
+		seen[key] = true
+	}
+	return false
+}
+
+func (f *frame) addPair(out *Hash, pair syntax.Pair) error {
+	var key Object
+	var err error
+	if pair.Key != nil {
+		key, err = f.eval(pair.Key)
+		if err != nil {
+			return err
+		}
+	}
+	v, err := f.eval(pair.Value)
+	if err != nil {
+		return err
+	}
+	if pair.Key != nil {
+		out.Set(f.vm, key, v)
+		return nil
+	}
+	more, ok := v.(*Hash)
+	if !ok {
+		Decline("** before %s", describe(v))
+	}
+	for key, item := range more.All() {
+		out.Set(f.vm, key, item)
+	}
+	return nil
+}
+
+func (f *frame) span(n *syntax.Range) (Object, error) {
+	from, err := f.eval(n.From)
+	if err != nil {
+		return nil, err
+	}
+	to, err := f.eval(n.To)
+	if err != nil {
+		return nil, err
+	}
+	if !IsNil(from) && !IsNil(to) {
+		_, comparable := f.vm.Compare(from, to)
+		if !comparable {
+			return nil, f.vm.Raise(ArgumentError, "bad value for range")
+		}
+	}
+	return &Range{From: from, To: to, Exclusive: n.Exclusive}, nil
+}

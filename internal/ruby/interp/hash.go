@@ -1,0 +1,201 @@
+package interp
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"bunraku/internal/value"
+)
+
+// indexedFrom is the size at which a map beats a scan.
+const indexedFrom = 9
+
+// Hash is a Hash. The zero Hash is empty and ready for use.
+type Hash struct {
+	Header
+	// Default is the value of a missing key, and DefaultProc computes it. Either may be Go's nil.
+	Default     Object
+	DefaultProc *Proc
+
+	// entries are in the order of insertion. A deleted one has no key.
+	entries []entry
+	deleted int
+	index   map[Key]int
+	// walkers counts the iterations in progress, during which no key may be added.
+	walkers int
+	// source, importer and stamp are as in Array.
+	stamp    int
+	source   *value.Hash
+	importer *VM
+}
+
+type entry struct {
+	id         Key
+	key, value Object
+}
+
+// NewHash returns an empty hash.
+func NewHash() *Hash { return &Hash{} }
+
+// Class implements Object.
+func (*Hash) Class() *Class { return HashClass }
+
+// Len returns the number of entries.
+func (h *Hash) Len() int {
+	if h.importer != nil {
+		return h.source.Len()
+	}
+	return len(h.entries) - h.deleted
+}
+
+// Get returns the value under a key, or Nil and false. It ignores any default.
+func (h *Hash) Get(key Object) (Object, bool) { return h.at(h.find(KeyOf(key))) }
+
+// Field is Get for a String key.
+func (h *Hash) Field(name string) (Object, bool) { return h.at(h.find(Key{stringKey, name})) }
+
+// Index is [], which gives the default for a missing key.
+func (h *Hash) Index(vm *VM, key Object) (Object, error) {
+	v, found := h.Get(key)
+	switch {
+	case found:
+		return v, nil
+	case h.DefaultProc != nil:
+		return vm.CallProc(h.DefaultProc, h, key)
+	case h.Default != nil:
+		return h.Default, nil
+	}
+	return Nil, nil
+}
+
+// Set is []=. As in Ruby, a string that becomes a key is copied and frozen.
+func (h *Hash) Set(vm *VM, key, v Object) {
+	vm.Modify(h)
+	id := KeyOf(key)
+	at := h.find(id)
+	if at >= 0 {
+		h.entries[at].value = v
+		return
+	}
+	if h.walkers > 0 {
+		Decline("adding a key to a hash during an iteration")
+	}
+	vm.checkCount(2 * h.Len())
+	text, isString := key.(*String)
+	if isString && !text.frozen {
+		text = text.With(text.text)
+		text.Freeze()
+		key = text
+	}
+	h.add(entry{id, key, v})
+}
+
+// Delete removes a key, and returns what Get would have.
+func (h *Hash) Delete(vm *VM, key Object) (Object, bool) {
+	vm.Modify(h)
+	id := KeyOf(key)
+	at := h.find(id)
+	if at < 0 {
+		return Nil, false
+	}
+	removed := h.entries[at].value
+	h.entries[at] = entry{}
+	h.deleted++
+	delete(h.index, id)
+	if h.walkers == 0 && h.deleted > len(h.entries)/2 {
+		h.compact()
+	}
+	return removed, true
+}
+
+// Clear removes every entry.
+func (h *Hash) Clear(vm *VM) {
+	vm.Modify(h)
+	h.entries, h.index, h.importer = nil, nil, nil
+	h.deleted = 0
+}
+
+// All iterates in order. The loop may delete keys and change values.
+func (h *Hash) All() iter.Seq2[Object, Object] {
+	return func(yield func(Object, Object) bool) {
+		h.load()
+		h.walkers++
+		defer func() { h.walkers-- }()
+		for i := 0; i < len(h.entries); i++ {
+			next := h.entries[i]
+			if next.key != nil && !yield(next.key, next.value) {
+				return
+			}
+		}
+	}
+}
+
+// Copy implements Copier. The copy has the same default.
+func (h *Hash) Copy() Object {
+	h.load()
+	return &Hash{
+		Default: h.Default, DefaultProc: h.DefaultProc,
+		entries: slices.Clone(h.entries), deleted: h.deleted, index: maps.Clone(h.index),
+	}
+}
+
+func (h *Hash) at(i int) (Object, bool) {
+	if i < 0 {
+		return Nil, false
+	}
+	return h.entries[i].value, true
+}
+
+func (h *Hash) find(id Key) int {
+	h.load()
+	if h.index == nil && len(h.entries) >= indexedFrom {
+		h.index = make(map[Key]int, len(h.entries))
+		for i, e := range h.entries {
+			if e.key != nil {
+				h.index[e.id] = i
+			}
+		}
+	}
+	if h.index == nil {
+		return slices.IndexFunc(h.entries, func(e entry) bool { return e.id == id })
+	}
+	at, found := h.index[id]
+	if !found {
+		return -1
+	}
+	return at
+}
+
+func (h *Hash) add(e entry) {
+	if h.index != nil {
+		h.index[e.id] = len(h.entries)
+	}
+	h.entries = append(h.entries, e)
+}
+
+func (h *Hash) compact() {
+	h.entries = slices.DeleteFunc(h.entries, func(e entry) bool { return e.key == nil })
+	h.deleted = 0
+	h.index = nil
+}
+
+// load converts the entries of the source, if that is still to be done.
+func (h *Hash) load() {
+	vm := h.importer
+	if vm == nil {
+		return
+	}
+	entries := make([]entry, h.source.Len())
+	for i, pair := range h.source.Pairs() {
+		key := vm.Import(pair.Key)
+		text, isString := key.(*String)
+		if isString {
+			text.Freeze()
+		}
+		entries[i] = entry{KeyOf(key), key, vm.Import(pair.Value)}
+	}
+	vm.imports.items += len(entries)
+	h.entries = entries
+	h.importer = nil
+}

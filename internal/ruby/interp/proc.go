@@ -1,0 +1,183 @@
+package interp
+
+import "bunraku/internal/ruby/interp/syntax"
+
+// Proc is a block, a proc or a lambda.
+type Proc struct {
+	// Outside is the lambda of Puppet's that the proc stands for, if any.
+	Outside OutsideBlock
+
+	// routine and frame are set for one that is written in Ruby, and native for any other.
+	routine *syntax.Routine
+	frame   *frame
+	native  func(given arguments) (Object, error)
+	// arity is that of a native one.
+	arity  int
+	lambda bool
+	// literal is set while the call that the block was written in is running. Only then can it break.
+	literal bool
+}
+
+// OutsideBlock is a block that is written in another language.
+type OutsideBlock interface {
+	// Arity returns the fewest and most arguments; most is -1 for no limit.
+	Arity() (fewest, most int)
+	// Parameters returns how many parameters are written.
+	Parameters() int
+}
+
+// BlockOf returns a block that is written in Go. Any error of its own passes through Ruby code as a break does.
+func BlockOf(body func(args []Object) (Object, error)) *Proc {
+	return &Proc{arity: -1, native: func(given arguments) (Object, error) { return body(given.list) }}
+}
+
+// Class implements Object.
+func (*Proc) Class() *Class { return ProcClass }
+
+// IsLambda is lambda?.
+func (p *Proc) IsLambda() bool { return p.lambda }
+
+// Arity is arity.
+func (p *Proc) Arity() int {
+	if p.Outside != nil {
+		fewest, _ := p.Outside.Arity()
+		if fewest == p.Outside.Parameters() {
+			return fewest
+		}
+		return -fewest - 1
+	}
+	if p.routine == nil {
+		return p.arity
+	}
+	params := &p.routine.Params
+	if params.Keywords != nil || params.KeywordRest != nil {
+		Decline("the arity of a block with keywords")
+	}
+	required := len(params.Required) + len(params.Trailing)
+	if params.Rest != nil || params.Optional != nil && (p.lambda || required > 0) {
+		return -required - 1
+	}
+	return required
+}
+
+// Parameters returns how many positional parameters a block in Ruby has, and whether it takes any more.
+func (p *Proc) Parameters() (count int, rest bool) {
+	if p.routine == nil {
+		Decline("the parameters of a block that is not written in Ruby")
+	}
+	params := &p.routine.Params
+	return len(params.Required) + len(params.Optional) + len(params.Trailing), params.Rest != nil
+}
+
+// CallProc calls a block. It may keep args.
+func (vm *VM) CallProc(p *Proc, args ...Object) (Object, error) {
+	return vm.callProc(p, arguments{list: args})
+}
+
+func (vm *VM) callProc(p *Proc, given arguments) (Object, error) {
+	if p.native != nil {
+		vm.Spend(1)
+		return p.native(given)
+	}
+	return p.enter().call(p.routine, given)
+}
+
+// InstanceEval calls a block with another self, as instance_exec does.
+func (vm *VM) InstanceEval(self Object, p *Proc, args ...Object) (Object, error) {
+	f := p.enterAs(self)
+	f.definee = nil
+	return f.call(p.routine, arguments{list: args})
+}
+
+// ClassEval is class_eval with a block.
+func (vm *VM) ClassEval(class *Class, p *Proc) (Object, error) {
+	f := p.enterAs(class)
+	f.definee = class
+	return f.call(p.routine, arguments{list: []Object{class}})
+}
+
+// CallAsMethod calls a block as define_method would have it: on a self, and as a lambda.
+func (vm *VM) CallAsMethod(self Object, p *Proc, args ...Object) (Object, error) {
+	f := p.enterAs(self)
+	f.strict = true
+	return f.call(p.routine, arguments{list: args})
+}
+
+// enter returns a new frame for a block that is written in Ruby.
+func (p *Proc) enter() *frame {
+	outer := p.frame
+	f := outer.vm.newFrame(outer.program, p.routine)
+	f.outer, f.home, f.surroundings = outer, outer.home, outer.surroundings
+	f.proc, f.strict = p, p.lambda
+	return f
+}
+
+func (p *Proc) enterAs(self Object) *frame {
+	if p.routine == nil {
+		Decline("another self for a block that is not written in Ruby")
+	}
+	f := p.enter()
+	f.self, f.visibility, f.opensBody = self, public, true
+	return f
+}
+
+// toProc is what & makes of a value. For nil it returns Go's nil.
+func (vm *VM) toProc(v Object) *Proc {
+	switch v := v.(type) {
+	case NilValue:
+		return nil
+	case *Proc:
+		return v
+	case Symbol:
+		return vm.SymbolProc(v)
+	}
+	converted, ok := vm.mustSend(v, "to_proc").(*Proc)
+	if !ok {
+		Decline("%s as a block", describe(v))
+	}
+	return converted
+}
+
+// SymbolProc is Symbol#to_proc.
+func (vm *VM) SymbolProc(name Symbol) *Proc {
+	return &Proc{arity: -2, lambda: true, native: func(given arguments) (Object, error) {
+		if len(given.list) == 0 {
+			Decline("&:%s without a receiver", name)
+		}
+		receiver := given.list[0]
+		given.list = given.list[1:]
+		given.keywords = given.keywords && len(given.list) > 0
+		return vm.send(receiver, string(name), given, false)
+	}}
+}
+
+// boundMethod is what Object#method returns.
+type boundMethod struct {
+	receiver Object
+	method   *Method
+}
+
+func (*boundMethod) Class() *Class { return methodClass }
+
+func procMethods() Methods {
+	call := func(c *Call) (Object, error) { return c.callProc(SelfAs[*Proc](c), c.arguments(0)) }
+	return Methods{
+		"call": call, "yield": call, "[]": call, "===": call,
+		"to_proc": returnSelf,
+		"arity":   func(c *Call) (Object, error) { return Int(SelfAs[*Proc](c).Arity()), nil },
+		"lambda?": func(c *Call) (Object, error) { return Bool(SelfAs[*Proc](c).lambda), nil },
+	}
+}
+
+func boundMethodMethods() Methods {
+	asProc := func(c *Call) *Proc {
+		m, vm := SelfAs[*boundMethod](c), c.VM
+		return &Proc{arity: -1, lambda: true, native: func(given arguments) (Object, error) {
+			return vm.invoke(m.method, m.receiver, given)
+		}}
+	}
+	return Methods{
+		"call":    func(c *Call) (Object, error) { return c.callProc(asProc(c), c.arguments(0)) },
+		"to_proc": func(c *Call) (Object, error) { return asProc(c), nil },
+	}
+}

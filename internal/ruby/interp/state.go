@@ -1,0 +1,75 @@
+package interp
+
+// A function that has kept something from one call for the next cannot simply
+// go on in real Ruby. To notice that, all that a file's loading leaves
+// reachable is marked as kept, and any later change to it is counted.
+
+// StateChanges counts the changes, other than by loading files, that a later call could see.
+func (vm *VM) StateChanges() int { return vm.stateChanges }
+
+// KeepState counts such a change.
+func (vm *VM) KeepState() {
+	if !vm.loading {
+		vm.stateChanges++
+	}
+}
+
+// Keep says that an object, with all that it holds, outlives the present call.
+func (vm *VM) Keep(v Object) {
+	if vm.loading {
+		// The rest of the file may yet add to it.
+		vm.lasting = append(vm.lasting, v)
+		return
+	}
+	markKept([]Object{v})
+}
+
+// store is called when a class is given a constant, a variable or a method.
+func (vm *VM) store(v Object) {
+	vm.KeepState()
+	vm.Keep(v)
+}
+
+func markKept(pending []Object) {
+	for len(pending) > 0 {
+		v := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		block, isBlock := v.(*Proc)
+		if isBlock {
+			pending = block.frame.markKept(pending)
+		}
+		mutable, isMutable := v.(Mutable)
+		if isMutable && !mutable.header().kept {
+			mutable.header().kept = true
+			pending = appendHeld(pending, v)
+		}
+	}
+}
+
+func (f *frame) markKept(pending []Object) []Object {
+	for ; f != nil && !f.kept; f = f.outer {
+		f.kept = true
+		pending = append(append(pending, f.slots...), f.self)
+	}
+	return pending
+}
+
+func appendHeld(pending []Object, v Object) []Object {
+	switch v := v.(type) {
+	case *Array:
+		return append(pending, v.items...)
+	case *Hash:
+		for _, e := range v.entries {
+			pending = append(pending, e.key, e.value)
+		}
+		if v.DefaultProc != nil {
+			pending = append(pending, v.DefaultProc)
+		}
+		return append(pending, v.Default)
+	case hasInstance:
+		for _, held := range v.instance().variables {
+			pending = append(pending, held.value)
+		}
+	}
+	return pending
+}

@@ -1,0 +1,81 @@
+package interp
+
+import (
+	"strings"
+
+	"bunraku/internal/value/rubyfmt"
+)
+
+// String is a String in UTF-8, which may be invalid, or a binary one. Ruby's
+// US-ASCII strings are taken as UTF-8, so what could tell the two apart declines.
+type String struct {
+	Header
+	binary bool
+	text   string
+	// grown holds text, and room after it, if the last change was an append.
+	grown *strings.Builder
+}
+
+// NewString returns a string in UTF-8.
+func NewString(text string) *String { return &String{text: text} }
+
+// NewBytes returns a binary string, whose encoding is ASCII-8BIT.
+func NewBytes(bytes string) *String { return &String{text: bytes, binary: true} }
+
+// Class implements Object.
+func (*String) Class() *Class { return StringClass }
+
+// Text returns the bytes.
+func (s *String) Text() string { return s.text }
+
+// Binary reports whether the encoding is ASCII-8BIT.
+func (s *String) Binary() bool { return s.binary }
+
+// With returns a new string in the encoding of s.
+func (s *String) With(text string) *String { return &String{text: text, binary: s.binary} }
+
+// Copy implements Copier.
+func (s *String) Copy() Object { return s.With(s.text) }
+
+// Set replaces the bytes, and keeps the encoding.
+func (s *String) Set(vm *VM, text string) {
+	vm.Modify(s)
+	vm.AllowBytes(len(text))
+	s.text = text
+	s.grown = nil
+}
+
+// SetBinary is force_encoding.
+func (s *String) SetBinary(vm *VM, binary bool) {
+	vm.Modify(s)
+	s.binary = binary
+}
+
+// Append is <<. It declines where Ruby finds the encodings incompatible.
+func (s *String) Append(vm *VM, other *String) {
+	vm.Modify(s)
+	if s.binary != other.binary && !rubyfmt.IsASCII(other.text) {
+		if !rubyfmt.IsASCII(s.text) {
+			Decline("joining binary text with UTF-8")
+		}
+		s.binary = other.binary
+	}
+	s.appendBytes(vm, other.text)
+}
+
+func (s *String) appendBytes(vm *VM, text string) {
+	vm.checkLength(len(s.text) + len(text))
+	vm.allocate(len(text))
+	if s.grown == nil {
+		s.grown = &strings.Builder{}
+		s.grown.Grow(2 * (len(s.text) + len(text)))
+		s.grown.WriteString(s.text)
+	}
+	s.grown.WriteString(text)
+	s.text = s.grown.String()
+}
+
+// Equal is ==. Text that is not ASCII differs from the same bytes in another encoding.
+func (s *String) Equal(other *String) bool {
+	return s.text == other.text && (s.binary == other.binary || rubyfmt.IsASCII(s.text))
+}

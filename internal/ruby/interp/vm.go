@@ -1,0 +1,230 @@
+package interp
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"bunraku/internal/diag"
+	"bunraku/internal/limit"
+	"bunraku/internal/ruby/interp/syntax"
+	"bunraku/internal/value"
+)
+
+// Host is what a VM asks of the program that runs it.
+type Host interface {
+	// Find returns the file that require loads for a name or an absolute path, both ending in
+	// ".rb". It returns "" if only real Ruby can say.
+	Find(name string) string
+	// Parse returns a file's code. It is asked at each require, even of a file that is loaded.
+	Parse(path string) (*syntax.Program, error)
+	// Adopt returns the object for a value that is not plain data, such as a Sensitive.
+	Adopt(v value.Value) Object
+}
+
+// VM is the state of one Ruby process. It is not safe for concurrent use.
+type VM struct {
+	// MayRunCommands is set for facts. Other code declines before it starts a program.
+	MayRunCommands bool
+
+	ctx   context.Context
+	world *World
+	host  Host
+	main  *Instance
+
+	// opened holds what code has added to built-in classes, and their constants once read.
+	opened  map[*Class]*members
+	methods map[string][]cachedMethod
+	loaded  map[string]loadState
+	states  map[reflect.Type]any
+	imports imports
+	// stateChanges counts the changes to what outlives a call.
+	stateChanges int
+	// lasting holds what the files being loaded have stored for good.
+	lasting []Object
+	// status is $?.
+	status Object
+	calls  []*Call
+	spent  budget
+	place
+}
+
+// place is where a VM is in its code. An attempt that is abandoned goes back to the one before.
+type place struct {
+	frame *frame
+	at    syntax.Offset
+	// depth counts calls, and expressions the nodes that are being evaluated.
+	depth, expressions int
+	// natives counts the calls in VM.calls that are in use, and attempts those of Attempt.
+	natives, attempts int
+	// loading is set while a file's own statements run.
+	loading bool
+	// rescued is $!.
+	rescued *Exception
+	// catching lists the tags that a throw may name.
+	catching []Object
+}
+
+// budget is what the outermost attempt has used.
+type budget struct{ steps, bytes int }
+
+// New returns a VM that has run nothing.
+func New(ctx context.Context, world *World, host Host) *VM {
+	return &VM{
+		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil,
+		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
+	}
+}
+
+// Context returns the context that ends what the VM waits for.
+func (vm *VM) Context() context.Context { return vm.ctx }
+
+// StateOf returns the one T of a VM, in which a library keeps what Ruby has for each process.
+func StateOf[T any](vm *VM) *T {
+	key := reflect.TypeFor[T]()
+	if vm.states[key] == nil {
+		if vm.states == nil {
+			vm.states = map[reflect.Type]any{}
+		}
+		vm.states[key] = new(T)
+	}
+	return vm.states[key].(*T)
+}
+
+// Attempt is the only way into a VM. It returns a *Declined, a *Stopped, or the error of run. Attempts may nest.
+func (vm *VM) Attempt(run func() error) (err error) {
+	outer := vm.place
+	if vm.attempts == 0 {
+		vm.spent = budget{}
+	}
+	defer vm.imports.begin(vm.attempts > 0)()
+	vm.attempts++
+	vm.loading = false
+	defer func() {
+		switch ended := recover().(type) {
+		case nil:
+		case *Declined:
+			if ended.Pos.IsZero() {
+				ended.Pos = vm.Position()
+			}
+			err = ended
+		case *Stopped:
+			ended.Pos = vm.Position()
+			err = ended
+		default:
+			// Whatever else went wrong here, real Ruby can still give the right result.
+			err = &Declined{Pos: vm.Position(), Reason: fmt.Sprintf("%s (%v)", Fault, ended)}
+		}
+		vm.place = outer
+	}()
+	return run()
+}
+
+// Fault begins the reason of a decline that a bug in Go code caused. Tests look for it.
+const Fault = "what bunraku's Ruby failed at"
+
+// Position returns the place in Ruby code that is being evaluated.
+func (vm *VM) Position() diag.Pos {
+	if vm.frame == nil {
+		return diag.Pos{}
+	}
+	return diag.Pos{Source: vm.frame.program.Source, Line: vm.frame.program.Line(vm.at)}
+}
+
+// SetMatch sets $~ in the calling code. The match may be Go's nil.
+func (vm *VM) SetMatch(m *MatchData) {
+	if vm.frame != nil {
+		vm.frame.home.match = m
+	}
+}
+
+// LastMatch returns $~, or Go's nil.
+func (vm *VM) LastMatch() *MatchData {
+	if vm.frame == nil {
+		return nil
+	}
+	return vm.frame.home.match
+}
+
+// SetStatus sets $?.
+func (vm *VM) SetStatus(status Object) { vm.status = status }
+
+// Modify comes before any change to an object.
+func (vm *VM) Modify(v Mutable) {
+	h := v.header()
+	if h.frozen {
+		Decline("a change to %s that is frozen", describe(v))
+	}
+	if h.imported {
+		vm.imports.changes++
+	}
+	if h.kept {
+		vm.KeepState()
+	}
+}
+
+// interruptInterval is how many steps pass between two looks at the context.
+const interruptInterval = 1 << 12
+
+// Spend counts steps. A loop in Go that calls no block, and whose length the code chooses, spends one each round.
+func (vm *VM) Spend(steps int) {
+	before := vm.spent.steps
+	vm.spent.steps += steps
+	if before/interruptInterval == vm.spent.steps/interruptInterval && !limit.Steps.Passed(vm.spent.steps) {
+		return
+	}
+	if limit.Steps.Passed(vm.spent.steps) || steps < 0 {
+		stop("takes too many steps", limit.Steps)
+	}
+	if vm.ctx.Err() != nil {
+		panic(&Stopped{Err: context.Cause(vm.ctx)})
+	}
+}
+
+// Enter counts one level of recursion, as into a nested array. Leave undoes it; it need not be deferred.
+func (vm *VM) Enter() {
+	vm.depth++
+	vm.Spend(1)
+	if limit.Recursion.Passed(vm.depth) {
+		stop("nests too deeply", limit.Recursion)
+	}
+}
+
+// Leave ends what Enter began.
+func (vm *VM) Leave() { vm.depth-- }
+
+// AllowBytes is asked before a string is made whose length the code chooses.
+func (vm *VM) AllowBytes(n int) {
+	vm.checkLength(n)
+	vm.allocate(n)
+}
+
+// AllowItems is asked before an array is made whose length the code chooses.
+func (vm *VM) AllowItems(n int) {
+	vm.checkCount(n)
+	vm.allocate(n * limit.ItemSize)
+}
+
+func (vm *VM) checkLength(n int) {
+	if n < 0 || limit.Size.Passed(n) {
+		stop("makes too long a string", limit.Size)
+	}
+}
+
+func (vm *VM) checkCount(n int) {
+	if n < 0 || n > limit.Size.Value()/limit.ItemSize {
+		stop("makes too large an array", limit.Size)
+	}
+}
+
+// bytesPerStep is how much of what code builds counts as one step. It bounds
+// the time of a loop that copies large values.
+const bytesPerStep = 4096
+
+func (vm *VM) allocate(bytes int) {
+	vm.spent.bytes += bytes
+	if vm.spent.bytes >= bytesPerStep {
+		vm.Spend(vm.spent.bytes / bytesPerStep)
+		vm.spent.bytes %= bytesPerStep
+	}
+}
