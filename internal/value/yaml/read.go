@@ -256,7 +256,7 @@ func (b *builder) scalar(n *lib.Node, tag string) (value.Value, error) {
 	case tag == "!!float", tag == "!float":
 		return taggedFloat(n.Value)
 	}
-	return b.permit(resolve(n.Value), n.Value)
+	return b.permit(Resolve(n.Value), n.Value)
 }
 
 func (b *builder) permit(v value.Value, text string) (value.Value, error) {

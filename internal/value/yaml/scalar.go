@@ -13,8 +13,8 @@ import (
 	"bunraku/internal/value"
 )
 
-// resolve returns what a scalar without quotes means.
-func resolve(text string) value.Value {
+// Resolve returns what a scalar without quotes means.
+func Resolve(text string) value.Value {
 	if text == "" {
 		return value.Undef
 	}
@@ -125,7 +125,7 @@ func float(text string) (value.Value, bool) {
 }
 
 func taggedFloat(text string) (value.Value, error) {
-	switch v := resolve(text).(type) {
+	switch v := Resolve(text).(type) {
 	case value.Float:
 		return v, nil
 	case value.Int:

@@ -255,7 +255,7 @@ func (d *document) styledString(text string) scalar {
 		s.style = folded
 	case strings.HasSuffix(text, "\n\n"), text != "" && !isWordCharacter(first) && !strings.Contains(text[size:], `"`):
 		s.style = doubleQuoted
-	case resolve(text).Kind() != value.KindString || looksLikeBadOctal(text):
+	case Resolve(text).Kind() != value.KindString || looksLikeBadOctal(text):
 		s.style = singleQuoted
 	}
 	return s
