@@ -32,20 +32,21 @@ func (c *Chooser) Type(plugin *loader.Plugin) *types.Native {
 // files that it stands in for too.
 func typeTwin(release Release, name string) (types.Native, []string) {
 	provider := "puppet/provider/" + name + "/ruby.rb"
-	ini := inifile.Release{BlankIsEmpty: release.Version != "5.4.0"}
+	parts := concat.Release{CreateEmptyFile: release.Version != "7.3.1"}
+	ini := inifile.Release{}
+	if release.Version != "5.4.0" {
+		ini.Emptied = inifile.DropsBlankSection
+	}
 	iniHelpers := []string{provider, "puppet/util/ini_file.rb", "puppet/util/ini_file/section.rb", "puppet/util/external_iterator.rb"}
 	switch name {
 	case "anchor":
 		return types.Native{Schema: anchor.Schema, New: anchor.New}, nil
 	case "file_line":
-		return types.Native{Schema: fileline.Schema, New: fileline.New}, []string{provider}
+		return types.Native{Schema: fileline.Schema, New: fileline.Release{}.New}, []string{provider}
 	case "concat_file":
-		if release.Version == "7.3.1" {
-			return types.Native{Schema: concat.FileSchema7, New: concat.NewFile7}, []string{"puppet/type/concat_fragment.rb"}
-		}
-		return types.Native{Schema: concat.FileSchema9, New: concat.NewFile9}, []string{"puppet/type/concat_fragment.rb"}
+		return types.Native{Schema: parts.FileSchema, New: parts.NewFile}, []string{"puppet/type/concat_fragment.rb"}
 	case "concat_fragment":
-		return types.Native{Schema: concat.FragmentSchema, New: concat.NewFragment}, []string{"puppet/type/concat_file.rb"}
+		return types.Native{Schema: concat.FragmentSchema, New: parts.NewFragment}, []string{"puppet/type/concat_file.rb"}
 	case "ini_setting":
 		return types.Native{Schema: inifile.SettingSchema, New: ini.NewSetting}, iniHelpers
 	case "ini_subsetting":

@@ -14,6 +14,8 @@ import (
 	"bunraku/internal/value"
 )
 
+var newest = Release{CreateEmptyFile: true, TagLists: true}
+
 // assemble runs a concat_file as a transaction would, and returns the file's changes and content.
 func assemble(t *testing.T, attributes []any, fragments ...[]any) ([]*resource.Change, string, error) {
 	must := func(err error) {
@@ -24,7 +26,7 @@ func assemble(t *testing.T, attributes []any, fragments ...[]any) ([]*resource.C
 	}
 	dir := t.TempDir()
 	h := resourcetest.New(t, func(run *resource.Run) resource.Type {
-		return byType{"File": file.New(run), "Concat_file": NewFile9(run), "Concat_fragment": NewFragment(run)}
+		return byType{"File": file.New(run), "Concat_file": newest.NewFile(run), "Concat_fragment": newest.NewFragment(run)}
 	})
 	var err error
 	h.Run.Settings, err = settings.Isolated(dir, nil)
@@ -83,7 +85,7 @@ func TestOneSensitiveFragmentMakesTheFileSensitive(t *testing.T) {
 // byType lets one harness hold resources of several types.
 type byType map[string]resource.Type
 
-func (byType) Schema() *resource.Schema { return FileSchema9() }
+func (byType) Schema() *resource.Schema { return newest.FileSchema() }
 
 func (b byType) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
 	return b[decl.Type].Declare(ctx, decl)

@@ -15,22 +15,27 @@ import (
 )
 
 type fragmentType struct {
+	Release
 	run *resource.Run
 	// files holds the concat_files once they are first needed.
-	files []resource.Entry
+	files     []resource.Entry
+	directory directory
 }
 
 // NewFragment returns concat_fragment for one run.
-func NewFragment(run *resource.Run) resource.Type { return &fragmentType{run: run} }
+func (r Release) NewFragment(run *resource.Run) resource.Type {
+	return &fragmentType{Release: r, run: run}
+}
 
 func (*fragmentType) Schema() *resource.Schema { return fragmentSchema() }
 
 type fragment struct {
 	resource.Stateless
-	t                      *fragmentType
-	ctx                    resource.Context
-	target, order, content string
-	tag                    value.Value
+	address
+	t              *fragmentType
+	ctx            resource.Context
+	order, content string
+	tag            value.Value
 	// sources is nil if there is content.
 	sources []string
 	secret  bool
@@ -40,7 +45,7 @@ func (t *fragmentType) Declare(ctx resource.Context, decl *catalog.Resource) (re
 	d := fragmentSchema().Read(decl)
 	f := &fragment{
 		Stateless: resource.Stateless(d.String("name")),
-		t:         t, ctx: ctx, target: d.String("target"), order: d.String("order"),
+		address:   fragmentAddress(decl), t: t, ctx: ctx, order: d.String("order"),
 		content: d.String("content"), sources: d.Strings("source"), secret: d.Sensitive("content") || d.Sensitive("source"),
 	}
 	f.tag, _ = decl.Get("tag")
@@ -68,21 +73,14 @@ func (t *fragmentType) Declare(ctx resource.Context, decl *catalog.Resource) (re
 	return f, d.Err()
 }
 
-func (f *fragment) belongsTo(c *concatFile) bool {
-	return f.target == c.path || f.target == c.title || f.tag != value.Undef && value.Equal(f.tag, c.tag)
-}
-
 // AutoRelations has none to give. It is when the module warns of a fragment without a file.
 func (f *fragment) AutoRelations() ([]resource.Relation, error) {
 	if f.t.files == nil {
 		f.t.files = f.t.run.Catalog.OfType("concat_file")
 	}
-	for _, entry := range f.t.files {
-		c, ok := entry.Instance.(*concatFile)
-		if !ok {
-			return nil, errMixedCopies
-		}
-		if f.belongsTo(c) {
+	for _, entry := range f.t.directory.candidates(f.t.files, f.t.fileAddress, f.address) {
+		file := f.t.fileAddress(entry.Decl)
+		if file.unknown || f.belongsTo(file, f.t.run.Catalog) {
 			return nil, nil
 		}
 	}
@@ -90,7 +88,7 @@ func (f *fragment) AutoRelations() ([]resource.Relation, error) {
 	if f.tag != value.Undef {
 		byTag = "or tag '" + f.tag.String() + " "
 	}
-	f.ctx.Log(diag.Warning, "", fmt.Sprintf("Target Concat_file with path or title '%s' %snot found in the catalog", f.target, byTag))
+	f.ctx.Log(diag.Warning, "", fmt.Sprintf("Target Concat_file with path or title '%s' %snot found in the catalog", f.path, byTag))
 	return nil, nil
 }
 

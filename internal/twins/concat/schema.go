@@ -16,18 +16,28 @@ func handedOn() []string {
 	}
 }
 
-// FileSchema7 describes concat_file as concat 7 has it.
-func FileSchema7() *resource.Schema { return fileSchema7() }
+// Release is a version of the module, as far as versions differ.
+type Release struct {
+	// CreateEmptyFile says that concat_file has that attribute, as it does from 7.4.
+	CreateEmptyFile bool
+	// TagLists, from 10.0, lets a file collect the fragments of each of several tags.
+	TagLists bool
+}
 
-// FileSchema9 describes concat_file as concat 9.1 has it, with create_empty_file.
-func FileSchema9() *resource.Schema { return fileSchema9() }
+// FileSchema describes concat_file.
+func (r Release) FileSchema() *resource.Schema {
+	if r.CreateEmptyFile {
+		return newerFileSchema()
+	}
+	return olderFileSchema()
+}
 
 // FragmentSchema describes concat_fragment.
 func FragmentSchema() *resource.Schema { return fragmentSchema() }
 
 var (
-	fileSchema7 = sync.OnceValue(func() *resource.Schema { return newFileSchema() })
-	fileSchema9 = sync.OnceValue(func() *resource.Schema {
+	olderFileSchema = sync.OnceValue(func() *resource.Schema { return newFileSchema() })
+	newerFileSchema = sync.OnceValue(func() *resource.Schema {
 		return newFileSchema(resource.Attribute{
 			Name: "create_empty_file", Type: "Boolean", Default: value.Bool(true),
 			Doc: "False removes the file when its content would be empty.",

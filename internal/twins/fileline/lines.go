@@ -1,86 +1,57 @@
 package fileline
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"bunraku/internal/host"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
 	"bunraku/internal/value"
-	"bunraku/internal/value/regexp"
 )
 
 type state struct {
 	*fileLine
-	// lines have their endings, and patterns see those.
-	lines   []string
-	matched hits
-	exists  bool
-}
-
-// hits marks the lines that a pattern finds. It is nil without a pattern.
-type hits []bool
-
-func (h hits) has(i int) bool { return h != nil && h[i] }
-
-func (s *state) find(pattern value.Value) (hits, error) {
-	if pattern == value.Undef {
-		return nil, nil
-	}
-	re, ok := pattern.(*regexp.Regexp)
-	var err error
-	if !ok {
-		re, err = regexp.Compile(pattern.String())
-	}
-	found := make(hits, len(s.lines))
-	for i := 0; i < len(s.lines) && err == nil; i++ {
-		found[i], err = re.Matches(s.lines[i])
-	}
-	if err != nil && s.secretPatterns {
-		err = errors.New("cannot use the pattern " + value.Redacted)
-	}
-	return found, err
-}
-
-func (s *state) isWanted(line string) bool {
-	return s.line != nil && strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r") == *s.line
-}
-
-// count leaves out lines that are right already, if all others are to be replaced.
-func (s *state) count(found hits) int {
-	n := 0
-	for i, hit := range found {
-		if hit && (!s.replaceAll || !s.isWanted(s.lines[i])) {
-			n++
-		}
-	}
-	return n
+	file *indexed
+	// own is where the file has the line.
+	own    hits
+	exists bool
 }
 
 // isSatisfied is what ensure reads as present: that no line need be added, or,
 // for ensure => absent, that there is one to remove.
-func (s *state) isSatisfied() bool {
-	has, matches := slices.ContainsFunc(s.lines, s.isWanted), s.count(s.matched) > 0
+func (s *state) isSatisfied() (bool, error) {
+	has := len(s.own) > 0
 	switch {
-	case s.matched == nil:
-		return has
-	case !s.present:
-		return has || matches && s.matchForAbsence
-	case !matches:
-		return has || !s.appendOnNoMatch
+	case s.match == nil:
+		return has, nil
+	case !s.present && !s.matchForAbsence, s.present && has && !s.replaceAll:
+		return has, s.match.check()
 	}
-	return !s.replaceAll && (has || !s.replace)
+	matched, err := s.matched()
+	switch {
+	case !s.present:
+		return len(matched) > 0, err
+	case len(matched) == 0:
+		return has || !s.appendOnNoMatch, err
+	}
+	return !s.replace, err
+}
+
+// matched returns the lines to replace or remove.
+func (s *state) matched() (hits, error) {
+	found, err := s.match.find(s.file, s.encoding)
+	if s.present {
+		found = found.without(s.own)
+	}
+	return found, err
 }
 
 func (*state) Managed() []string { return []string{"ensure"} }
 func (s *state) Exists() bool    { return s.exists }
 
 func (s *state) Current(property string) (value.Value, error) {
-	if property == "line" && s.exists && s.line != nil {
-		return value.String(*s.line), nil
+	if property == "line" && s.exists && s.wanted != nil {
+		return value.String(s.line), nil
 	}
 	return provider.Presence(s.exists), nil
 }
@@ -94,83 +65,93 @@ func (s *state) Apply(*resource.Change) error {
 	if s.present {
 		edit = s.withLine
 	}
-	text, err := edit()
+	lines, err := edit()
 	if err != nil {
 		return err
 	}
-	return host.WriteFile(s.path, []byte(text), host.WriteOptions{FollowLink: true})
-}
-
-func (s *state) shown(pattern value.Value) string {
-	if s.secretPatterns {
-		return value.Redacted
-	}
-	return pattern.String()
-}
-
-func (s *state) checkOneMatch() error {
-	if s.count(s.matched) > 1 && !s.multiple {
-		return fmt.Errorf("More than one line in file '%s' matches pattern '%s'", s.path, s.shown(s.match))
-	}
-	return nil
-}
-
-func (s *state) withoutLine() (string, error) {
-	byMatch := s.matchForAbsence && s.matched != nil
-	if err := s.checkOneMatch(); byMatch && err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	for i, line := range s.lines {
-		if unwanted := byMatch && s.matched[i] || !byMatch && s.isWanted(line); !unwanted {
-			out.WriteString(line)
-		}
-	}
-	return out.String(), nil
-}
-
-func (s *state) withLine() (string, error) {
-	if !s.replace && s.matched == nil && len(s.lines) > 0 {
-		return "", errors.New("replace => false needs a match")
-	}
-	if err := s.checkOneMatch(); err != nil {
-		return "", err
-	}
-	anchors, err := s.anchors()
+	edited, err := s.file.With(lines)
 	if err != nil {
-		return "", err
+		return err
 	}
-	var out strings.Builder
-	put := func(line string) {
-		out.WriteString(strings.TrimSuffix(line, "\n"))
-		out.WriteByte('\n')
+	parsed := newIndexed(edited)
+	if s.present && len(parsed.find(s.wanted)) == 0 {
+		return fmt.Errorf("the line would not be read back from %s as it was written", s.path)
 	}
-	for i, line := range s.lines {
-		if s.matched.has(i) {
-			line = *s.line
+	return s.files.Save(edited, parsed)
+}
+
+// matchedOnce is matched, unless that is more lines than may be changed.
+func (s *state) matchedOnce() (hits, error) {
+	found, err := s.matched()
+	if len(found) > 1 && !s.multiple {
+		return nil, fmt.Errorf("More than one line in file '%s' matches pattern '%s'", s.path, s.match.shown)
+	}
+	return found, err
+}
+
+func (s *state) withoutLine() ([]string, error) {
+	unwanted := s.own
+	if s.removesMatches() {
+		var err error
+		if unwanted, err = s.matchedOnce(); err != nil {
+			return nil, err
 		}
-		if put(line); anchors.has(i) {
-			put(*s.line)
+	}
+	kept := make([]string, 0, len(s.file.Lines))
+	for i, line := range s.file.Lines {
+		if !unwanted.has(i) {
+			kept = append(kept, line)
 		}
 	}
-	if s.count(s.matched) == 0 && !slices.Contains(anchors, true) {
-		put(*s.line)
+	return kept, nil
+}
+
+func (s *state) withLine() ([]string, error) {
+	matched, err := s.matchedOnce()
+	if err != nil {
+		return nil, err
 	}
-	return out.String(), nil
+	var anchors hits
+	if len(matched) == 0 {
+		if anchors, err = s.anchors(); err != nil {
+			return nil, err
+		}
+	}
+	lines := make([]string, 0, len(s.file.Lines)+1)
+	for i, line := range s.file.Lines {
+		if matched.has(i) {
+			line = s.text(s.file.EndingOf(line))
+		}
+		lines = append(lines, s.file.Ended(line))
+		if anchors.has(i) {
+			lines = append(lines, s.text(s.file.Ending))
+		}
+	}
+	if len(matched) == 0 && len(anchors) == 0 {
+		lines = append(lines, s.text(s.file.Ending))
+	}
+	return lines, nil
+}
+
+// text returns what to write. A line that was declared with a carriage return keeps it.
+func (s *state) text(ending string) string {
+	if strings.HasSuffix(strings.TrimSuffix(s.line, "\n"), "\r") {
+		ending = "\r\n"
+	}
+	return strings.Join(s.wanted, ending) + ending
 }
 
 // anchors returns the lines after which the line is added: with a match that
 // finds nothing the first that after finds, and with no match all of them.
 func (s *state) anchors() (hits, error) {
-	found, err := s.find(s.after)
-	switch n := s.count(found); {
-	case err != nil || s.count(s.matched) > 0:
-		return nil, err
-	case s.matched != nil:
-		clear(found[slices.Index(found, true)+1:])
-	case n > 1 && !s.multiple:
+	found, err := s.after.find(s.file, s.encoding)
+	switch {
+	case len(found) <= 1:
+	case s.match != nil:
+		found = found[:1]
+	case !s.multiple:
 		return nil, fmt.Errorf("%d lines match pattern '%s' in file '%s'. One or no line must match the pattern.",
-			n, s.shown(s.after), s.path)
+			len(found), s.after.shown, s.path)
 	}
-	return found, nil
+	return found, err
 }

@@ -22,7 +22,7 @@ var schema = sync.OnceValue(func() *resource.Schema {
 			{Name: "name", Role: resource.Namevar, Type: "String", Doc: "Any name."},
 			{Name: "ensure", Role: resource.Property, Values: []string{"present", "absent"}, Default: value.String("present"),
 				Doc: "Whether the file has the line."},
-			{Name: "line", Role: resource.Property, Type: "String", Doc: "The line, without its ending."},
+			{Name: "line", Role: resource.Property, Type: "String", Doc: "The line, without its ending. Several lines are found and written together."},
 			{Name: "path", Type: "String", Doc: "The file's absolute path."},
 			{Name: "match", Type: "String", Doc: "A pattern for the line to replace."},
 			{Name: "after", Type: "String", Doc: "A pattern for the line after which a new one goes; by default, the last."},
@@ -33,7 +33,7 @@ var schema = sync.OnceValue(func() *resource.Schema {
 				"True replaces what `match` finds even if the file already has the line."),
 			flag("append_on_no_match", value.Bool(true), "False leaves the file alone if `match` finds nothing."),
 			{Name: "encoding", Type: "String", Default: value.String("UTF-8"),
-				Doc: "The file's encoding, which must extend ASCII. Nothing is converted."},
+				Doc: "The file's encoding, which must extend ASCII. The line is converted to it, if it has one byte a character."},
 			{Name: "provider", Type: "String", Doc: "Always `ruby`."},
 		},
 	}

@@ -1,53 +1,46 @@
 package inifile
 
-import "sync"
+import (
+	"strings"
+	"sync"
+)
 
-// index lets all the settings of one file be read ahead from one reading of it.
-// Like all that is read ahead, it is dropped when anything may have changed the
-// machine. No change is ever made from it.
-type index struct {
-	mutex sync.Mutex
-	epoch uint64
-	files map[indexKey]func() (sectionValues, error)
+// scansBeforeIndex is about how many searches of a section cost as much as its index.
+const scansBeforeIndex = 8
+
+// wordIndex lets many resources each find their setting in a long section at
+// once. It is safe for concurrent use.
+type wordIndex struct {
+	mutex    sync.Mutex
+	searches int
+	// lines holds the indexes of the lines that begin with each word.
+	lines map[string][]int
 }
 
-// indexKey holds what decides how a file is read.
-type indexKey struct {
-	path, prefix, suffix, separator string
-}
-
-// sectionValues has the last value of each setting, by section and name.
-type sectionValues map[string]map[string]string
-
-func (x *index) read(epoch uint64, path string, d dialect) (sectionValues, error) {
-	key := indexKey{path, d.prefix, d.suffix, d.separator}
+// candidates returns the lines of a section that may set a name.
+func (x *wordIndex) candidates(doc *document, s *section, name string) []int {
 	x.mutex.Lock()
-	if x.files == nil || x.epoch != epoch {
-		x.files, x.epoch = map[indexKey]func() (sectionValues, error){}, epoch
+	defer x.mutex.Unlock()
+	x.searches++
+	if x.searches > scansBeforeIndex {
+		if x.lines == nil {
+			x.build(doc, s)
+		}
+		return x.lines[doc.firstWord(name)]
 	}
-	if x.files[key] == nil {
-		x.files[key] = sync.OnceValues(func() (sectionValues, error) { return readValues(path, d) })
+	var found []int
+	for i := s.body; i < s.end; i++ {
+		if strings.HasPrefix(unindented(doc.Lines[i]), name) {
+			found = append(found, i)
+		}
 	}
-	read := x.files[key]
-	x.mutex.Unlock()
-	return read()
+	return found
 }
 
-func readValues(path string, d dialect) (sectionValues, error) {
-	doc, err := load(path, d)
-	if err != nil {
-		return nil, err
+func (x *wordIndex) build(doc *document, s *section) {
+	x.lines = make(map[string][]int, s.end-s.body)
+	for i := s.body; i < s.end; i++ {
+		word := doc.firstWord(doc.body(i))
+		x.lines[word] = append(x.lines[word], i)
 	}
-	sections := sectionValues{}
-	for _, s := range doc.sections {
-		found, err := doc.scan(s, d.patterns.active, "")
-		if err != nil {
-			return nil, err
-		}
-		sections[s.name] = make(map[string]string, len(found))
-		for _, a := range found {
-			sections[s.name][a.name] = a.value
-		}
-	}
-	return sections, nil
 }

@@ -67,6 +67,6 @@ var subsettingSchema = sync.OnceValue(func() *resource.Schema {
 		resource.Attribute{Name: "insert_value", Type: "Variant[String, Integer]",
 			Doc: "The item, or the index, that `insert_type` refers to."},
 		resource.Attribute{Name: "delete_if_empty", Values: booleans, Default: value.Bool(false),
-			Doc: "Without effect, as in the module: a setting left empty and unquoted is always removed."},
+			Doc: "True removes the setting when its last item is removed."},
 	)
 })

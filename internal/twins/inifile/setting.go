@@ -1,6 +1,7 @@
 package inifile
 
 import (
+	"errors"
 	"path"
 	"strings"
 
@@ -23,18 +24,21 @@ func declareSetting(d *resource.Declaration, e entry) resource.Instance {
 		entry: e, sectionOnly: !d.Has("setting"),
 		createSection: d.Bool("force_new_section_creation"), refreshOnly: d.Bool("refreshonly"),
 	}
-	s.dialect.prefix, s.dialect.suffix = d.String("section_prefix"), d.String("section_suffix")
-	s.dialect.indent = d.String("indent_char")
-	if width, ok := d.Int("indent_width"); ok && (width < 0 || width > widestIndent) {
+	s.layout.indent, s.value = d.String("indent_char"), strings.Trim(s.value, space+"\x00")
+	width, hasWidth := d.Int("indent_width")
+	if width < 0 || width > widestIndent {
 		d.Fail("indent_width", "expected a width from 0 to %d, got %d", widestIndent, width)
-	} else if ok {
-		s.dialect.width = new(int(width))
+	} else if hasWidth {
+		s.layout.width = new(int(width))
 	}
 	if s.setting != strings.Trim(s.setting, space) {
 		d.Fail("setting", "a setting's name cannot begin or end with white space")
 	}
-	for i, text := range s.values {
-		s.values[i] = strings.Trim(text, space+"\x00")
+	if s.sectionOnly && !s.release.SectionNeedsForce {
+		s.createSection = true
+	}
+	if s.refusal == nil && s.setting == "" && (!s.sectionOnly || s.managesValue) {
+		s.refusal = errors.New("setting must give the name of the setting; the title does not")
 	}
 	return s
 }
@@ -44,41 +48,39 @@ func (s *setting) AutoRelations() ([]resource.Relation, error) {
 }
 
 func (s *setting) Probe() bool {
-	sections, err := s.owner.index.read(s.owner.run.Epoch(), s.path, s.dialect)
-	values, hasSection := sections[s.section]
-	if current, ok := values[s.entry.setting]; ok {
-		return resource.InSync(s.state(hasSection, &current), err)
-	}
-	return resource.InSync(s.state(hasSection, nil), err)
+	doc, ok := s.loadAhead()
+	return ok && resource.InSync(s.state(doc), nil)
 }
 
-func (s *setting) Read() (resource.State, error) { return s.read() }
-
-func (s *setting) read() (*settingState, error) {
-	doc, err := load(s.path, s.dialect)
+func (s *setting) Read() (resource.State, error) {
+	doc, err := s.load()
 	if err != nil {
 		return nil, err
 	}
-	current, err := doc.get(s.section, s.entry.setting)
-	state := s.state(doc.section(s.section) != nil, current)
-	state.doc = doc
-	return state, err
+	return s.state(doc), nil
 }
 
-func (s *setting) state(hasSection bool, current *string) *settingState {
-	if s.sectionOnly {
-		return &settingState{setting: s, exists: hasSection, wantsPresent: s.present}
+func (s *setting) state(doc *document) *settingState {
+	hasSection := doc.hasSection(s.section)
+	state := &settingState{setting: s, doc: doc, exists: hasSection, wantsPresent: s.present && (hasSection || s.createSection)}
+	if !s.sectionOnly {
+		state.current = doc.last(s.section, s.entry.setting)
+		state.exists = state.current != nil
 	}
-	return &settingState{setting: s, current: current, exists: current != nil, wantsPresent: s.present && (hasSection || s.createSection)}
+	return state
 }
 
 func (s *setting) Refresh() error {
 	if !s.refreshOnly {
 		return nil
 	}
-	state, err := s.read()
-	if err != nil || !state.exists && !state.wantsPresent {
+	doc, err := s.load()
+	if err != nil {
 		return err
+	}
+	state := s.state(doc)
+	if state.exists == state.wantsPresent && !state.valueDiffers() {
+		return nil
 	}
 	return state.Apply(nil)
 }
@@ -86,7 +88,7 @@ func (s *setting) Refresh() error {
 type settingState struct {
 	*setting
 	doc                  *document
-	current              *string
+	current              *occurrence
 	exists, wantsPresent bool
 }
 
@@ -94,9 +96,21 @@ func (s *settingState) Exists() bool { return s.exists }
 
 func (s *settingState) Current(property string) (value.Value, error) {
 	if property == "value" && s.current != nil {
-		return value.String(*s.current), nil
+		return value.String(s.currentValue()), nil
 	}
 	return provider.Presence(s.exists), nil
+}
+
+// currentValue leaves out the lines that may be other settings, which may be secret.
+func (s *settingState) currentValue() string {
+	if s.current.doubtful {
+		return s.current.value
+	}
+	return s.doc.text(s.current)
+}
+
+func (s *settingState) valueDiffers() bool {
+	return s.managesValue && s.current != nil && !s.doc.holds(s.current, s.value)
 }
 
 func (s *settingState) Compare(property string) (*resource.Change, error) {
@@ -105,23 +119,21 @@ func (s *settingState) Compare(property string) (*resource.Change, error) {
 		return nil, nil
 	case property == "ensure":
 		return provider.EnsureChange("ini_setting", provider.Presence(s.exists), provider.Presence(s.wantsPresent)), nil
-	case s.current == nil || *s.current == s.wanted():
-		return nil, nil
+	case s.valueDiffers():
+		return s.valueChange(s.currentValue()), nil
 	}
-	return s.valueChange(*s.current), nil
+	return nil, nil
 }
 
-func (s *settingState) Apply(*resource.Change) (err error) {
+func (s *settingState) Apply(*resource.Change) error {
+	doc, name := s.doc, s.entry.setting
 	switch {
 	case s.sectionOnly && s.wantsPresent:
-		s.doc.require(s.section)
+		return s.save(doc.withSection(s.section))
+	case s.sectionOnly:
+		return s.save(doc.withoutSection(s.section))
 	case s.wantsPresent:
-		err = s.doc.set(s.section, s.entry.setting, s.wanted())
-	case !s.sectionOnly:
-		err = s.doc.remove(s.section, s.entry.setting)
+		return s.save(doc.withValue(s.layout, s.section, name, s.value, inLastSection(doc.find(s.section, name))))
 	}
-	if err != nil {
-		return err
-	}
-	return s.doc.save()
+	return s.save(doc.without(s.release, doc.find(s.section, name)))
 }

@@ -1,0 +1,110 @@
+package concat
+
+import (
+	"slices"
+	"strings"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/resource"
+	"bunraku/internal/value"
+)
+
+// address is how a fragment names its files, or how a file may be named.
+type address struct {
+	// A file has a title and a path. A fragment has its target for both.
+	title, path string
+	// tags has the identity of each tag that is compared.
+	tags []string
+	// unknown says that part of it is Deferred.
+	unknown bool
+}
+
+func fragmentAddress(decl *catalog.Resource) address { return addressOf(decl, "target", "") }
+
+func (r Release) fileAddress(decl *catalog.Resource) address {
+	a := addressOf(decl, "path", decl.Title)
+	a.title = decl.Title
+	tag, _ := decl.Get("tag")
+	if list, ok := tag.(value.Array); ok && r.TagLists {
+		for _, item := range list {
+			a.tags = append(a.tags, value.Identity(item))
+		}
+	}
+	return a
+}
+
+func addressOf(decl *catalog.Resource, attribute, byDefault string) address {
+	a := address{title: byDefault, path: byDefault}
+	name, named := decl.Get(attribute)
+	name, _ = value.Reveal(name)
+	if named {
+		a.title, a.path = name.String(), name.String()
+	}
+	tag, tagged := decl.Get("tag")
+	if tagged {
+		a.tags = []string{value.Identity(tag)}
+	}
+	a.unknown = name.Kind() == value.KindDeferred || tag.Kind() == value.KindDeferred
+	return a
+}
+
+func (a address) keys() []string { return append([]string{a.title, a.path}, a.tags...) }
+
+// belongsTo reports whether the fragment with this address is part of a file.
+func (a address) belongsTo(file address, resources resource.Catalog) bool {
+	if a.path != "" && (a.path == file.path || a.path == file.title) {
+		return true
+	}
+	if a.tags == nil || !slices.Contains(file.tags, a.tags[0]) {
+		return false
+	}
+	// The module's defines make one tag of /etc/a/b and /etc/a_b, which would
+	// put each file's fragments into the other too.
+	byAccident := a.tags[0] == derivedTag(a.path) && a.tags[0] == derivedTag(file.title)
+	_, hasOwnFile := resources.Find(value.Ref{Type: "Concat_file", Title: a.path})
+	return !byAccident || !hasOwnFile
+}
+
+func derivedTag(name string) string {
+	return value.Identity(value.String(strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\\/:~+*()@ \t\n\v\f\r", r) {
+			return '_'
+		}
+		return r
+	}, name)))
+}
+
+// directory finds the files that a fragment may name, or the fragments that may
+// name a file, without comparing each with each.
+type directory struct {
+	size    int
+	byKey   map[string][]int
+	unknown []int
+}
+
+// candidates returns those of all a type's resources that share a name or a tag with an address, in order.
+func (d *directory) candidates(all []resource.Entry, addressOf func(*catalog.Resource) address, wanted address) []resource.Entry {
+	if d.byKey == nil {
+		d.byKey = map[string][]int{}
+	}
+	// A run only ever adds resources, at the end.
+	for ; d.size < len(all); d.size++ {
+		a := addressOf(all[d.size].Decl)
+		for _, key := range a.keys() {
+			d.byKey[key] = append(d.byKey[key], d.size)
+		}
+		if a.unknown {
+			d.unknown = append(d.unknown, d.size)
+		}
+	}
+	places := slices.Clone(d.unknown)
+	for _, key := range wanted.keys() {
+		places = append(places, d.byKey[key]...)
+	}
+	slices.Sort(places)
+	var found []resource.Entry
+	for _, i := range slices.Compact(places) {
+		found = append(found, all[i])
+	}
+	return found
+}
