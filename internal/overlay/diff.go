@@ -14,6 +14,8 @@ type Difference struct {
 	parts map[string]py.Value
 	// keys has the dotted names under each part.
 	keys map[string][]string
+	// compared holds the data of the two texts.
+	compared []py.Value
 }
 
 // The parts of a Difference.
@@ -21,6 +23,12 @@ const (
 	added   = "added"
 	removed = "removed"
 	changed = "changed"
+)
+
+// The keys of a replacement.
+const (
+	oldValue = py.Str("current_val")
+	newValue = py.Str("new_val")
 )
 
 // Diff compares two texts as data. An old text that does not parse is empty.
@@ -38,7 +46,8 @@ func (o Options) Diff(oldText, newText string) (*Difference, error) {
 		if before, err := o.parse(&diag.Source{Text: oldText}); err == nil {
 			old = withTextKeys(before.data())
 		}
-		d.compare(old, withTextKeys(after.data()))
+		d.compared = []py.Value{old, withTextKeys(after.data())}
+		d.compare(old, d.compared[1])
 	})
 }
 
@@ -68,7 +77,7 @@ func onlyIn(items, others []py.Value) []py.Value {
 }
 
 func replacement(old, now py.Value) py.Value {
-	return (&py.Dict{}).Set(py.Str("current_val"), old).Set(py.Str("new_val"), now)
+	return (&py.Dict{}).Set(oldValue, old).Set(newValue, now)
 }
 
 // compareMappings compares the top level, or the one beneath the key parent.
@@ -104,11 +113,22 @@ func (d *Difference) record(part string, parent py.Value, e py.Entry) {
 	d.keys[part] = append(d.keys[part], name)
 }
 
-// JSON returns the difference as one object with the keys added, changed and removed.
-func (d *Difference) JSON() (string, error) {
+// DiffJSON returns the difference as one object with the keys added, changed
+// and removed, and no secret among their values.
+func (j *Job) DiffJSON(oldText, newText string) (string, error) {
+	d, err := j.Diff(oldText, newText)
+	if err != nil {
+		return "", err
+	}
 	whole := &py.Dict{}
-	for name, part := range d.parts {
-		whole.Set(py.Str(name), part)
+	err = py.Catch(func() {
+		known := j.secrets(d.compared)
+		for name, part := range d.parts {
+			whole.Set(py.Str(name), known.hide(part, false))
+		}
+	})
+	if err != nil {
+		return "", err
 	}
 	return JSON.Dump(whole)
 }

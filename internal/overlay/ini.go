@@ -33,6 +33,8 @@ func (e *entry) lines() string {
 type section struct {
 	name    string
 	entries []*entry
+	// repeated says that others have its name, and each describes a thing of its own.
+	repeated bool
 }
 
 // iniFile has the lines before any section first, under the empty name, and DEFAULT second.
@@ -63,6 +65,7 @@ func parseINI(source *diag.Source, options Options) (*iniFile, error) {
 	}
 	f := newINI(options)
 	current := f.section("")
+	var written []*section
 	var open *entry // the option that a deeper line continues
 	number := int32(0)
 	for line := range strings.Lines(strings.TrimPrefix(source.Text, "\ufeff")) {
@@ -88,16 +91,42 @@ func parseINI(source *diag.Source, options Options) (*iniFile, error) {
 			if name == "" {
 				return nil, diag.Errorf(diag.Pos{Source: source, Line: number, Column: 1}, "invalid INI: a section needs a name and a closing ]")
 			}
-			current, open = f.section(name), nil
+			current, open = &section{name: name}, nil
+			written = append(written, current)
 		default:
 			open = parseOption(indent, text)
 			current.entries = append(current.entries, open)
 		}
 	}
+	f.adopt(written)
 	for _, s := range f.sections {
 		s.gatherRepeats()
 	}
 	return f, nil
+}
+
+// adopt adds sections as they were written. One continues an earlier one of its
+// name, unless two of that name set the same option, as WireGuard's peers do.
+func (f *iniFile) adopt(written []*section) {
+	type option struct{ section, name string }
+	setIn, repeated := map[option]*section{}, map[string]bool{}
+	for _, s := range written {
+		for _, e := range s.entries {
+			key := option{s.name, e.name}
+			if other := setIn[key]; other != nil && other != s && e.name != "" {
+				repeated[s.name] = true
+			}
+			setIn[key] = s
+		}
+	}
+	for _, s := range written {
+		if repeated[s.name] && s.name != defaultSection {
+			s.repeated, f.byName[s.name], f.sections = true, s, append(f.sections, s)
+			continue
+		}
+		whole := f.section(s.name)
+		whole.entries = append(whole.entries, s.entries...)
+	}
 }
 
 // sectionName returns the text up to the bracket that closes the first, or "".
@@ -117,19 +146,33 @@ func sectionName(line string) string {
 }
 
 func parseOption(indent, text string) *entry {
-	at := strings.IndexAny(text, "=:")
+	at := separatorIn(text)
 	if at <= 0 {
 		name := strings.TrimRightFunc(text, unicode.IsSpace)
 		return &entry{indent: indent, name: name, value: text[len(name):], valueless: true}
 	}
 	value := strings.TrimSpace(text[at+1:])
-	if before, _, found := strings.Cut(value, ";"); found && strings.TrimSpace(before) != before {
-		value = strings.TrimSpace(before)
-	}
 	if value == `""` {
 		value = ""
 	}
 	return &entry{indent: indent, name: strings.TrimSpace(text[:at]), value: value}
+}
+
+// separatorIn returns the offset of the colon in "word: value", or else of the
+// first equals sign, or else of the first colon. A name may hold colons, as Samba's do.
+func separatorIn(text string) int {
+	word := text
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		word = text[:end]
+	}
+	equals := strings.IndexByte(text, '=')
+	switch {
+	case strings.HasSuffix(word, ":") && !strings.Contains(word, "="):
+		return len(word) - 1
+	case equals >= 0:
+		return equals
+	}
+	return strings.IndexByte(text, ':')
 }
 
 // continueOption adds a line to an option, and with it the comments between them.

@@ -45,7 +45,18 @@ func (f *iniFile) namedSection(name string) *section {
 	if sectionName("["+iniName(py.Str(name))+"]") != name {
 		py.Raise("%s cannot be the name of a section: its brackets do not match", py.Repr(py.Str(name)))
 	}
-	return f.section(name)
+	s := f.section(name)
+	if s.repeated {
+		py.Raise("there are several sections named %s, so an override for it is ambiguous", py.Repr(py.Str(name)))
+	}
+	return s
+}
+
+// addDefaultSection puts a custom default section before those that overrides add.
+func (f *iniFile) addDefaultSection() {
+	if f.byName[f.DefaultSection] == nil {
+		f.namedSection(f.DefaultSection)
+	}
 }
 
 func named(name string) func(*entry) bool {

@@ -64,7 +64,7 @@ func (t *tree) merge(old, override py.Value) py.Value {
 
 // split makes a list of a string with commas or newlines.
 func (t *tree) split(text string) py.Value {
-	if !strings.ContainsAny(text, ",\n") || t.Multilines && strings.Contains(text, "\n") {
+	if !strings.ContainsAny(text, ",\n") || t.Multilines && strings.Contains(text, "\n") || slices.Contains(t.Whole, text) {
 		return py.Str(text)
 	}
 	pieces := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })

@@ -8,6 +8,7 @@
 //	iniset.go     overrides applied to INI
 //	merge.go      overrides applied to JSON and YAML
 //	diff.go       the keys added, removed and changed between two texts
+//	secrets.go    keeping passwords out of that difference
 //
 // Beneath it, py holds Python's values and jinja the template language.
 package overlay
@@ -48,6 +49,8 @@ type Options struct {
 	IgnoreNone bool
 	// DefaultSection takes the INI overrides that name no section.
 	DefaultSection string
+	// Whole lists the strings that never become lists, such as passwords.
+	Whole []string
 }
 
 // DefaultOptions returns the options that a user need not give. Format has no default.
@@ -144,6 +147,11 @@ func (j *Job) Run() (string, error) {
 	document, err := j.parse(rendered)
 	if err != nil {
 		return "", err
+	}
+	if file, isINI := document.(*iniFile); isINI {
+		if err := py.Catch(file.addDefaultSection); err != nil {
+			return "", err
+		}
 	}
 	for _, override := range j.Overrides {
 		data, err := j.renderer().Expand(override.Data, override.Name)

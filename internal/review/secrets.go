@@ -31,7 +31,7 @@ func (s *Secrets) Learn(c *Compiled) *Secrets {
 	if c.Record != nil {
 		s.Add(value.Strings(c.Record.Secrets))
 		for key, v := range c.Record.Values {
-			s.add(v, IsSecretName(key))
+			s.add(v, value.IsSecretName(key))
 		}
 	}
 	if c.Catalog == nil {
@@ -65,7 +65,7 @@ func (s *Secrets) add(v value.Value, secret bool) {
 		}
 	case *value.Hash:
 		for key, item := range v.All() {
-			s.add(item, secret || IsSecretName(key.String()))
+			s.add(item, secret || value.IsSecretName(key.String()))
 		}
 	case *value.Deferred:
 		s.add(v.Arguments, false) // they mostly say where a secret is kept
@@ -84,25 +84,11 @@ func says(r *catalog.Resource, name, word string) bool {
 // HidesParameter reports whether a parameter is a secret, whatever its value.
 func (s *Secrets) HidesParameter(r *catalog.Resource, name string) bool {
 	if name != "content" && name != "value" {
-		return IsSecretName(name)
+		return value.IsSecretName(name)
 	}
 	// OpenStack's modules write secret => true.
 	target, _ := r.Get("target")
 	return says(r, "show_diff", "false") || says(r, "secret", "true") || r.Type == "Concat_fragment" && s.quiet[target.String()]
-}
-
-// IsSecretName reports whether a parameter or key is named as secrets are.
-func IsSecretName(name string) bool {
-	name = strings.ToLower(name)
-	for _, ending := range [...]string{
-		"password", "passwords", "passwd", "passphrase", "password_hash", "_pass", "_pw", "secret", "secrets", "token",
-		"private_key", "secret_key", "api_key", "apikey", "access_key",
-	} {
-		if strings.HasSuffix(name, ending) {
-			return true
-		}
-	}
-	return name == "pass"
 }
 
 // HidesText reports whether a text is a secret as a whole.
@@ -170,7 +156,7 @@ func (s *Secrets) Redact(v value.Value, secret bool) (shown value.Value, hidden 
 		case *value.Hash:
 			entries := value.NewHash(v.Len())
 			for key, item := range v.All() {
-				entries.Set(walk(key, false), walk(item, secret || IsSecretName(key.String())))
+				entries.Set(walk(key, false), walk(item, secret || value.IsSecretName(key.String())))
 			}
 			return entries
 		case *value.Deferred:

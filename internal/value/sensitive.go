@@ -1,6 +1,9 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Redacted is what logs, diffs and reports show in place of a secret.
 const Redacted = "[redacted]"
@@ -68,4 +71,18 @@ func reveal(v Value) Value {
 		return out
 	}
 	return v
+}
+
+// IsSecretName reports whether a parameter or key is named as secrets are.
+func IsSecretName(name string) bool {
+	name = strings.ToLower(name)
+	for _, ending := range [...]string{
+		"password", "passwords", "passwd", "passphrase", "password_hash", "_pass", "_pw", "secret", "secrets", "token",
+		"private_key", "secret_key", "api_key", "apikey", "access_key",
+	} {
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return name == "pass"
 }

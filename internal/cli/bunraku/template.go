@@ -51,7 +51,7 @@ func (a *app) templateCommand() *cobra.Command {
 	flags.StringArrayVar(&t.vars, "vars", nil, "a JSON or YAML `file` of variables; a later one replaces whole names")
 	flags.StringArrayVar(&t.overrides, "overrides", nil, "a JSON or YAML `file` of overrides; several apply in turn")
 	flags.StringVar(&t.dest, "dest", "", "the `path` to write; a final / appends the name of SRC")
-	flags.BoolVar(&t.diff, "diff", false, "print only the keys added, removed and changed, as JSON")
+	flags.BoolVar(&t.diff, "diff", false, "print only the keys added, removed and changed, as JSON, with passwords redacted")
 	flags.BoolVar(&t.check, "check", false, "write nothing")
 	flags.BoolVar(&job.ListExtend, "list-extend", true, "append a list to a list")
 	flags.BoolVar(&t.noListExtend, "no-list-extend", false, "replace a list with a list")
@@ -107,11 +107,7 @@ func (t *templateFlags) output(old, text string) (string, error) {
 		}
 		return text, nil
 	}
-	difference, err := t.job.Diff(old, text)
-	if err != nil {
-		return "", err
-	}
-	output, err := difference.JSON()
+	output, err := t.job.DiffJSON(old, text)
 	return output + "\n", err
 }
 

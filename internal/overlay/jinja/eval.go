@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"math"
+	"slices"
 
 	"bunraku/internal/overlay/py"
 )
@@ -178,12 +179,22 @@ func (e *callExpr) eval(f *frame) (result py.Value) {
 
 func (e *filterExpr) eval(f *frame) py.Value {
 	subject := f.operands(e, e.subject)[0]
+	if e.escapesAgain() {
+		return subject
+	}
 	at := f.r.at
 	args := f.arguments(e, e.args)
 	if py.Is[py.Undefined](subject) {
 		f.r.at = at
 	}
 	return e.builtin.apply(f, e.name, subject, args)
+}
+
+// escapesAgain reports whether the filter is escape, and follows one whose result Jinja marks as safe.
+func (e *filterExpr) escapesAgain() bool {
+	earlier, chained := e.subject.(*filterExpr)
+	return chained && (e.name == "e" || e.name == "escape") &&
+		slices.Contains([]string{"e", "escape", "forceescape", "safe", "tojson", "xmlattr"}, earlier.name)
 }
 
 func (f *frame) arguments(e expr, list argList) arguments {

@@ -9,10 +9,10 @@ import (
 	"bunraku/internal/overlay/py"
 )
 
-// Expand returns a copy of v in which each string, but no key, has been
+// Expand returns a copy of v in which each string, keys too, has been
 // rendered as a template. what names v in an error.
 func (r *Renderer) Expand(v py.Value, what string) (expanded py.Value, err error) {
-	if err := r.catch(func() { expanded = r.expand(v) }); err != nil {
+	if err := r.catch(func() { expanded = py.MapLeaves(v, r.expandKey, r.expandLeaf) }); err != nil {
 		return nil, inValue(err, what)
 	}
 	return expanded, nil
@@ -33,7 +33,7 @@ func (r *Renderer) variable(name string) (py.Value, bool) {
 	}
 	r.expanded[name] = nil
 	at, depth, syntax := r.at, r.depth, r.syntax
-	err = py.Catch(func() { v = r.expand(v) })
+	err = py.Catch(func() { v = py.MapLeaves(v, py.Plain, r.expandLeaf) })
 	r.at, r.depth, r.syntax = at, depth, syntax
 	if undefined, ok := errors.AsType[py.Undefined](err); ok {
 		v = py.Undefined{Why: undefined.Why + ", in the variable '" + name + "'"}
@@ -58,18 +58,20 @@ func inValue(err error, what string) error {
 	return outer
 }
 
-func (r *Renderer) expand(v py.Value) py.Value {
-	return py.MapLeaves(v, func(leaf py.Value) py.Value {
-		switch leaf := leaf.(type) {
-		case py.Unsafe:
-			return py.Str(leaf)
-		case py.Str:
-			return r.expandText(string(leaf))
-		case py.Set:
-			return py.Set{Members: leaf.Members.Clone()}
-		}
-		return leaf
-	})
+func (r *Renderer) expandLeaf(leaf py.Value) py.Value {
+	if text, ok := leaf.(py.Str); ok {
+		return r.expandText(string(text))
+	}
+	return py.Plain(leaf)
+}
+
+// expandKey keeps as text a key that spells a list or a mapping.
+func (r *Renderer) expandKey(key py.Value) py.Value {
+	expanded := r.expandLeaf(key)
+	if !py.Hashable(expanded) {
+		return py.Str(py.ToStr(expanded))
+	}
+	return expanded
 }
 
 func (r *Renderer) expandText(text string) py.Value {

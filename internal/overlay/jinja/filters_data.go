@@ -203,7 +203,7 @@ func (m *combiner) mergeLists(low, high py.Value) py.Value {
 // sortedKeys returns a copy of v with every mapping in the order of its keys.
 func sortedKeys(v py.Value, depth int) py.Value {
 	if depth == 0 {
-		v = py.MapLeaves(v, itself) // refuses data that is too large or deep
+		v = py.MapLeaves(v, itself, itself) // refuses data that is too large or deep
 	}
 	if d, ok := v.(*py.Dict); ok {
 		out := &py.Dict{}

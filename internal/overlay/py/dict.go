@@ -64,6 +64,24 @@ func (d *Dict) Set(key, v Value) *Dict {
 	return d
 }
 
+// join is Set for a key that two templates may both give. Neither value is lost.
+func (d *Dict) join(key, v Value) {
+	at, taken := d.index[HashKey(key)]
+	if !taken {
+		d.Set(key, v)
+		return
+	}
+	earlier, wasMapping := d.entries[at].Value.(*Dict)
+	later, isMapping := v.(*Dict)
+	if wasMapping && isMapping {
+		for _, e := range later.entries {
+			earlier.join(e.Key, e.Value)
+		}
+	} else if !Identical(d.entries[at].Value, v) {
+		Raise("two keys both give %s, with different values", Repr(key))
+	}
+}
+
 // Update stores every entry of other, and returns d.
 func (d *Dict) Update(other *Dict) *Dict {
 	for _, e := range other.entries {

@@ -73,18 +73,21 @@ func (w *Walk) Visit(depth int) {
 	checkDepth(depth)
 }
 
-// MapLeaves returns a deep copy of v in which each value that is not a
-// collection has been replaced by leaf's result. Keys are kept as they are.
-func MapLeaves(v Value, leaf func(Value) Value) Value {
-	return (&Walk{}).mapLeaves(v, leaf, 0)
+// MapLeaves returns a copy of v in which key has replaced each key and member of
+// a set, and leaf each other value that is no collection.
+func MapLeaves(v Value, key, leaf func(Value) Value) Value {
+	return (&Walk{}).mapLeaves(v, key, leaf, 0)
 }
 
-func (w *Walk) mapLeaves(v Value, leaf func(Value) Value, depth int) Value {
+func (w *Walk) mapLeaves(v Value, key, leaf func(Value) Value, depth int) Value {
 	w.Visit(depth)
-	if d, ok := v.(*Dict); ok {
+	switch v := v.(type) {
+	case Set:
+		return Set{Members: w.mapLeaves(v.Members, key, leaf, depth).(*Dict)}
+	case *Dict:
 		out := &Dict{}
-		for _, e := range d.entries {
-			out.Set(e.Key, w.mapLeaves(e.Value, leaf, depth+1))
+		for _, e := range v.entries {
+			out.join(key(e.Key), w.mapLeaves(e.Value, key, leaf, depth+1))
 		}
 		return out
 	}
@@ -94,7 +97,7 @@ func (w *Walk) mapLeaves(v Value, leaf func(Value) Value, depth int) Value {
 	}
 	out := make([]Value, len(items))
 	for i, item := range items {
-		out[i] = w.mapLeaves(item, leaf, depth+1)
+		out[i] = w.mapLeaves(item, key, leaf, depth+1)
 	}
 	if Is[Tuple](v) {
 		return Tuple(out)

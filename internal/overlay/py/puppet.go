@@ -38,7 +38,7 @@ func fromPuppet(v value.Value) Value {
 	case *value.Hash:
 		out := &Dict{}
 		for key, item := range v.All() {
-			out.Set(MarkPlain(fromPuppet(key)), fromPuppet(item))
+			out.Set(fromPuppet(key), fromPuppet(item))
 		}
 		return out
 	}
@@ -48,22 +48,24 @@ func fromPuppet(v value.Value) Value {
 	return Str(v.String())
 }
 
-// MarkUnsafe returns a copy of v whose strings are never treated as templates.
+// MarkUnsafe returns a copy of v whose strings, keys too, are never treated as templates.
 func MarkUnsafe(v Value) Value {
-	return MapLeaves(v, func(leaf Value) Value {
+	mark := func(leaf Value) Value {
 		if s, ok := leaf.(Str); ok {
 			return Unsafe(s)
 		}
 		return leaf
-	})
+	}
+	return MapLeaves(v, mark, mark)
 }
 
 // MarkPlain returns a copy of v with a Str for each Unsafe.
-func MarkPlain(v Value) Value {
-	return MapLeaves(v, func(leaf Value) Value {
-		if s, ok := leaf.(Unsafe); ok {
-			return Str(s)
-		}
-		return leaf
-	})
+func MarkPlain(v Value) Value { return MapLeaves(v, Plain, Plain) }
+
+// Plain returns the Str of an Unsafe, and any other value as it is.
+func Plain(v Value) Value {
+	if s, ok := v.(Unsafe); ok {
+		return Str(s)
+	}
+	return v
 }

@@ -83,7 +83,7 @@ func (r *yamlReader) mapping(n *lib.Node, depth int) *Dict {
 	merged, own := &Dict{}, &Dict{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		if key := pair[0]; key.Kind != lib.ScalarNode || key.Style != 0 || key.Value != "<<" {
-			name := MarkPlain(r.read(key, depth+1))
+			name := r.read(key, depth+1)
 			HashKey(name) // so that a key which cannot be one is reported at the key
 			own.Set(name, r.read(pair[1], depth+1))
 			continue

@@ -143,7 +143,7 @@ func (e *explainer) lookup(s searched, secret bool) Lookup {
 	for _, level := range s.levels {
 		each := Level{Layer: level.Layer, Name: level.Name, Outcome: level.Outcome, Place: e.place(level.Pos)}
 		if level.Value != nil {
-			shown, _ := e.secrets.Redact(level.Value, secret || review.IsSecretName(s.Key))
+			shown, _ := e.secrets.Redact(level.Value, secret || value.IsSecretName(s.Key))
 			each.Value = &review.Shown{Value: shown}
 		}
 		out.Levels = append(out.Levels, each)

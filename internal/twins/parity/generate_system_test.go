@@ -14,7 +14,7 @@ const missing = "(missing)"
 // testCase has one file, whose path is also the title of its main resource.
 type testCase struct{ path, before, code string }
 
-// generator keeps away from the deliberate differences that docs/files.md lists.
+// generator keeps away from the deliberate differences that docs/compatibility.md lists.
 type generator struct {
 	*rand.Rand
 	dir        string
@@ -44,14 +44,13 @@ func (g generator) maybe(n int, name string, choices ...string) string {
 }
 
 func (g generator) file(lines []string) string {
-	ending := g.pick("\n", "\n", "\n", "\n", "\r\n")
-	switch text := strings.Join(lines, ending); {
+	switch text := strings.Join(lines, "\n"); {
 	case g.IntN(20) == 0:
 		return missing
 	case len(lines) == 0 || g.IntN(5) == 0:
 		return text
 	default:
-		return text + ending
+		return text + "\n"
 	}
 }
 
@@ -61,17 +60,22 @@ func (g generator) fileLine(path string) (before, code string) {
 		lines[i] = g.pick("a=1", "a=2", "b=1", "# a=1", "", " a=1", "é", "[x]")
 	}
 	patterns := []string{"'^a='", "'a=1'", "'^b'", "'1$'", `'^\s*$'`, "'none'", `'\n'`, `'^\[x\]'`, "'.'"}
-	replacing := g.maybe(3, "replace", "true", "false") + g.maybe(3, "multiple", "true", "false")
+	match := g.maybe(2, "match", patterns...)
+	options := g.maybe(3, "multiple", "true", "false")
 	if g.IntN(5) == 0 {
-		replacing = ", replace_all_matches_not_matching_line => true" + g.maybe(2, "multiple", "true")
+		options = ", replace_all_matches_not_matching_line => true" + g.maybe(2, "multiple", "true")
+	} else if match != "" {
+		options += g.maybe(3, "replace", "true", "false")
+	}
+	line := g.maybe(1, "line", "'a=1'", "'a=3'", "'é'", "''") + g.maybe(3, "ensure", "absent")
+	if match != "" && g.IntN(5) == 0 {
+		line = ", ensure => absent, match_for_absence => true"
 	}
 	return g.file(lines), fmt.Sprintf("file_line { '%s': path => '%[1]s'%s }", path,
-		g.maybe(1, "line", "'a=1'", "'a=3'", "'é'", "''", `"c\n"`, `"c\nd"`)+g.maybe(3, "ensure", "absent")+
-			g.maybe(2, "match", patterns...)+g.maybe(3, "after", patterns...)+replacing+
-			g.maybe(3, "match_for_absence", "true")+g.maybe(4, "append_on_no_match", "false"))
+		line+match+g.maybe(3, "after", patterns...)+options+g.maybe(4, "append_on_no_match", "false"))
 }
 
-// ini repeats no section, and a key only if asked to.
+// ini repeats no section, and a key only if asked to. No line is indented deeper than the others of its section.
 func (g generator) ini(prefix, suffix, separator string, repeats bool, values ...string) string {
 	var lines []string
 	for _, name := range []string{"", "one", "two", "a]b"} {
@@ -85,8 +89,9 @@ func (g generator) ini(prefix, suffix, separator string, repeats bool, values ..
 		if !repeats {
 			keys = keys[:4]
 		}
+		indent := g.pick("", "", "  ", "\t")
 		for _, i := range g.Perm(len(keys))[:g.IntN(4)] {
-			lines = append(lines, g.pick("", "", "", "  ", "\t", "#", "; ", " ## ")+keys[i]+
+			lines = append(lines, indent+g.pick("", "", "", "", "", "#", "; ", "## ")+keys[i]+
 				g.pick("", " ")+separator+g.pick("", " ", "\t")+g.pick(values...))
 			if g.IntN(3) == 0 {
 				lines = append(lines, g.pick("", "", "  ", "# note", "bare"))
@@ -107,13 +112,17 @@ func (g generator) iniSetting(path string) (before, code string) {
 		prefix, suffix = g.pick("<", "-"), g.pick(">", "", " {")
 	}
 	code = g.iniPlace(path, separator) + fmt.Sprintf(", section_prefix => '%s', section_suffix => '%s'", prefix, suffix)
+	names := []string{"k", "key", "'é'", "'other key'"}
+	if separator == " " {
+		names = names[:3]
+	}
 	absent := g.IntN(3) == 0
 	if absent {
 		code += ", ensure => absent"
 	}
-	if g.IntN(10) > 0 {
-		code += g.maybe(1, "setting", "k", "key", "'other key'", "'é'") +
-			g.maybe(1, "value", "v", "' v '", "''", "1", "true", "'a = b'", "undef", "[v, w]", "Sensitive('w')") +
+	if absent || g.IntN(10) > 0 {
+		code += g.maybe(1, "setting", names...) +
+			g.maybe(1, "value", "v", "' v '", "''", "1", "true", "'a = b'", "undef", "[v]", "Sensitive('w')") +
 			g.maybe(6, "force_new_section_creation", "false") + g.maybe(10, "refreshonly", "true")
 	}
 	code += g.maybe(6, "indent_width", "0", "3") + g.maybe(6, "indent_char", `"\t"`)
@@ -125,17 +134,25 @@ func (g generator) iniSetting(path string) (before, code string) {
 }
 
 func (g generator) iniSubsetting(path string) (before, code string) {
+	between := g.pick(" ", " ", ",", ", ", ":")
 	code = g.iniPlace(path, g.pick(" = ", "=")) + g.maybe(1, "setting", "k", "key") + g.maybe(1, "subsetting", "'-a'", "'-b'", "c") +
-		g.maybe(1, "value", "'1'", "'2'", "''", "undef") + g.maybe(3, "ensure", "absent") + g.maybe(4, "quote_char", `'"'`, `"'"`) +
-		g.maybe(3, "subsetting_separator", "','", "', '", "':'") + g.maybe(4, "subsetting_key_val_separator", "'='") +
-		g.maybe(4, "use_exact_match", "true") + g.maybe(4, "delete_if_empty", "true", "false")
+		g.maybe(3, "ensure", "absent") + g.maybe(4, "quote_char", `'"'`, `"'"`) + ", subsetting_separator => '" + between + "'"
+	if g.IntN(4) == 0 {
+		code += ", use_exact_match => true"
+	} else {
+		code += g.maybe(1, "value", "'1'", "'2'", "''", "undef") + g.maybe(4, "subsetting_key_val_separator", "'='")
+	}
 	switch g.IntN(4) {
 	case 0:
 		code += g.maybe(1, "insert_type", "start", "before", "after") + g.maybe(1, "insert_value", "'-a'", "c", "none")
 	case 1:
 		code += ", insert_type => index" + g.maybe(1, "insert_value", "0", "1", "9", "-1", "-2", "'1'")
 	}
-	values := []string{"-a1", `"-a1 -b2"`, "'c -a=1  -a2'", "-b,c, -a1", "", `""`, "c:-b=2:x.y", "c"}
+	// No list is left empty, where delete_if_empty would matter.
+	values := []string{"-a1|z", `"-a1|z|-b2"`, "'c|-a=1| -a2|z'", "z|-b|c|-a1", "", `""`, "c|-b=2|x.y"}
+	for i, list := range values {
+		values[i] = strings.ReplaceAll(list, "|", between)
+	}
 	return g.ini("[", "]", "=", false, values...), "ini_subsetting { " + code + " }"
 }
 

@@ -157,6 +157,9 @@ func (r request) text() (text string, err error) {
 	if err != nil {
 		return "", err
 	}
+	for _, p := range r.Resource.Params {
+		job.Whole = secrets(job.Whole, p.Value, false)
+	}
 	job.Overrides = []overlay.Override{{Name: "config_overrides", Data: overrides}}
 	return job.Run()
 }
