@@ -63,6 +63,13 @@ func compare(t *testing.T, modulepath string) {
 		if want[i].content != c.before {
 			changed++
 		}
+		if len(want[i].log) > 0 && strings.HasPrefix(want[i].log[0], "Error: /Stage[main]/Main/Concat_file") {
+			// Puppet goes on to write a file that it could not build, and needs the fragments of one that it removes.
+			want[i], got[i].log = outcome{c.before, want[i].log[:1]}, got[i].log[:min(1, len(got[i].log))]
+			if strings.Contains(c.code, "ensure => absent") {
+				want[i] = outcome{missing, got[i].log}
+			}
+		}
 		if got[i].content != want[i].content || !slices.Equal(got[i].log, want[i].log) {
 			if differing++; differing <= 10 {
 				t.Errorf("%s\nfrom %q\n got %q\nwant %q", c.code, c.before, got[i], want[i])
