@@ -185,6 +185,10 @@ func (p *parser) pairOrValue() (Pair, bool) {
 	label := p.peekLabel()
 	if label != "" {
 		p.pos += len(label) + len(":")
+		p.skipLines()
+		if p.sees(",") || p.sees("}") || p.sees(")") || p.sees("]") {
+			return Pair{Key: &Symbol{Name: label}, Value: p.omittedValue(label)}, true
+		}
 		return p.pairWith(&Symbol{Name: label}), true
 	}
 	first := p.peek()
@@ -197,6 +201,17 @@ func (p *parser) pairOrValue() (Pair, bool) {
 		return p.pairWith(n), true
 	}
 	return Pair{Value: n}, false
+}
+
+// omittedValue returns what a key stands for in { name: }, which Ruby 3.1 allows.
+func (p *parser) omittedValue(name string) Node {
+	if isUpper(name[0]) {
+		return &Constant{At: p.at(), Name: name}
+	}
+	if local := p.local(name); local != nil {
+		return local
+	}
+	return &Call{At: p.at(), Name: name, Bare: true}
 }
 
 func (p *parser) pairWith(key Node) Pair {
