@@ -156,7 +156,7 @@ func (r *agentRun) openMachine(ctx context.Context) error {
 		return err
 	}
 	synced := &settings.Module{Name: "(synced)", Dir: filepath.Dir(s.String("libdir"))}
-	site := compile.SiteAt(s, &settings.Environment{Name: r.Report.Environment, Synced: synced})
+	site := compile.SiteAt(s, &settings.Environment{Name: r.Report.Environment, Synced: synced, VendorDir: s.String("vendormoduledir")})
 	if r.Machine, err = apply.OpenMachine(ctx, site, nil, r); err != nil {
 		return fmt.Errorf("Could not retrieve local facts: %w", err)
 	}

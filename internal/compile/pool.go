@@ -28,16 +28,15 @@ func (p *Pool) Compile(ctx context.Context, node Node, log diag.Logger) (compile
 	return compiled, exports, err
 }
 
-// With lends use a session, which it must not close. If use fails, the session's Ruby is ended.
+// With lends use a session, which it must not close.
 func (p *Pool) With(ctx context.Context, node Node, log diag.Logger, use func(*Session) error) error {
-	return p.hosts.With(ctx, node.Facts, log, func(host *plugins.Host) error {
-		node.host = host
-		session, err := p.site.Session(ctx, node, log)
-		if err != nil {
-			return err
-		}
-		return use(session)
-	})
+	node.host = p.hosts.NewHost(ctx, log)
+	defer node.host.Close()
+	session, err := p.site.Session(ctx, node, log)
+	if err != nil {
+		return err
+	}
+	return use(session)
 }
 
 // Close ends each Ruby that no compile is using. The pool stays usable.

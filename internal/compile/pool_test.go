@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -107,23 +108,37 @@ func compareCompiles(t *testing.T, newPool func() *Pool, common *value.Hash, rou
 	all.Wait()
 }
 
-func TestAPoolKeepsRubyOnlyForNodesWithTheFactsThatItRead(t *testing.T) {
+func TestNoStateOfRubyPassesBetweenCompiles(t *testing.T) {
 	testenv.Program(t, "ruby")
-	pool := poolOf(t, nil, map[string]string{
-		"manifests/site.pp":                     `notify { m::r(): }`,
-		"modules/m/lib/puppet/functions/m/r.rb": `Puppet::Functions.create_function(:'m::r') { def r = "#{Facter.value(:n)} #{$calls = $calls.to_i + 1}" }`,
+	pool := poolOf(t, map[string]string{"twins": "false"}, map[string]string{
+		"manifests/site.pp":                          `notify { "${m::r()} ${m::r()}": message => m::parent() }`,
+		"modules/m/lib/puppet_x/counter.rb":          `module Counter; LIST = []; end`,
+		"modules/m/lib/puppet/functions/m/parent.rb": `Puppet::Functions.create_function(:'m::parent') { def parent = Process.ppid }`,
+		"modules/m/lib/puppet/functions/m/r.rb": `require 'puppet_x/counter'
+Puppet::Functions.create_function(:'m::r') do
+  def r
+    Process.kill('KILL', Process.pid) if Facter.value(:n) == 0
+    ENV['CALLS'] = "#{ENV['CALLS']}x"
+    [Facter.to_hash['n'], @own = @own.to_i + 1, $all = $all.to_i + 1, Counter::LIST.push(1).size, ENV['CALLS'].size].to_json
+  end
+end`,
 	})()
-	for _, c := range []struct {
-		n    int
-		want string
-	}{{1, "1 1"}, {1, "1 2"}, {2, "2 1"}, {1, "1 1"}} {
-		node := Node{Name: "n", Facts: facts.FromHash(value.NewHash(1).SetField("n", value.Int(c.n)))}
+	parents := map[string]bool{}
+	for _, n := range []int{1, 1, 2, 0, 3} {
+		node := Node{Name: "n", Facts: facts.FromHash(value.NewHash(1).SetField("n", value.Int(n)))}
 		compiled, _, err := pool.Compile(t.Context(), node, diag.LoggerFunc(func(diag.Entry) {}))
-		if err != nil {
+		if n == 0 && err != nil && strings.Contains(err.Error(), "ended by a signal (killed)") {
+			continue
+		} else if err != nil {
 			t.Fatal(err)
 		}
-		if got := compiled.Resources[len(compiled.Resources)-1].Title; got != c.want {
-			t.Errorf("got %q, want %q", got, c.want)
+		notify := compiled.Resources[len(compiled.Resources)-1]
+		if want := fmt.Sprintf("[%d,1,1,1,1] [%[1]d,2,2,2,2]", n); notify.Title != want {
+			t.Errorf("got %q, want %q", notify.Title, want)
 		}
+		parents[notify.Param("message").Value.String()] = true
+	}
+	if len(parents) != 2 {
+		t.Errorf("Ruby was started %d times, want once, and again after the crash", len(parents))
 	}
 }

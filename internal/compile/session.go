@@ -68,10 +68,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 	if session.plugins == nil {
 		session.plugins = site.NewHost(ctx, log)
 	}
-	// A pool's host has them already, and notes which are read.
-	if session.plugins.Facts() == nil {
-		session.plugins.SetFacts(node.Facts)
-	}
+	session.plugins.SetFacts(node.Facts)
 	session.compiler, err = compiler.New(ctx, compiler.Options{
 		Options: eval.Options{
 			Loader:          site.Loader,
@@ -195,6 +192,9 @@ func (s *Session) Exports() ([]*catalog.Resource, error) { return s.compiler.Exp
 
 // Site returns the code that the session evaluates.
 func (s *Session) Site() *Site { return s.site }
+
+// Facts returns the node's facts.
+func (s *Session) Facts() *facts.Set { return s.facts }
 
 // Plugins returns what runs the session's Ruby.
 func (s *Session) Plugins() *plugins.Host { return s.plugins }

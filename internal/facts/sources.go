@@ -55,11 +55,13 @@ func findPlaces(opts Options, m *machine) (places, error) {
 	}
 	var p places
 	if opts.Environment != nil {
-		for _, module := range opts.Environment.Modules() {
+		for _, module := range opts.Environment.PluginModules() {
 			if module == opts.Environment.Synced {
 				continue // the settings pluginfactdest and factpath name its folders
 			}
-			p.external = append(p.external, module.Path("facts.d"))
+			if !opts.Environment.IsVendored(module.Path("facts.d")) {
+				p.external = append(p.external, module.Path("facts.d"))
+			}
 			p.custom = append(p.custom, module.Path("lib/facter"))
 		}
 	}

@@ -8,5 +8,7 @@
 //	types.go      what implements a resource type: Go, a twin or the child
 //	providers.go  the providers that modules add to native types
 //	reports.go    modules' report processors
-//	pool.go       keeping Ruby between the compiles of many nodes
+//	pool.go       a host for each of many nodes, without starting Ruby for each
+//	sources.go    the files that plugins ask for by address
+//	vardir.go     taking over what modules kept under an installed Puppet
 package plugins

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/loader"
@@ -26,13 +25,15 @@ type Code struct {
 	// Twins is nil, and so finds none, if the setting turns them off.
 	Twins *twins.Chooser
 
-	templates parsedTemplates
-	rubyTypes child.TypeCache
+	templates      parsedTemplates
+	rubyTypes      child.TypeCache
+	copyFromPuppet func() error
 }
 
 // NewCode reads nothing yet.
 func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Loader) *Code {
 	code := &Code{Settings: s, Environment: env, Loader: files}
+	code.copyFromPuppet = sync.OnceValue(func() error { return copyModulesFiles(s.PuppetVardirs(), s.String("vardir")) })
 	if s.Bool("twins") {
 		code.Twins = twins.New(files)
 	}
@@ -50,21 +51,21 @@ type Host struct {
 	run *resource.Run
 	// reporting is held by the report processor that is running.
 	reporting sync.Mutex
-	warnings  atomic.Int64
 }
 
 // NewHost returns a Host, which the caller closes.
 func NewHost(ctx context.Context, code *Code, log diag.Logger) *Host {
+	return newHost(ctx, code, log, nil)
+}
+
+func newHost(ctx context.Context, code *Code, log diag.Logger, pool *child.Pool) *Host {
+	// Manifests may read the folder too. Only a plugin that asks for it could replace what is missing, and gets the error.
+	_, _ = code.Vardir()
 	h := &Host{code: code}
-	counted := diag.LoggerFunc(func(entry diag.Entry) {
-		if entry.Level >= diag.Warning {
-			h.warnings.Add(1)
-		}
-		log.Log(entry)
-	})
 	h.ruby = child.New(child.Config{
 		Context: ctx, Settings: code.Settings, Environment: code.Environment, Modules: rubyFiles{code.Loader},
-		Native: nativeForRuby, Backup: h.backup, Log: counted, Mode: "user", Types: &code.rubyTypes,
+		Native: nativeForRuby, Backup: h.backup, Sources: sources{ctx, h}, Vardir: code.Vardir,
+		Log: log, Mode: "user", Types: &code.rubyTypes, Pool: pool,
 		// Standard output may be a catalog.
 		Output: os.Stderr,
 	})
@@ -83,8 +84,8 @@ func (h *Host) Facts() resource.Facts { return h.facts }
 // InRun reports whether the child has a part in the run that is being applied.
 func (h *Host) InRun() bool { return h.ruby.InRun() }
 
-// Warnings counts the warnings and errors that the child has logged outside a run.
-func (h *Host) Warnings() int64 { return h.warnings.Load() }
+// EndRun forgets a run's resources, so that the Host can serve another.
+func (h *Host) EndRun() error { return h.ruby.EndRun() }
 
 // Uses lists the plugins that ran in the child.
 func (h *Host) Uses() []child.Use { return h.ruby.Uses() }

@@ -13,6 +13,10 @@ func (h *Host) implementation(name string) (*types.Native, *loader.Plugin) {
 		return &native, nil
 	}
 	if plugin := h.code.Loader.ResourceType(name); plugin != nil {
+		// Puppet's packages bundle these, and the native types are their counterparts.
+		if isNative && h.code.Environment.IsVendored(plugin.Path) {
+			return &native, nil
+		}
 		if twin := h.code.Twins.Type(plugin); twin != nil {
 			return twin, nil
 		}

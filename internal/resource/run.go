@@ -77,6 +77,8 @@ type Entry struct {
 	// Pending says that Decl has Deferred values that wait for the resource's
 	// turn. Instance is then nil, or was declared without them.
 	Pending bool
+	// Waiting names the attributes that hold those values.
+	Waiting []string
 	// Done says that the resource's turn has come.
 	Done bool
 }

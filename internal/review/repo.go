@@ -49,7 +49,7 @@ type Repo struct {
 
 	fetched      []*forge.Entry
 	pool         *compile.Pool
-	memo         memo
+	inspectors   inspectors
 	mainManifest func() ([]*loader.File, error)
 }
 
@@ -131,6 +131,7 @@ func moduleName(dir string) string {
 // Close ends the repository's Ruby processes.
 func (r *Repo) Close() {
 	r.pool.Close()
+	r.inspectors.close()
 	if r.Root != r.Dir {
 		_ = os.RemoveAll(filepath.Dir(r.Root)) // it holds one link
 	}

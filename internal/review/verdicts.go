@@ -2,46 +2,22 @@ package review
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"weak"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
-	"bunraku/internal/plugins"
 	"bunraku/internal/resource"
 	"bunraku/internal/ruby/child"
 	"bunraku/internal/value"
 )
 
-// memo keeps the verdicts of each Ruby that a repository's pool has lent.
-type memo struct {
-	mutex  sync.Mutex
-	byHost map[weak.Pointer[plugins.Host]]*verdicts
-}
-
-func (m *memo) of(host *plugins.Host) *verdicts {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	key := weak.Make(host)
-	if m.byHost[key] == nil {
-		if m.byHost == nil {
-			m.byHost = map[weak.Pointer[plugins.Host]]*verdicts{}
-		}
-		maps.DeleteFunc(m.byHost, func(old weak.Pointer[plugins.Host], _ *verdicts) bool { return old.Value() == nil })
-		m.byHost[key] = &verdicts{byFingerprint: map[string]*verdict{}}
-	}
-	return m.byHost[key]
-}
-
 // verdicts holds what one Ruby has said of the declarations that it accepted
 // in silence. Nodes have most of theirs in common, and each costs Ruby a millisecond.
 type verdicts struct {
 	byFingerprint map[string]*verdict
-	// warnings counts those that Ruby has logged in inspections.
+	// warnings counts those that Ruby has logged, by any way.
 	warnings atomic.Int64
 }
 
@@ -97,11 +73,11 @@ type witness struct {
 
 // watch returns the questions that Ruby asks during a call.
 func (t *rememberingType) watch(call func() error) (questions, error) {
-	w, warnings := &witness{t.run.Catalog, questions{found: map[value.Ref]string{}}}, t.warnings()
+	w, warnings := &witness{t.run.Catalog, questions{found: map[value.Ref]string{}}}, t.known.warnings.Load()
 	t.run.Catalog = w
 	defer func() { t.run.Catalog = w.inner }()
 	err := call()
-	w.asked.unrepeatable = w.asked.unrepeatable || t.warnings() > warnings
+	w.asked.unrepeatable = w.asked.unrepeatable || t.known.warnings.Load() > warnings
 	return w.asked, err
 }
 
@@ -122,22 +98,18 @@ func (w *witness) Type(name string) (resource.Type, error) { return w.inner.Type
 type rememberingType struct {
 	*child.Type
 	known *verdicts
-	host  *plugins.Host
 	run   *resource.Run
 }
 
 // remembering leaves alone the types whose instances must be Ruby's own: concat_file,
 // which generates, and those that Ruby finds by several namevars.
-func (known *verdicts) remembering(t resource.Type, host *plugins.Host, run *resource.Run) resource.Type {
+func (known *verdicts) remembering(t resource.Type, run *resource.Run) resource.Type {
 	inRuby, ok := t.(*child.Type)
 	if !ok || t.Schema().Name == "concat_file" || len(t.Schema().Namevars()) > 1 {
 		return t
 	}
-	return &rememberingType{inRuby, known, host, run}
+	return &rememberingType{inRuby, known, run}
 }
-
-// warnings counts those that Ruby has logged, by any way.
-func (t *rememberingType) warnings() int64 { return t.known.warnings.Load() + t.host.Warnings() }
 
 func (t *rememberingType) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
 	id := fingerprint(decl)

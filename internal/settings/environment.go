@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,6 +29,8 @@ type Environment struct {
 	// Synced, on an agent, is a last module whose lib holds the plugins of all
 	// the server's modules.
 	Synced *Module
+	// VendorDir, if set, holds the modules that Puppet's packages bundle. Only their plugins count.
+	VendorDir string
 	// Warnings lists the lines of environment.conf that have no effect.
 	Warnings []error
 	// Relocate, if set, is told each path that code or a hiera.yaml names, and returns
@@ -36,7 +39,9 @@ type Environment struct {
 
 	once    sync.Once
 	modules []*Module
-	byName  map[string]*Module
+	// withPlugins is modules, and then those of VendorDir.
+	withPlugins []*Module
+	byName      map[string]*Module
 }
 
 // Locate returns where to read a path that code or a hiera.yaml names.
@@ -81,7 +86,7 @@ func (s *Settings) EnvironmentAt(name, dir string) (*Environment, error) {
 	if name == "" || wordLength(name) != len(name) {
 		return nil, fmt.Errorf("The environment must be purely alphanumeric, not '%s'", name)
 	}
-	env := &Environment{Name: name, Dir: dir, ModulePath: s.List("basemodulepath")}
+	env := &Environment{Name: name, Dir: dir, ModulePath: s.List("basemodulepath"), VendorDir: s.String("vendormoduledir")}
 	if env.Dir != "" {
 		if err := s.configure(env); err != nil {
 			return nil, err
@@ -176,6 +181,18 @@ func (e *Environment) Modules() []*Module {
 	return e.modules
 }
 
+// PluginModules returns the modules whose lib is on Ruby's load path: Modules, and then those of VendorDir.
+func (e *Environment) PluginModules() []*Module {
+	e.once.Do(e.listModules)
+	return e.withPlugins
+}
+
+// IsVendored reports whether a file belongs to a module of VendorDir that is not on the module path.
+func (e *Environment) IsVendored(path string) bool {
+	vendored := e.PluginModules()[len(e.Modules()):]
+	return slices.ContainsFunc(vendored, func(m *Module) bool { return strings.HasPrefix(path, m.Dir+"/") })
+}
+
 // Module returns the module with a name.
 func (e *Environment) Module(name string) (*Module, bool) {
 	e.once.Do(e.listModules)
@@ -200,6 +217,14 @@ func (e *Environment) listModules() {
 	}
 	if e.Synced != nil {
 		e.modules = append(e.modules, e.Synced)
+	}
+	e.withPlugins = slices.Clip(e.modules)
+	entries, _ := os.ReadDir(e.VendorDir) // only Puppet's packages make the folder
+	for _, entry := range entries {
+		name := entry.Name()
+		if name[0] != '.' && e.byName[name] == nil {
+			e.withPlugins = append(e.withPlugins, &Module{Name: name, Dir: filepath.Join(e.VendorDir, name)})
+		}
 	}
 }
 

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// ServerVardir is where the server's systemd unit keeps its state, and so where root's commands look for it.
+const ServerVardir = "/var/lib/bunraku-server"
+
 // InstalledPuppetPaths returns what a setting that names a path may be for a Puppet on this
 // machine that is run with the same puppet.conf and flags. The likeliest comes first. It
 // returns none if the configuration is not where such a Puppet would look for it.
@@ -25,4 +28,22 @@ func (s *Settings) pathsUnder(layout map[string]string, fromDistribution bool, n
 		paths = append(paths, puppet.String(name))
 	}
 	return slices.Compact(paths)
+}
+
+// PuppetVardirs returns where the Puppet that this command replaces may have kept its
+// state, the likeliest first. It returns none if vardir is the user's choice, or is Puppet's.
+func (s *Settings) PuppetVardirs() []string {
+	vardir := s.String("vardir")
+	if vardir == ServerVardir {
+		return []string{"/opt/puppetlabs/server/data/puppetserver", "/var/lib/puppetserver"}
+	}
+	m := thisMachine()
+	if s.IsSet("vardir") || s.layout["vardir"] != defaultLayout(m, false)["vardir"] {
+		return nil
+	}
+	dirs := []string{absolute(puppetLayout(m)["vardir"], "/")}
+	if m.root && !m.puppetlabs {
+		dirs = append(dirs, "/var/lib/puppet")
+	}
+	return dirs
 }

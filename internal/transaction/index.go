@@ -139,7 +139,16 @@ func (t *Transaction) find(ref value.Ref) *node {
 }
 
 func (n *node) entry() resource.Entry {
-	return resource.Entry{Decl: n.decl, Instance: n.instance, Pending: n.pending, Done: n.status != nil}
+	entry := resource.Entry{Decl: n.decl, Instance: n.instance, Pending: n.pending, Done: n.status != nil}
+	if !n.pending {
+		return entry
+	}
+	for _, p := range n.decl.Params {
+		if isDeferred(p) {
+			entry.Waiting = append(entry.Waiting, p.Name)
+		}
+	}
+	return entry
 }
 
 // Find implements resource.Catalog.

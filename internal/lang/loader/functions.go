@@ -107,7 +107,7 @@ func (l *Loader) nearest(candidates []*Plugin, from string) *Plugin {
 		return candidates[0]
 	}
 	order := append([]string{from}, l.dependencies(from)...)
-	for _, module := range l.env.Modules() {
+	for _, module := range l.env.PluginModules() {
 		order = append(order, module.Name)
 	}
 	return slices.MinFunc(candidates, func(a, b *Plugin) int {

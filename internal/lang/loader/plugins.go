@@ -53,7 +53,7 @@ func (l *Loader) pluginAt(kind Kind, dir, module, name string) *Plugin {
 // the modulepath: Ruby's load path.
 func (l *Loader) LibDirs() []string {
 	var dirs []string
-	for _, module := range l.env.Modules() {
+	for _, module := range l.env.PluginModules() {
 		if info, err := os.Stat(module.Path("lib")); err == nil && info.IsDir() {
 			dirs = append(dirs, module.Path("lib"))
 		}
@@ -128,7 +128,7 @@ func (l *Loader) indexOf(kind Kind, dir string) map[string][]*Plugin {
 // the parent answers for all its folders, such as the providers of every type.
 func (l *Loader) modulesWith(dir string) []*settings.Module {
 	if !filepath.IsLocal(dir) || filepath.Dir(dir) == "." {
-		return l.env.Modules()
+		return l.env.PluginModules()
 	}
 	parent := filepath.Dir(dir)
 	owners, _ := l.owners.get(parent, func() (map[string][]*settings.Module, error) {

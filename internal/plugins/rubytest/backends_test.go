@@ -27,14 +27,14 @@ end`,
 	want(t, n.apply(`grant { 'write': }`), `Invalid value "write". Valid values are read.`)
 }
 
-func TestABackendsFileIsParsedOnceForManyNodesUntilItChanges(t *testing.T) {
+func TestABackendsFileIsReadAgainWhenItChanges(t *testing.T) {
 	n := newNode(t, map[string]string{
 		"data.txt":      "one",
 		"../hiera.yaml": "version: 5\nhierarchy: [{name: own, lookup_key: 'm::backend'}]",
 		"puppet/functions/m/backend.rb": `Puppet::Functions.create_function(:'m::backend') do
   def backend(key, _options, context)
     context.not_found unless key == 'm::key'
-    context.cached_file_data('DIR/modules/m/lib/data.txt') { |text| "#{text} #{$parses = $parses.to_i + 1}" }
+    context.cached_file_data('DIR/modules/m/lib/data.txt') { |text| "#{text} read" }
   end
 end`,
 		"site.pp": `notify { lookup('m::key'): }`,
@@ -46,7 +46,7 @@ end`,
 	}
 	pool := compile.NewPool(site)
 	defer pool.Close()
-	for i, title := range []string{"one 1", "one 1", "three 2"} {
+	for i, title := range []string{"one read", "one read", "three read"} {
 		if i == 2 {
 			n.write("data.txt", "three")
 		}

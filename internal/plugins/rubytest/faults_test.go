@@ -134,5 +134,5 @@ func TestValueThatCannotTravelIsAnError(t *testing.T) {
 func TestMissingRubyNamesThePlugin(t *testing.T) {
 	n := newNode(t, function(`1`))
 	n.flags["ruby"] = "no-such-ruby"
-	want(t, n.apply(`m::f()`), "the function m::f ("+n.lib("puppet/functions/m/f.rb")+") needs Ruby, because it has no twin", "no-such-ruby")
+	want(t, n.apply(`m::f()`), "the function m::f ("+n.lib("puppet/functions/m/f.rb")+") needs Ruby, because twins are off", "no-such-ruby")
 }

@@ -42,8 +42,8 @@ func TestBytesAndKeysSurvive(t *testing.T) {
 func TestProfileSaysWhatRanInRubyAndWhy(t *testing.T) {
 	n := newNode(t, function(`1`))
 	want(t, n.apply(`m::f() m::f() inline_template('<%= ObjectSpace.name %>')`),
-		"Ruby ran the function m::f ("+n.lib("puppet/functions/m/f.rb")+"), because it has no twin: 2 calls",
-		"Ruby ran the template at (file: site.pp, line: 1), because it uses ")
+		"Ruby ran the function m::f ("+n.lib("puppet/functions/m/f.rb")+"), because twins are off: 2 calls",
+		"Ruby ran the template at (file: site.pp, line: 1), because ")
 }
 
 // compile returns the error of compiling with an interpreter.
@@ -115,4 +115,46 @@ func TestATypeGivesRubyItsMembers(t *testing.T) {
 	n := newNode(t, function(`args.map { |type| type.each.to_a }`))
 	want(t, n.apply(`type Role = Enum[b, a] notice(m::f(Role, Enum[x], Integer[1, 3]))`), "[[a, b], [x], [1, 2, 3]]")
 	want(t, n.apply(`type Name = String notice(m::f(Name))`), "stopped: ", "does not have the method each of Name")
+}
+
+func TestASchemaThatDependsOnMoreThanItsCodeIsNotCached(t *testing.T) {
+	for code, cached := range map[string]bool{
+		`File.join(__dir__, 'x') && JSON.parse('[]')`: true,
+		`YAML.load_file('DIR/modules/m/lib/names.yaml')`: false,
+		`File.exist?('DIR/marker')`: false,
+		`Dir.glob('DIR/*')`: false,
+		`ENV['MORE']`: false,
+		`Facter.value(:kernel)`: false,
+		`Puppet[:certname]`: false,
+		`system('true')`: false,
+		`require 'puppet_x/reader'`: false,
+		`begin; require 'no_such_gem'; rescue LoadError; end`: false,
+	} {
+		t.Run(code, func(t *testing.T) {
+			n := newNode(t, map[string]string{
+				"names.yaml": "[]",
+				"puppet_x/reader.rb": "NAMES = File.read('DIR/modules/m/lib/names.yaml')",
+				"puppet/type/knob.rb": "Puppet::Type.newtype(:knob) do\n  newparam(:name)\n  " + code + "\nend",
+				"puppet/provider/knob/plain.rb": "Puppet::Type.type(:knob).provide(:plain) { confine true: File.exist?('/') }",
+			})
+			if err := n.compile("ruby", `knob { 'x': }`); err != nil {
+				t.Fatal(err)
+			}
+			if err := n.compile("no-such-ruby", `knob { 'x': }`); (err == nil) != cached {
+				t.Errorf("without Ruby the second compile gives %v", err)
+			}
+		})
+	}
+}
+
+func TestVendoredModulesGivePluginsAndNoClasses(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"vendor/v/lib/puppet/type/flag.rb": "Puppet::Type.newtype(:flag) { newparam(:name) }",
+		"vendor/v/lib/puppet/type/host.rb": "raise 'the native type comes first'",
+		"vendor/v/lib/facter/v.rb": "Facter.add(:vendored) { setcode { 'fact' } }",
+		"vendor/v/manifests/init.pp": "class v { }",
+	})
+	n.flags["vendormoduledir"] = n.lib("vendor")
+	want(t, n.apply(`flag { 'x': } host { 'h': ip => '192.0.2.1', target => 'DIR/hosts' } notice($facts['vendored'], defined('v'))`),
+		"fact false", "Host[h]/ensure: created")
 }

@@ -30,7 +30,7 @@ func newNode(t *testing.T, files map[string]string) *node {
 	t.Parallel()
 	testenv.Program(t, "ruby")
 	n := &node{t: t, dir: t.TempDir()}
-	n.flags = map[string]string{"modulepath": filepath.Join(n.dir, "modules"), "certname": "node.example.com"}
+	n.flags = map[string]string{"modulepath": filepath.Join(n.dir, "modules"), "certname": "node.example.com", "twins": "false"}
 	for name, text := range files {
 		n.write(name, text)
 	}

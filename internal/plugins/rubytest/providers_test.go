@@ -3,6 +3,9 @@ package rubytest
 import (
 	"strings"
 	"testing"
+
+	"bunraku/internal/apply"
+	"bunraku/internal/diag"
 )
 
 func TestStepThatTheEngineWouldNotCallIsRefused(t *testing.T) {
@@ -60,4 +63,21 @@ func TestReportProcessorThatIsMissingOrRaisesIsLogged(t *testing.T) {
 	n := newNode(t, map[string]string{"puppet/reports/sour.rb": "Puppet::Reports.register_report(:sour) { def process; raise status; end }"})
 	n.flags["reports"] = "sour,nowhere"
 	want(t, n.apply(`notify { 'x': }`), "Report processor sour failed: changed", "no module has lib/puppet/reports/nowhere.rb")
+}
+
+func TestAResourceAPITypeIsListedWithoutItsUnsetAttributes(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"puppet/type/lamp.rb": `Puppet::ResourceApi.register_type(name: 'lamp', desc: '', attributes: {
+  ensure: { type: 'Enum[present, absent]' }, name: { type: 'String', behaviour: :namevar }, colour: { type: 'Optional[String]' } })`,
+		"puppet/provider/lamp/lamp.rb": `class Puppet::Provider::Lamp::Lamp; def get(_) = [{ name: 'one', ensure: 'present' }]; end`,
+	})
+	in, err := apply.NewInspector(t.Context(), n.settings(nil), apply.Output{Log: diag.LoggerFunc(func(diag.Entry) {})})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	found, err := in.List(t.Context(), "lamp")
+	if err != nil || len(found) != 1 || found[0].Param("ensure") == nil || found[0].Param("colour") != nil {
+		t.Errorf("got %v, %v", found, err)
+	}
 }

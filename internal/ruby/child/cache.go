@@ -48,10 +48,14 @@ func (r *Runtime) fileDigest(path string) string {
 	return sum
 }
 
-// cachePath differs with the type's file and the set of its providers, so that
-// environments do not evict each other, and a new provider is noticed.
+// cachePath differs with the type's file, the set of its providers and Ruby's load path, so that
+// environments do not evict each other, and a new provider or a helper that hides another is noticed.
 func (r *Runtime) cachePath(p Plugin) string {
-	key := digest([]byte(strings.Join(append([]string{p.Path}, r.config.Modules.ProviderFiles(p.Name)...), "\x00")))
+	paths := slices.Concat([]string{p.Path}, r.config.Modules.ProviderFiles(p.Name), r.config.Environment.ModulePath)
+	for _, module := range r.config.Environment.PluginModules() {
+		paths = append(paths, module.Dir)
+	}
+	key := digest([]byte(strings.Join(paths, "\x00")))
 	return filepath.Join(r.config.Settings.String("vardir"), "ruby_types", p.Name+"-"+key[:16]+".json")
 }
 

@@ -2,6 +2,7 @@ package child
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +21,8 @@ import (
 //	error, ...                      from Ruby a Failure; to it message, token and kind
 //	log, level, message, source     from Ruby
 //	alive                           from Ruby: overdue, but waiting for a command
+//	ready, process id               from a pool's new worker
+//	retire                          to a pool's worker, which ends
 
 // maxNesting bounds plugins and Puppet code that call each other without end.
 const maxNesting = 200
@@ -96,11 +99,14 @@ func (r *Runtime) call(p Plugin, scope Scope, operation string, args ...value.Va
 
 // send fails only for a value that cannot travel: a closed pipe shows in the next read.
 func (r *Runtime) send(c *child, message value.Value) error {
+	count := len(r.kept.values)
 	data, err := r.encode(nil, message, 0)
-	if err == nil {
-		_, _ = c.requests.Write(data)
+	if err != nil {
+		r.kept.forgetFrom(count)
+		return err
 	}
-	return err
+	_, _ = c.requests.Write(data)
+	return nil
 }
 
 func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
@@ -110,7 +116,7 @@ func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
 		message, err := r.receive(c, &clock)
 		if err != nil {
 			r.child, r.own = nil, nil
-			return nil, c.lost(p, clock)
+			return nil, r.lost(c, p, clock)
 		}
 		switch message.text(0) {
 		case "ok":
@@ -187,14 +193,18 @@ func (r *Runtime) receive(c *child, clock *watchdog) (arguments, error) {
 			return nil, err
 		}
 		clock.warned, clock.left = true, grace
-		_ = syscall.Kill(c.process.PID(), syscall.SIGUSR2)
+		_ = syscall.Kill(c.worker, syscall.SIGUSR2)
 	}
 }
 
-func (c *child) lost(p Plugin, clock watchdog) error {
+func (r *Runtime) lost(c *child, p Plugin, clock watchdog) error {
+	if r.config.Context.Err() != nil {
+		<-c.process.Done()
+		return fmt.Errorf("Ruby was stopped while running %s: %w", p, context.Cause(r.config.Context))
+	}
 	if clock.warned {
 		c.process.Stop()
 		return fmt.Errorf("%s did not finish in %s (the setting ruby_timeout), so Ruby was ended", p, clock.limit)
 	}
-	return c.obituary(p)
+	return c.explainEnd(p)
 }

@@ -14,6 +14,8 @@ type runState struct {
 	*resource.Run
 	members []*member
 	ids     map[*catalog.Resource]int
+	// listedPending says that the last list had a resource which will be declared again.
+	listedPending bool
 }
 
 // member is a resource of the run. Only one of a Ruby type has a ctx.
@@ -48,6 +50,28 @@ func (s *runState) number(entry resource.Entry) value.Int {
 	return value.Int(id)
 }
 
+// introduce returns a resource's number and, if it is pending, the attributes that wait for its turn.
+func (s *runState) introduce(entry resource.Entry) value.Value {
+	if !entry.Pending {
+		return s.number(entry)
+	}
+	return value.Array{s.number(entry), value.Strings(entry.Waiting)}
+}
+
+// resolve returns an attribute of a pending resource, whose Deferred values are resolved now.
+func (s *runState) resolve(m *member, attribute string) (value.Value, error) {
+	steerer, can := s.Catalog.(resource.Steerer)
+	if !can {
+		return nil, errNoRun
+	}
+	entry, err := steerer.Resolve(m.Decl.Ref())
+	if err != nil {
+		return nil, err
+	}
+	v, _ := entry.Decl.Get(attribute)
+	return v, nil
+}
+
 func (r *Runtime) member(id int) (*member, error) {
 	if r.run == nil || id < 0 || id >= len(r.run.members) {
 		return nil, errNoRun
@@ -62,7 +86,7 @@ func (r *Runtime) answerRun(question string, args arguments) (value.Value, error
 	switch question {
 	case "find":
 		if entry, found := r.run.Catalog.Find(value.NewRef(args.text(0), args.text(1))); found {
-			return r.run.number(entry), nil
+			return r.run.introduce(entry), nil
 		}
 		return value.Undef, nil
 	case "list":
@@ -81,6 +105,8 @@ func (r *Runtime) answerRun(question string, args arguments) (value.Value, error
 		return nil, err
 	case question == "describe":
 		return describe(m.Decl).SetField("kind", value.String(m.kind())), nil
+	case question == "resolve":
+		return r.run.resolve(m, args.text(1))
 	case question == "place":
 		return r.run.place(m), nil
 	case question == "survey" && m.Instance != nil:
@@ -96,12 +122,14 @@ func (r *Runtime) answerRun(question string, args arguments) (value.Value, error
 // list returns undef if Ruby has all already, as resources are only ever added.
 func (s *runState) list(known int) value.Value {
 	entries := s.Catalog.OfType("")
-	if len(entries) == known {
+	if len(entries) == known && !s.listedPending {
 		return value.Undef
 	}
 	ids := make(value.Array, len(entries))
+	s.listedPending = false
 	for i, entry := range entries {
-		ids[i] = s.number(entry)
+		ids[i] = s.introduce(entry)
+		s.listedPending = s.listedPending || entry.Pending
 	}
 	return ids
 }
@@ -125,6 +153,8 @@ func (m *member) kind() string {
 	switch {
 	case m.ctx != nil:
 		return "ruby"
+	case m.Instance == nil && m.Pending && m.Decl.Kind == catalog.KindPrimitive:
+		return "undeclared"
 	case m.Instance == nil:
 		return "container"
 	}

@@ -2,6 +2,7 @@ package child
 
 import (
 	"bufio"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -52,9 +53,37 @@ type child struct {
 	printed  *os.File
 	// crash receives the first line of Ruby's crash report, or "", when its output ends.
 	crash chan string
+	// worker is the id of the process that runs plugins. For a pool that is a fork of the one started.
+	worker int
+	// detach keeps the end of a Runtime's context from stopping the process, if it has not yet.
+	detach func() bool
 }
 
+// start gives the Runtime a child: one of its pool's, or else a new one.
 func (r *Runtime) start(p Plugin) error {
+	r.kept = keptValues{}
+	pool := r.config.Pool
+	if pool == nil {
+		return r.spawn(r.config.Context, p)
+	}
+	if r.config.Context.Err() != nil {
+		return context.Cause(r.config.Context)
+	}
+	r.child = pool.take()
+	isNew := r.child == nil
+	if isNew {
+		if err := r.spawn(context.Background(), p); err != nil {
+			return err
+		}
+	}
+	r.child.detach = context.AfterFunc(r.config.Context, r.child.process.Stop)
+	if isNew {
+		r.child.awaitWorker(time.Time{}) // a child that has ended is noticed by the call that follows
+	}
+	return nil
+}
+
+func (r *Runtime) spawn(ctx context.Context, p Plugin) error {
 	var ours, theirs [3]*os.File // requests, replies, output
 	defer closeAll(theirs[:])
 	for i := range ours {
@@ -66,7 +95,7 @@ func (r *Runtime) start(p Plugin) error {
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
 	ruby := r.config.Settings.String("ruby")
-	process, err := host.Start(r.config.Context, host.Command{
+	process, err := host.Start(ctx, host.Command{
 		Args:       []string{ruby, "--disable=gems,did_you_mean", "-W0", "-EUTF-8", "-e", bootstrap},
 		KeepLocale: true, KeepUserEnv: true,
 	}, host.Files{Stdout: theirs[2], Stderr: theirs[2], Extra: theirs[:2]})
@@ -78,7 +107,7 @@ func (r *Runtime) start(p Plugin) error {
 		return fmt.Errorf("%s needs Ruby, because %s: %w", p, p.Why, err)
 	}
 	c := &child{process: process, requests: ours[0], replies: ours[1], reader: bufio.NewReaderSize(ours[1], 64<<10),
-		printed: ours[2], crash: make(chan string, 1)}
+		printed: ours[2], crash: make(chan string, 1), worker: process.PID()}
 	r.child = c
 	go c.relay(r.config.Output)
 	go c.watch()
@@ -110,6 +139,7 @@ func (r *Runtime) greeting() value.Value {
 		SetField("environment", value.String(env.Name)).
 		SetField("modulepath", value.Strings(env.ModulePath)).
 		SetField("modules", modules).
+		SetField("forks", value.Bool(r.config.Pool != nil)).
 		SetField("libdirs", value.Strings(r.config.Modules.LibDirs()))
 }
 
@@ -151,8 +181,8 @@ func (c *child) close() {
 	<-c.crash
 }
 
-// obituary says how a child that stopped answering ended.
-func (c *child) obituary(p Plugin) error {
+// explainEnd says how a child that stopped answering ended.
+func (c *child) explainEnd(p Plugin) error {
 	select {
 	case <-c.process.Done():
 	case <-time.After(grace):

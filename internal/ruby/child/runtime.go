@@ -3,8 +3,10 @@
 //
 //	runtime.go    Runtime: what it is given, and what it has run
 //	child.go      starting and ending the process
+//	pool.go       a fresh process for each compile, without a fresh start
 //	call.go       one call into Ruby, with the calls back that nest in it
 //	wire.go       how values travel
+//	kept.go       large values, which travel once
 //	own.go        Ruby objects that pass through a function and come back
 //	failure.go    errors from Ruby
 //	functions.go  functions, templates, and the Scope that they call back into
@@ -43,7 +45,10 @@ type Config struct {
 	// Native returns the native type with a name, if there is one.
 	Native func(name string) (Native, bool)
 	// Backup, if set, saves a file that a ParsedFile provider is about to rewrite.
-	Backup func(path string) error
+	Backup  func(path string) error
+	Sources Sources
+	// Vardir returns the setting of that name, or why plugins must not use it.
+	Vardir func() (string, error)
 	Log    diag.Logger
 	// Output receives what plugins print, on either stream.
 	Output io.Writer
@@ -51,6 +56,15 @@ type Config struct {
 	Mode string
 	// Types, if set, is shared with other Runtimes.
 	Types *TypeCache
+	// Pool, if set, lends the process. All its Runtimes must have the same settings and environment.
+	Pool *Pool
+}
+
+// Sources finds what a value of a file's source names.
+type Sources interface {
+	// Kind returns "file" or "directory", or "" if there is no such source.
+	Kind(source string) (string, error)
+	Read(source string) (content string, found bool, err error)
 }
 
 // Modules finds Ruby files on the module path.
@@ -104,6 +118,7 @@ type Runtime struct {
 	handles []value.Value
 	raised  []error
 	own     ownObjects
+	kept    keptValues
 	// unreadable is explained at takeUnreadable.
 	unreadable error
 
@@ -129,9 +144,15 @@ func (r *Runtime) SetFacts(facts resource.Facts) { r.facts = facts }
 
 // Close ends the child, if there is one, once its exit handlers have run.
 func (r *Runtime) Close() {
-	if r.child != nil {
-		r.child.close()
-		r.child = nil
+	c := r.child
+	r.child = nil
+	if c == nil {
+		return
+	}
+	if r.config.Pool != nil {
+		r.release(c)
+	} else {
+		c.close()
 	}
 }
 

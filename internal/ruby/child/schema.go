@@ -16,12 +16,14 @@ func (r *Runtime) Schema(p Plugin) (*resource.Schema, error) {
 	}
 	outline, cached := r.cachedOutline(p)
 	if !cached {
-		described, err := r.call(p, nil, "types.schema", value.String(p.Name))
+		described, err := r.call(p, nil, "types.schema", value.String(p.Name), value.String(p.Path))
 		if err != nil {
 			return nil, err
 		}
 		outline = readOutline(described)
-		r.cacheOutline(p, outline, asList(field(described, "files")).texts())
+		if value.Truthy(field(described, "cacheable")) {
+			r.cacheOutline(p, outline, asList(field(described, "files")).texts())
+		}
 	}
 	r.schemas[p.Name] = r.schemaOf(p, outline)
 	return r.schemas[p.Name], nil

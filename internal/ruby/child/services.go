@@ -1,6 +1,7 @@
 package child
 
 import (
+	"errors"
 	"fmt"
 
 	"bunraku/internal/catalog"
@@ -24,6 +25,18 @@ func (r *Runtime) answerService(p Plugin, operation string, args arguments) (val
 		return r.answerAllFacts(args.flag(0))
 	case "fact":
 		return r.answerFact(args)
+	case "source.find":
+		kind, err := r.config.Sources.Kind(args.text(0))
+		if kind == "" {
+			return value.Undef, err
+		}
+		return value.String(kind), nil
+	case "source.read":
+		content, found, err := r.config.Sources.Read(args.text(0))
+		if !found && err == nil {
+			err = errors.New("the source has gone since it was found")
+		}
+		return value.String(content), err
 	case "providers":
 		return value.Strings(r.config.Modules.ProviderFiles(args.text(0))), nil
 	case "write":
@@ -55,6 +68,10 @@ func (r *Runtime) method(p Plugin, args arguments) (value.Value, error) {
 
 // setting reads a setting as a section of puppet.conf has it, or as this command does for "".
 func (r *Runtime) setting(name, section string) (value.Value, error) {
+	if name == "vardir" {
+		dir, err := r.config.Vardir()
+		return value.String(dir), err
+	}
 	if section == "" {
 		return r.settingIn(r.config.Settings, name), nil
 	}

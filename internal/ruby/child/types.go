@@ -42,9 +42,9 @@ func (r *Runtime) Host(run *resource.Run, p Plugin, schema *resource.Schema) *Ty
 // InRun reports whether a run has a type or a provider in Ruby.
 func (r *Runtime) InRun() bool { return r.run != nil }
 
-// EndRun forgets a compile and a run's resources, so that the Runtime can serve another.
+// EndRun forgets a run's resources, so that the Runtime can serve another.
 func (r *Runtime) EndRun() error {
-	r.takeBack()
+	r.raised = nil
 	ran := r.run != nil && r.child != nil
 	if r.run = nil; !ran {
 		return nil

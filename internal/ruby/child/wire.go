@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -21,7 +22,8 @@ import (
 //	a h      a 32-bit count, and that many items or pairs
 //	x        an array that starts with a name: regexp, sensitive, binary,
 //	         reference, handle for a value that stays on this side, or own
-//	         for one that stays in Ruby
+//	         for one that stays in Ruby; to Ruby also keep, with a number and a
+//	         value, and either way kept, with that number
 //
 // JSON would lose bytes and keys that are not strings, and takes Ruby as long
 // to load as to start.
@@ -35,7 +37,6 @@ func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("a value that is nested more than %d deep cannot be given to Ruby", maxDepth)
 	}
-	var err error
 	switch v := v.(type) {
 	case nil:
 		out = append(out, 'n')
@@ -50,20 +51,50 @@ func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
 			return r.encode(append(out, 'x'), value.Array{value.String("own"), number}, depth)
 		}
 		out = append(counted(out, 's', len(v)), v...)
-	case value.Array:
-		out = counted(out, 'a', len(v))
-		for i := 0; i < len(v) && err == nil; i++ {
-			out, err = r.encode(out, v[i], depth+1)
-		}
-	case *value.Hash:
-		out = counted(out, 'h', v.Len())
-		for i := 0; i < v.Len() && err == nil; i++ {
-			if out, err = r.encode(out, v.Pairs()[i].Key, depth+1); err == nil {
-				out, err = r.encode(out, v.Pairs()[i].Value, depth+1)
-			}
-		}
+	case value.Array, *value.Hash:
+		return r.encodeCollection(out, v, depth)
 	default:
 		return r.encode(append(out, 'x'), r.extension(v), depth)
+	}
+	return out, nil
+}
+
+// encodeCollection writes an array or a hash, or only its number if Ruby has kept it.
+func (r *Runtime) encodeCollection(out []byte, v value.Value, depth int) ([]byte, error) {
+	number, isKept := r.kept.numbers[addressOf(v)]
+	if isKept {
+		return r.encode(append(out, 'x'), value.Array{value.String("kept"), value.Int(number)}, 0)
+	}
+	start, handles := len(out), len(r.handles)
+	out, err := r.encodeItems(out, v, depth)
+	// Ruby cannot copy what stands for an object of either side.
+	if err != nil || len(r.own) > 0 || len(r.handles) > handles {
+		return out, err
+	}
+	number, keep := r.kept.note(v, len(out)-start)
+	if !keep {
+		return out, nil
+	}
+	head := append(counted(counted([]byte{'x'}, 'a', 3), 's', len("keep")), "keep"...)
+	head = binary.BigEndian.AppendUint64(append(head, 'i'), uint64(number))
+	return slices.Insert(out, start, head...), nil
+}
+
+func (r *Runtime) encodeItems(out []byte, v value.Value, depth int) (_ []byte, err error) {
+	hash, isHash := v.(*value.Hash)
+	if !isHash {
+		items := v.(value.Array)
+		out = counted(out, 'a', len(items))
+		for i := 0; i < len(items) && err == nil; i++ {
+			out, err = r.encode(out, items[i], depth+1)
+		}
+		return out, err
+	}
+	out = counted(out, 'h', hash.Len())
+	for i := 0; i < hash.Len() && err == nil; i++ {
+		if out, err = r.encode(out, hash.Pairs()[i].Key, depth+1); err == nil {
+			out, err = r.encode(out, hash.Pairs()[i].Value, depth+1)
+		}
 	}
 	return out, err
 }
@@ -197,6 +228,10 @@ func (r *Runtime) revive(parts arguments) (value.Value, error) {
 			return value.Undef, nil
 		}
 		return re, nil
+	case "kept":
+		if i := parts.number(1); 0 <= i && i < len(r.kept.values) {
+			return r.kept.values[i], nil
+		}
 	case "own":
 		return r.own.add(parts.text(1), value.Int(parts.number(2))), nil
 	case "sensitive":
@@ -206,22 +241,11 @@ func (r *Runtime) revive(parts arguments) (value.Value, error) {
 	case "reference":
 		return value.NewRef(parts.text(1), parts.text(2)), nil
 	case "handle":
-		if i := parts.number(1); 0 <= i && i < len(r.handles) && r.handles[i] != nil {
+		if i := parts.number(1); 0 <= i && i < len(r.handles) {
 			return r.handles[i], nil
 		}
 	}
 	return nil, errGarbled
-}
-
-// takeBack ends the loan of what would keep a finished compile in memory: its
-// errors, lambdas and Hiera contexts. Plugins remember types, so those stay.
-func (r *Runtime) takeBack() {
-	r.raised = nil
-	for i, v := range r.handles {
-		if _, isBlock := v.(*blockValue); isBlock || v != nil && v.Kind() == value.KindObject && v.String() == "Puppet::LookupContext" {
-			r.handles[i] = nil
-		}
-	}
 }
 
 // takeUnreadable returns the fault of a value in the last message that was

@@ -35,15 +35,12 @@ func TestValuesSurviveTheWire(t *testing.T) {
 	}
 }
 
-func TestALambdaIsLentForOneCompileAndATypeForGood(t *testing.T) {
-	r := &Runtime{handles: []value.Value{&blockValue{}, datatype.MustParse("Integer[1]")}}
-	if err := r.EndRun(); err != nil {
-		t.Fatal(err)
-	}
-	for handle, lent := range []bool{false, true} {
-		data, _ := r.encode([]byte{'x'}, value.Array{value.String("handle"), value.Int(handle)}, 0)
-		if v, err := r.decode(bufio.NewReader(bytes.NewReader(data))); (err == nil) != lent {
-			t.Errorf("handle %d gives %v, %v", handle, v, err)
+func TestALargeValueTravelsTwiceAtMost(t *testing.T) {
+	r, large := &Runtime{}, value.Array{value.String(make([]byte, keptSize))}
+	for i, whole := range []bool{true, true, false, false} {
+		data, err := r.encode(nil, value.Array{large}, 0)
+		if err != nil || len(data) > keptSize != whole {
+			t.Errorf("message %d has %d bytes (%v)", i, len(data), err)
 		}
 	}
 }

@@ -223,25 +223,43 @@ func (s *state) dropFetched() {
 	}
 }
 
-// ReadSource returns the content of what a value of source names, and whether it exists.
-func ReadSource(run *resource.Run, declared string) (string, bool, error) {
+// findDeclared returns the server and the description of what a value of source names. The run may have no catalog.
+func findDeclared(run *resource.Run, declared string) (source.Server, *source.Metadata, error) {
 	uri, err := source.Normalize(declared)
 	if err != nil {
-		return "", false, err
+		return nil, nil, err
 	}
-	// The run's own type knows where puppet: sources come from.
-	registered, _ := run.Catalog.Type("file")
+	var registered resource.Type
+	if run.Catalog != nil {
+		// The run's own type knows where puppet: sources come from.
+		registered, _ = run.Catalog.Type("file")
+	}
 	t, ok := registered.(*fileType)
 	if !ok {
 		t = newType(run)
 	}
 	server := t.serverOf(uri)
 	found, err := server.Find(run.Context, uri, source.Query{Checksum: checksum.MTime, Walk: fileset.Options{FollowLinks: true}})
+	return server, found, err
+}
+
+// SourceKind returns "file" or "directory" for what a value of source names, or "" if there is none.
+func SourceKind(run *resource.Run, declared string) (string, error) {
+	_, found, err := findDeclared(run, declared)
+	if found == nil || err != nil {
+		return "", err
+	}
+	return found.Type, nil
+}
+
+// ReadSource returns the content of what a value of source names, and whether it exists.
+func ReadSource(run *resource.Run, declared string) (string, bool, error) {
+	server, found, err := findDeclared(run, declared)
 	if found == nil || err != nil {
 		return "", false, err
 	}
 	var content []byte
-	err = server.Read(run.Context, uri, func(r io.Reader, _ int64) (err error) {
+	err = server.Read(run.Context, found.URI, func(r io.Reader, _ int64) (err error) {
 		content, err = io.ReadAll(r)
 		return err
 	})

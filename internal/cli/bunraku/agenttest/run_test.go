@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"bunraku/internal/testenv"
 )
 
 func TestARunConvergesAndReportsDrift(t *testing.T) {
@@ -102,6 +104,20 @@ func TestPluginsAreMirroredAndGiveFacts(t *testing.T) {
 	n.expect(1, "agent --test", "Failed to retrieve plugin", "checksum")
 	n.holds("var/lib/puppet_x/keep", "helper")
 	n.expect(0, "agent --test --ignore_plugin_errors")
+}
+
+func TestAPluginGetsPuppetSourcesFromTheServer(t *testing.T) {
+	testenv.Program(t, "ruby")
+	s, n := setUp(t)
+	s.edit(func() {
+		s.files["modules/m/greeting"] = "hello"
+		s.files["plugins/puppet/type/peek.rb"] = `Puppet::Type.newtype(:peek) do
+  newparam(:name)
+  def generate = [].tap { Puppet.notice("got #{Puppet::FileServing::Content.indirection.find(self[:name]).content}") }
+end`
+		s.resources = `{"type":"Peek","title":"puppet:///modules/m/greeting"}`
+	})
+	n.expect(0, "agent --test", "got hello")
 }
 
 func TestNoListedPathLeavesItsFolder(t *testing.T) {

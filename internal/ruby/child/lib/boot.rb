@@ -16,6 +16,7 @@ module Bunraku
     @sources = {}
     @loaded = {}
     @deferred = {}
+    @loading = Mutex.new
 
     class << self
       def receive(input)
@@ -34,7 +35,9 @@ module Bunraku
         @deferred[name] = true
       end
 
+      # Another thread waits until the file is whole.
       def load(name)
+        return @loading.synchronize { load(name) } unless @loading.owned?
         return false if @loaded[name]
 
         # Otherwise Ruby would autoload the constant as the file defines it.
@@ -46,9 +49,14 @@ module Bunraku
     end
   end
 
+  # A list of the present thread's own, which its fibers share.
+  def self.thread_list(name)
+    Thread.current.thread_variable_get(name) || Thread.current.thread_variable_set(name, [])
+  end
+
   def self.main(input)
     Library.receive(input)
-    %w[standard require wire failure engine plugins].each { |name| Library.load("bunraku/#{name}") }
+    %w[standard require kept wire failure engine plugins].each { |name| Library.load("bunraku/#{name}") }
     Engine.serve(input, IO.new(4, 'wb'))
   end
 end

@@ -8,7 +8,8 @@ module PuppetX; end
 module Puppet
   PUPPETVERSION = Bunraku::Engine.config['version']
 
-  { Application: 'application', Etc: 'etc', HTTP: 'http', Network: 'network', Parameter: 'parameter', Property: 'property',
+  { Application: 'application', Etc: 'etc', FileServing: 'file_serving', HTTP: 'http', Network: 'network',
+    Parameter: 'parameter', Property: 'property',
     Provider: 'provider', Reports: 'reports', ResourceApi: 'resource_api', SSL: 'ssl', Transaction: 'transaction',
     Type: 'type' }.each { |constant, file| Bunraku::Library.defer(self, constant, "puppet/#{file}") }
 end
@@ -17,7 +18,7 @@ end
   puppet/error puppet/util/logging puppet/util/errors puppet/util puppet/util/helpers puppet/util/execution
   puppet/util/package puppet/util/feature puppet/util/tagging puppet/settings puppet/file_system puppet/environment
   bunraku/foreign bunraku/variables
-  puppet/pops/types puppet/pops/values puppet/resource puppet/parser/scope puppet/parser/functions
+  puppet/pops/types puppet/pops/values puppet/pops/loader puppet/resource puppet/parser/scope puppet/parser/functions
   puppet/functions
 ].each { |name| require name }
 Bunraku::Library.defer(Object, :Facter, 'facter')
@@ -66,6 +67,7 @@ module Puppet # :nodoc:
       when :ssl_context then SSL::SSLProvider.new.load_context
       when :current_environment then Node::Environment.new
       when :global_scope then Parser::Scope.top
+      when :loaders then Pops::Loaders.new
       when :environments then Node::Environments.new
       else block_given? ? yield : raise(Bunraku::Unsupported, "Puppet.lookup(:#{name})")
       end

@@ -3,15 +3,19 @@
 module Bunraku
   # The channel to the engine. Either side may make a call while it answers
   # one, so calls nest, and only one side runs at a time.
+  #
+  # A plugin's threads take turns. A thread holds the channel from its question
+  # to the answer, except while it runs a plugin for a call that nests in it.
   module Engine
     @handlers = {}
-    @depth = 0
+    @channel = Mutex.new
+    # How many of the engine's calls are in progress, and the signal that one has ended.
+    @calls = 0
+    @answered = ConditionVariable.new
 
     class << self
       # What the engine said of itself when it started this process.
       attr_reader :config
-      # How many of the engine's calls are in progress.
-      attr_reader :depth
 
       def serve(input, output)
         @input = input
@@ -19,44 +23,57 @@ module Bunraku
         [input, output].each { |io| io.close_on_exec = true }
         output.sync = $stdout.sync = true
         @config = Wire.read(input)
-        guard
         Plugins.start(@config)
         require 'puppet'
-        await
+        become_worker if @config['forks']
+        guard
+        @channel.synchronize { await }
+      end
+
+      # The number of the engine's call that this thread answers, counted from the outermost.
+      def depth
+        Thread.current.thread_variable_get(:bunraku_depth) || @calls
       end
 
       def call(operation, *args)
+        request = Wire.dump(['call', operation, *args], lend: operation == 'scope.call', kept: true)
         talking do
-          @output.write(Wire.dump(['call', operation, *args], lend: operation == 'scope.call'))
+          @output.write(request)
           await
         end
       end
 
       def tell(*message)
-        talking { @output.write(Wire.dump(message)) }
+        text = Wire.dump(message)
+        talking { @output.write(text) }
       end
 
       # Runs a block that waits for a command, whose time is not the plugin's.
       def waiting
-        before = @waiting
-        @waiting = true
+        (@waiting ||= []) << Thread.current
         yield
       ensure
-        @waiting = before
+        @waiting.delete_at(@waiting.index(Thread.current))
       end
 
       private
 
-      # The engine sends USR2 to a call that is overdue.
+      def become_worker
+        require 'bunraku/workers'
+        Workers.fork_each
+        tell('ready', Process.pid)
+      end
+
+      # The engine sends USR2 to a call that is overdue. A signal's handler cannot take a lock.
       def guard
         Signal.trap('USR2') do
           next unless @running
-          next tell('alive') if @waiting
+          next @output.write(Wire.dump(['alive'])) if @waiting&.any?
 
           raise Hung, "the plugin did not finish in #{@config['timeout']} (the setting ruby_timeout)"
         end
-        child = Process.pid
-        [Kernel, Kernel.singleton_class, Process.singleton_class].each { |owner| soften_exit(owner, child) }
+        @pid = Process.pid
+        [Kernel, Kernel.singleton_class, Process.singleton_class].each { |owner| soften_exit(owner, @pid) }
       end
 
       def soften_exit(owner, child)
@@ -64,41 +81,64 @@ module Bunraku
         owner.define_method(:exit!) { |status = false| Process.pid == child ? exit(status) : hard_exit.call(status) }
       end
 
-      def talking(running: false)
-        before = @running
-        @running = running
-        yield
-      ensure
-        @running = before
+      # A plugin's Timeout waits for the answer, which would otherwise be read as that of the next question.
+      def talking(&block)
+        Thread.handle_interrupt(Object => :never) { running(false) { @channel.synchronize(&block) } }
+      end
+
+      # Notes whether the main thread, which gets the signals, is in a plugin's code.
+      def running(state)
+        return yield unless Thread.current == Thread.main
+
+        begin
+          before = @running
+          @running = state
+          yield
+        ensure
+          @running = before
+        end
       end
 
       # Kernel#loop would swallow a Break, which is a StopIteration.
       def await
         while (message = next_message)
           kind, *body = message
-          return body.first if kind == 'ok'
-          return raise_error(*body) if kind == 'error'
-
-          @output.write(answer(*body))
+          case kind
+          when 'ok' then return body.first
+          when 'error' then return raise_error(*body)
+          when 'retire' then Workers.retire
+          else @output.write(nested { answer(*body) })
+          end
         end
       end
 
       def next_message
         Wire.read(@input)
       rescue EOFError
-        @depth.zero? ? exit : @hard_exit.call(1)
+        @calls.zero? ? exit : @hard_exit.call(1)
+      end
+
+      # Frees the channel for a plugin. The engine takes answers only for its innermost call.
+      def nested(&block)
+        outer = Thread.current.thread_variable_get(:bunraku_depth)
+        own = Thread.current.thread_variable_set(:bunraku_depth, @calls += 1)
+        @channel.unlock
+        Thread.handle_interrupt(Object => :immediate, &block)
+      ensure
+        @channel.lock
+        @answered.wait(@channel) until @calls == own || Process.pid != @pid
+        @calls -= 1
+        @answered.broadcast
+        Thread.current.thread_variable_set(:bunraku_depth, outer)
       end
 
       def answer(operation, *args)
-        @depth += 1
         area, name = operation.split('.')
-        Wire.dump(['ok', talking(running: true) { handler(area).public_send(name, *args) }])
+        Wire.dump(['ok', running(true) { handler(area).public_send(name, *args) }], kept: true)
       rescue Exception => e # rubocop:disable Lint/RescueException
-        raise if Process.pid != Plugins.pid || e.is_a?(SignalException)
+        raise if Process.pid != @pid || e.is_a?(SignalException)
 
         Wire.dump(['error', Failure.describe(e)])
-      ensure
-        @depth -= 1
       end
 
       def handler(area)

@@ -55,23 +55,25 @@ module Bunraku
 
   # Ruby blocks that the engine may call back while it answers a call.
   module Blocks
-    @lent = []
+    def self.lent
+      Bunraku.thread_list(:bunraku_blocks)
+    end
 
     def self.lend(block)
       return yield(nil) unless block
       return yield(block) if block.is_a?(Puppet::Pops::Evaluator::PuppetProc)
 
       begin
-        @lent.push(block)
+        lent.push(block)
         kinds = block.parameters.map(&:first)
-        yield([@lent.size - 1, kinds.count(:req) + kinds.count(:opt), kinds.include?(:rest)])
+        yield([lent.size - 1, kinds.count(:req) + kinds.count(:opt), kinds.include?(:rest)])
       ensure
-        @lent.pop
+        lent.pop
       end
     end
 
     def self.call(index, args)
-      @lent.fetch(index).call(*args)
+      lent.fetch(index).call(*args)
     end
   end
 end

@@ -54,7 +54,7 @@ module Bunraku
       end
 
       def view(declaration)
-        allocate.extend(View).tap { |made| made.send(:initialize, declaration) }
+        View.of(self, declaration)
       end
 
       # The resource as it is defined here, which only a type in HOSTS has.

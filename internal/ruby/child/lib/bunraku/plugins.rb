@@ -4,10 +4,7 @@ module Bunraku
   # Finds and loads the files under the modules' lib folders.
   module Plugins
     class << self
-      attr_reader :pid
-
       def start(config)
-        @pid = Process.pid
         @dirs = config['libdirs']
         @roots = @dirs.flat_map { |dir| [dir, File.realpath(dir)] }.uniq.map { |dir| "#{dir}/" }
         @adopted = {}

@@ -10,16 +10,18 @@ module Bunraku
 
     # Files of Puppet's whose API is part of another file here.
     PROVIDED = {
-      'puppet' => %w[puppet/coercion puppet/file_serving/content puppet/file_serving/metadata puppet/module
+      'puppet' => %w[puppet/coercion puppet/module
                      puppet/parser/files puppet/pops puppet/util/checksums puppet/util/diff puppet/util/json
                      puppet/util/platform puppet/util/posix puppet/util/suidmanager puppet/util/symbolic_file_mode
                      puppet/util/warnings puppet/util/yaml puppet/util/log puppet/version puppet_x
                      puppet/external/pson/common puppet/file_system/uniquefile puppet/util/plist],
+      'puppet/file_serving' => %w[puppet/file_serving/content puppet/file_serving/metadata],
       'puppet/parameter' => %w[puppet/parameter/boolean puppet/parameter/path puppet/parameter/package_options
                                puppet/parameter/value_collection],
       'puppet/property' => %w[puppet/property/boolean puppet/property/ensure puppet/property/keyvalue
                               puppet/property/list puppet/property/ordered_list],
-      'puppet/type' => %w[puppet/type/file puppet/type/file/owner puppet/type/file/group puppet/type/file/mode],
+      'puppet/type' => %w[puppet/type/file puppet/type/file/owner puppet/type/file/group puppet/type/file/mode
+                          puppet/type/file/selcontext],
       'puppet/type/exec' => %w[puppet/provider/exec/shell],
       'puppet/type/package' => %w[apt dnf dpkg pip pip3 rpm yum].map { |name| "puppet/provider/package/#{name}" },
       'puppet/provider/package' => %w[puppet/provider/package_targetable],

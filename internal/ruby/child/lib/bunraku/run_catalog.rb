@@ -35,12 +35,12 @@ module Bunraku
         return if title.nil? && !type.to_s.end_with?(']')
 
         type, title = Puppet::Resource.type_and_title(type, title)
-        Engine.call('run.find', type, title.to_s)&.then { |id| self[id] } || by_key(type, title)
+        Engine.call('run.find', type, title.to_s)&.then { |found| introduced(*found) } || by_key(type, title)
       end
 
       def resources
         ids = Engine.call('run.list', @list.size)
-        @list = ids.map { |id| self[id] } if ids
+        @list = ids.map { |found| introduced(*found) } if ids
         @list.dup
       end
       alias vertices resources
@@ -96,6 +96,13 @@ module Bunraku
 
       private
 
+      def introduced(id, pending_names = nil)
+        return self[id] unless pending_names
+
+        require 'bunraku/pending'
+        self[id].extend(Pending).tap { |resource| resource.pending_names = pending_names }
+      end
+
       def type_of(entry)
         Puppet::Type.type(entry['type']) or raise Puppet::Error, "Resource type '#{entry['type']}' was not found"
       end
@@ -104,6 +111,7 @@ module Bunraku
         case entry['kind']
         when 'ruby' then adopt(entry) || type_of(entry).new(declaration(entry))
         when 'container' then Puppet::Type::Component.new(declaration(entry))
+        when 'undeclared' then Native::View.of(type_of(entry), declaration(entry))
         else native(entry)
         end
       end

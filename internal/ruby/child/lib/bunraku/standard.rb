@@ -9,6 +9,17 @@ module Bunraku
   module Standard
     @pending = { 'digest' => :Digest, 'json' => :JSON, 'net' => :Net, 'openssl' => :OpenSSL, 'psych' => :Psych, 'uri' => :URI }
 
+    @replacing = Mutex.new
+
+    # Loads the real method, and removes its stand-in unless that has replaced it. Threads may do so at once.
+    def self.replace(owner, name, library)
+      require library
+      @replacing.synchronize do
+        place = owner.method_defined?(name, false) && owner.instance_method(name).source_location
+        owner.remove_method(name) if place && place.first == "#{Library::PREFIX}bunraku/standard.rb"
+      end
+    end
+
     # Loads the whole before a part. Otherwise the part would autoload the
     # whole when it opens their namespace, and each would need the other.
     def self.prepare(feature)
@@ -18,7 +29,7 @@ module Bunraku
   end
 end
 
-{
+Bunraku::Standard::AUTOLOADED = {
   Base64: 'base64', Benchmark: 'benchmark', BigDecimal: 'bigdecimal', CGI: 'cgi/util', CSV: 'csv', Date: 'date',
   DateTime: 'date', Digest: 'digest', ERB: 'erb', Etc: 'etc', FileUtils: 'fileutils', Find: 'find',
   Forwardable: 'forwardable', IPAddr: 'ipaddr', JSON: 'json', Logger: 'logger', Net: 'net/http', Open3: 'open3',
@@ -27,7 +38,8 @@ end
   SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket', StringIO: 'stringio',
   StringScanner: 'strscan', TCPSocket: 'socket', Tempfile: 'tempfile', Timeout: 'timeout', UDPSocket: 'socket',
   SocketError: 'socket', UNIXSocket: 'socket', URI: 'uri', YAML: 'yaml', Zlib: 'zlib'
-}.each { |constant, library| Object.autoload(constant, library) unless Object.const_defined?(constant) }
+}.freeze
+Bunraku::Standard::AUTOLOADED.each { |constant, library| Object.autoload(constant, library) unless Object.const_defined?(constant) }
 Bunraku::Library.defer(Object, :PSON, 'puppet/pson')
 
 # Methods that those libraries add to core classes. Each stands in until the
@@ -46,8 +58,7 @@ Bunraku::Library.defer(Object, :PSON, 'puppet/pson')
     next if owner.method_defined?(name)
 
     owner.define_method(name) do |*args, &block|
-      owner.remove_method(name)
-      require library
+      Bunraku::Standard.replace(owner, name, library)
       __send__(name, *args, &block)
     end
     owner.send(:ruby2_keywords, name) if owner.respond_to?(:ruby2_keywords, true)

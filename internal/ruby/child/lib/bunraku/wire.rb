@@ -6,20 +6,20 @@ module Bunraku
     MAX_DEPTH = 500
     CONSTANTS = { nil => 'n', undef: 'n', true => 't', false => 'f', default: 'd' }.freeze
 
-    @own = []
+    # One message on its way out. With lend it may hold Ruby's own objects, and with kept it may name kept values.
+    Output = Struct.new(:bytes, :lend, :kept)
 
     class << self
-      def dump(value, lend: false)
-        @lend = lend
-        write(''.b, value, 0)
+      def dump(value, lend: false, kept: false)
+        Output.new(''.b, lend, kept).tap { |out| write(out, value, 0) }.bytes
       end
 
       # An object that is lent within the block is itself again if it comes back; see own.go.
       def lending
-        before = @own.size
+        before = own.size
         yield
       ensure
-        @own.slice!(before..)
+        own.slice!(before..)
       end
 
       # Raises EOFError when the engine has gone.
@@ -37,6 +37,10 @@ module Bunraku
 
       private
 
+      def own
+        Bunraku.thread_list(:bunraku_own)
+      end
+
       def count(input)
         input.read(4).unpack1('N')
       end
@@ -46,43 +50,52 @@ module Bunraku
 
         case value
         when String then write_text(out, value)
-        when Array then write_items(out << ['a', value.size].pack('aN'), value, depth)
-        when Hash then write_items(out << ['h', value.size].pack('aN'), value.flatten(1), depth)
-        when nil, true, false, :undef, :default then out << CONSTANTS[value]
+        when Array, Hash then write_collection(out, value, depth)
+        when nil, true, false, :undef, :default then out.bytes << CONSTANTS[value]
         when Integer then write_integer(out, value)
-        when Numeric then out << ['F', value.to_f].pack('aG')
+        when Numeric then out.bytes << ['F', value.to_f].pack('aG')
         else write_other(out, value, depth)
         end
       end
 
       def write_text(out, text)
-        out << ['s', text.bytesize, text].pack('aNa*')
+        out.bytes << ['s', text.bytesize, text].pack('aNa*')
       end
 
-      def write_items(out, items, depth)
-        items.each { |item| write(out, item, depth + 1) }
-        out
+      def write_collection(out, value, depth)
+        number = out.kept && Kept.number_of(value)
+        return write_extension(out, ['kept', number], 0) if number
+
+        out.bytes << [value.is_a?(Hash) ? 'h' : 'a', value.size].pack('aN')
+        (value.is_a?(Hash) ? value.flatten(1) : value).each { |item| write(out, item, depth + 1) }
       end
 
       def write_integer(out, number)
         raise Puppet::Error, "#{number} is outside the range of Puppet's Integer" if number.bit_length > 63
 
-        out << ['i', number].pack('aq>')
+        out.bytes << ['i', number].pack('aq>')
+      end
+
+      def write_extension(out, parts, depth)
+        out.bytes << 'x'
+        write(out, parts, depth)
       end
 
       # What has no counterpart in Puppet's language goes as its text.
       def write_other(out, value, depth)
-        return write(out << 'x', ['regexp', value.source, value.options & 7], depth) if value.is_a?(Regexp)
-        return write(out << 'x', value.to_wire, depth) if value.respond_to?(:to_wire)
+        return write_extension(out, ['regexp', value.source, value.options & 7], depth) if value.is_a?(Regexp)
+        return write_extension(out, value.to_wire, depth) if value.respond_to?(:to_wire)
 
-        @own << value if @lend
-        number = @own.rindex { |lent| lent.equal?(value) }
-        number ? write(out << 'x', ['own', value.to_s, number], depth) : write_text(out, value.to_s)
+        own << value if out.lend
+        number = own.rindex { |lent| lent.equal?(value) }
+        number ? write_extension(out, ['own', value.to_s, number], depth) : write_text(out, value.to_s)
       end
 
       def revive(kind, *parts)
         case kind
-        when 'own' then @own.fetch(*parts)
+        when 'own' then own.fetch(*parts)
+        when 'keep' then Kept.keep(*parts)
+        when 'kept' then Kept.copy(*parts)
         when 'regexp' then Regexp.new(*parts)
         when 'sensitive' then Puppet::Pops::Types::PSensitiveType::Sensitive.new(*parts)
         when 'binary' then Puppet::Pops::Types::PBinaryType::Binary.new(*parts)

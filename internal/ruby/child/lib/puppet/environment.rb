@@ -107,48 +107,4 @@ module Puppet
       end
     end
   end
-
-  module FileServing
-    # What a `source` names: a path, a module's file, or an HTTP address.
-    class Content
-      attr_reader :path
-
-      def self.indirection
-        self
-      end
-
-      def self.find(source, _options = {})
-        return fetch(source) if source.match?(%r{\Ahttps?://})
-
-        path = local_path(source)
-        new(path) if path && File.exist?(path)
-      end
-
-      def self.local_path(source)
-        case source
-        when %r{\Apuppet:///modules/(.+)} then Parser::Files.find_file(Regexp.last_match(1))
-        when %r{\Afile:/*(/.*)} then Util.uri_unescape(Regexp.last_match(1))
-        when %r{\A/} then source
-        else raise Bunraku::Unsupported, "a way to fetch #{source}"
-        end
-      end
-
-      def self.fetch(address)
-        require 'open-uri'
-        new(address, URI.parse(address).read)
-      rescue OpenURI::HTTPError => e
-        raise unless e.io.status.first == '404'
-      end
-
-      def initialize(path, content = nil)
-        @path = path
-        @content = content
-      end
-
-      def content
-        @content ||= File.binread(path)
-      end
-    end
-    Metadata = Content
-  end
 end

@@ -41,6 +41,14 @@ module Puppet
         end
       end
 
+      def initialize(_closure_scope = nil, _loader = nil)
+        super()
+      end
+
+      def loader
+        Pops::Loader::Loader.new
+      end
+
       def call(scope, *args, &block)
         catch(:no_such_key) { return self.class.dispatcher.dispatch(self, scope, args, &block) }
         args.grep(Pops::Lookup::Context).last.method_missing(:not_found)

@@ -18,7 +18,7 @@ module Puppet
         type, title = split(type || title) if type.nil? || title.nil?
         type = type_name(type.is_a?(Class) ? type.name : type)
         type = 'Class' if ['', 'Component'].include?(type)
-        [type, type == 'Class' ? type_name(title) : title]
+        [type, type == 'Class' && title.to_s != 'main' ? type_name(title) : title]
       end
 
       # Builds one from the engine's description.

@@ -8,6 +8,10 @@ module Bunraku
       # Munging these would act on the resource.
       UNMUNGED = %i[provider noop audit tag].freeze
 
+      def self.of(type, declaration)
+        type.allocate.extend(self).tap { |made| made.send(:initialize, declaration) }
+      end
+
       def initialize(declaration)
         declaration = self.class.hash2resource(declaration) unless declaration.is_a?(Puppet::Resource)
         take_identity(declaration)

@@ -46,7 +46,7 @@ module Bunraku
           Plugins.load(path)
           created = Puppet::Functions.created_in(path)
           raise ArgumentError, "The code loaded from #{path} did not call create_function" unless created
-          return created.new if created.name.casecmp?(name)
+          return created.new(Puppet::Parser::Scope.top, Puppet::Pops::Loader::Loader.new) if created.name.casecmp?(name)
 
           raise ArgumentError, "The code loaded from #{path} produced mis-matched name, " \
                                "expected '#{name}', got #{created.name}"

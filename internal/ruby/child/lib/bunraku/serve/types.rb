@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require 'bunraku/purity'
 require 'puppet/type'
 
 module Bunraku
@@ -9,12 +10,13 @@ module Bunraku
       WHOLE_TITLE = [/(.*)/m, /\A(.*)\z/m].freeze
 
       class << self
-        def schema(name)
+        def schema(name, path)
           before = Plugins.loaded
-          type = find(name)
+          type = Purity.watch { find(name) }
+          files = sources(name, before)
           { 'doc' => type.doc.to_s, 'attributes' => attributes(type), 'providers' => providers(type),
             'patterns' => patterns(type), 'isomorphic' => type.isomorphic?, 'self_refresh' => type.self_refresh,
-            'capability' => type.is_capability?, 'files' => sources(name, before) }
+            'capability' => type.is_capability?, 'files' => files, 'cacheable' => Purity.cacheable?(files, path) }
         end
 
         def parse_title(name, title)
@@ -82,10 +84,10 @@ module Bunraku
           patterns.any? { |_, targets| targets.any? { |_, change| change } }
         end
 
-        # Helpers that another plugin loaded earlier may have shaped the type too.
+        # Helpers and types that were loaded earlier may have shaped the type too.
         def sources(name, before)
-          others = before.grep(%r{/lib/(?:facter|puppet/(?:functions|parser|type|provider))/})
-          Plugins.loaded - others + others.grep(%r{/puppet/(?:type|provider)/#{name}(?:\.rb\z|/)})
+          others = before.grep(%r{/lib/(?:facter|puppet/(?:functions|parser|provider))/})
+          Plugins.loaded - others + others.grep(%r{/puppet/provider/#{name}/})
         end
       end
     end

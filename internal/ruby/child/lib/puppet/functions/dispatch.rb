@@ -113,7 +113,7 @@ module Puppet
         return false if args.size > @parameters.size && !@parameters.last&.repeated
 
         accepts_block?(block) && args.each_with_index.all? do |value, index|
-          @dispatcher.resolve((@parameters[index] || @parameters.last).type).instance?(value)
+          instance?(@dispatcher.resolve((@parameters[index] || @parameters.last).type), value)
         end
       end
 
@@ -133,6 +133,13 @@ module Puppet
       end
 
       private
+
+      # The engine checks a large argument against a type once, however often it is passed.
+      def instance?(type, value)
+        answers = Bunraku::Kept.fresh_entry(value)&.answers or return type.instance?(value)
+
+        answers.fetch(type.to_wire) { |handle| answers[handle] = type.instance?(value) }
+      end
 
       def accepts_block?(block)
         return block.nil? unless @block

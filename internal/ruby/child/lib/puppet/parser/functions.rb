@@ -17,7 +17,7 @@ module Puppet
             result = send("real_function_#{name}", args)
             result if info[:type] == :rvalue
           end
-          @known[name.to_s] = info
+          @known[name.to_s] = info.merge(extra: File.basename(body.source_location&.first.to_s, '.rb') != name.to_s)
         end
 
         # The name of the scope's method for a function, or false.
@@ -43,6 +43,11 @@ module Puppet
           @known.key?(name.to_s)
         end
         alias loaded? legacy?
+
+        # Whether a function was defined in a file of another name, where the engine does not look for it.
+        def extra?(name)
+          @known.dig(name.to_s, :extra)
+        end
 
         def autoloader
           self

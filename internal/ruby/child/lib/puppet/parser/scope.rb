@@ -72,12 +72,19 @@ module Puppet
         lookupvar('facts')
       end
 
+      # A file may define more functions of the older API than the one that it is named for.
       def call_function(name, args, &block)
+        return send("function_#{name}", Functions.arguments([*args])) if Functions.extra?(name) && !function?(name.to_s)
+
         Bunraku::Wire.lending { Bunraku::Blocks.lend(block) { |lent| ask('call', name.to_s, [*args], lent) } }
       end
 
       def function?(name)
         ask('function', name)
+      end
+
+      def is_topscope?
+        ask('container') == %w[Class main]
       end
 
       def find_global_scope
@@ -204,6 +211,10 @@ module Puppet
       end
 
       %i[environment catalog findresource].each { |name| define_method(name) { |*args| @scope.send(name, *args) } }
+
+      def loaders
+        Pops::Loaders.new
+      end
 
       def topscope
         Scope.top

@@ -153,6 +153,23 @@ module Puppet
         end
       end
 
+      # What a plugin finds in the place of a Deferred that waits for its resource's turn.
+      class DeferredValue
+        def initialize(resolver)
+          @resolver = resolver
+        end
+
+        def resolve
+          @resolver.call
+        end
+
+        # The engine refuses to write this text, so a plugin that does not resolve the value fails.
+        def to_s
+          "Deferred({'name' => 'unresolved', 'arguments' => []})"
+        end
+        alias inspect to_s
+      end
+
       # Gives a resource type in the form that Scope#findresource takes.
       module Runtime3ResourceSupport
         def self.find_resource_type_or_class(_scope, name)
@@ -197,7 +214,6 @@ module Puppet
           block ? entries.each(&block) && nil : entries.each
         end
 
-        # As in Puppet, this outlives the compile, so that the next node's need not parse the file again.
         def cached_file_data(path)
           stamp = File.stat(path).then { |stat| [stat.ino, stat.mtime, stat.size] }
           unless FILES.dig(path, 0) == stamp

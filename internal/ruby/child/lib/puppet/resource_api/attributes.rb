@@ -54,6 +54,10 @@ module Puppet
         @should = [accept(given)]
       end
 
+      def retrieve
+        resource.rsapi_current_state[name]
+      end
+
       def insync?(current)
         verdict, @explanation = resource.custom_insync(name)
         return verdict unless verdict.nil?

@@ -1,0 +1,92 @@
+package rubytest
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestThreadsGetTheirOwnAnswers(t *testing.T) {
+	n := newNode(t, function(`return Thread.new { call_function('abs', -args[0]) }.value if args.any?
+    (1..30).map { |i| Thread.new { [Facter.value(:kernel), call_function('m::f', i), i.to_json.shellescape] } }.map(&:value).each_with_index.all? do |got, i|
+      got == [Facter.value(:kernel), i + 1, (i + 1).to_s]
+    end`))
+	want(t, n.apply(`notice(m::f())`), "Scope(Class[main]): true")
+}
+
+func TestAnInterruptWaitsForTheEnginesAnswer(t *testing.T) {
+	n := newNode(t, function(`
+    asker = Thread.new { Thread.current.report_on_exception = false; loop { call_function('abs', -1) } }
+    call_function('abs', -2)
+    asker.raise('stop')
+    asker.join rescue nil
+    call_function('abs', -3)`))
+	want(t, n.apply(`notice(m::f())`), "Scope(Class[main]): 3")
+}
+
+func TestALargeArgumentIsItselfEachTime(t *testing.T) {
+	n := newNode(t, map[string]string{"puppet/functions/m/f.rb": `Puppet::Functions.create_function(:'m::f') do
+  dispatch(:texts) { param 'Hash[String, String]', :all }
+  dispatch(:numbers) { param 'Hash[String, Integer]', :all }
+  def texts(_all) = 'texts'
+  def numbers(all)
+    whole = call_function('length', all)
+    all.shift
+    [whole, call_function('length', all)]
+  end
+end`})
+	want(t, n.apply(`$h = Hash(Integer[1, 300].map |$i| { ["key${i}", $i] }) notice(Integer[1, 5].map |$i| { m::f($h) }.unique, $h.length)`),
+		"[[300, 299]] 300")
+}
+
+func TestFunctionsMayUseTheirLoaderAndScope(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"puppet/functions/m/f.rb": `Puppet::Functions.create_function(:'m::f') do
+  def initialize(closure_scope, loader)
+    super
+    @loader = loader
+  end
+
+  def f(name) = @loader.load(:function, name)&.call(closure_scope, -1)
+end`,
+		"puppet/parser/functions/old.rb": `module Puppet::Parser::Functions
+  newfunction(:'m::second', type: :rvalue) { |args| "#{args[0]}!" }
+  newfunction(:old, type: :rvalue) { |_| [call_function('m::second', [resource.to_hash[:name]]), is_topscope?] }
+end`,
+	})
+	want(t, n.apply(`class c { notice(old()) } include c notice(m::f('abs'), [m::f('none')], old())`), "[C!, false]", "1 [] [main!, true]")
+}
+
+func TestAPluginResolvesAnotherResourcesDeferredValue(t *testing.T) {
+	for read, content := range map[string]string{"resolve": "late,LATE,late", "to_s": ""} {
+		t.Run(read, func(t *testing.T) {
+			n := newNode(t, map[string]string{
+				"puppet/type/piece.rb": `Puppet::Type.newtype(:piece) do
+  newparam(:name)
+  newparam(:text)
+  validate { raise ArgumentError, 'no text' if self[:name] == 'strict' && !self[:text] }
+end`,
+				"puppet/type/whole.rb": `Puppet::Type.newtype(:whole) do
+  newparam(:name)
+  def eval_generate
+    texts = catalog.resources.select { |r| r.type == :piece }.map { |r| r[:text] } << catalog.resource(:notify, 'n')[:message]
+    [Puppet::Type.type(:file).new(path: self[:name], content: texts.map(&:` + read + `).join(','))]
+  end
+end`,
+			})
+			n.flags["preprocess_deferred"] = "false"
+			log := n.apply(`whole { 'DIR/out': } piece { 'a': text => Deferred('strip', ['late']); 'strict': text => Deferred('upcase', ['late']) }
+				notify { 'n': message => Deferred('strip', ['late']) }`)
+			got, _ := os.ReadFile(n.dir + "/out")
+			if string(got) != content || strings.Contains(log, "err:") != (content == "") {
+				t.Errorf("the file holds %q:\n%s", got, log)
+			}
+		})
+	}
+}
+
+func TestAPluginReadsSourcesAsAFileDoes(t *testing.T) {
+	n := newNode(t, function(`args.map { |source| Puppet::FileServing::Content.indirection.find(source)&.content }`))
+	n.write("../files/a b", "text")
+	want(t, n.apply(`notice(m::f('puppet:///modules/m/a b', 'puppet:///modules/m/none', 'DIR/modules/m/files/a b'))`), "[text, , text]")
+}

@@ -1,0 +1,73 @@
+package child
+
+import (
+	"bunraku/internal/value"
+)
+
+const (
+	// keptSize is the size on the wire from which a value is worth keeping.
+	keptSize = 2 << 10
+	// maxKeptBytes and maxSeen bound the memory that both sides give to this.
+	maxKeptBytes = 64 << 20
+	maxSeen      = 4096
+)
+
+// keptValues are the large arrays and hashes that one child has. Code often
+// passes one in a loop, and Ruby copies a value far faster than it decodes one.
+// Values do not change once they are made, so each is known by its address.
+type keptValues struct {
+	// seen holds those that were sent once. The second time they are kept.
+	seen    map[address]bool
+	numbers map[address]int
+	values  []value.Value
+	bytes   int
+}
+
+type address struct {
+	hash   *value.Hash
+	first  *value.Value
+	length int
+}
+
+func addressOf(v value.Value) address {
+	switch v := v.(type) {
+	case *value.Hash:
+		return address{hash: v, length: v.Len()}
+	case value.Array:
+		if len(v) > 0 {
+			return address{first: &v[0], length: len(v)}
+		}
+	}
+	return address{}
+}
+
+// note records that a value of some size is being sent in full. It returns
+// the number under which Ruby should keep it, if it should.
+func (k *keptValues) note(v value.Value, size int) (number int, keep bool) {
+	at := addressOf(v)
+	if size < keptSize || k.bytes+size > maxKeptBytes {
+		return 0, false
+	}
+	if !k.seen[at] {
+		if k.seen == nil || len(k.seen) >= maxSeen {
+			k.seen = map[address]bool{}
+		}
+		k.seen[at] = true
+		return 0, false
+	}
+	if k.numbers == nil {
+		k.numbers = map[address]int{}
+	}
+	k.numbers[at] = len(k.values)
+	k.values = append(k.values, v)
+	k.bytes += size
+	return len(k.values) - 1, true
+}
+
+// forgetFrom undoes the keeping of values whose message was not sent.
+func (k *keptValues) forgetFrom(count int) {
+	for _, v := range k.values[count:] {
+		delete(k.numbers, addressOf(v))
+	}
+	k.values = k.values[:count]
+}
