@@ -25,10 +25,16 @@ func (m *Match) Len() int { return len(m.bounds) / 2 }
 
 // Group returns the text of group i, and whether that group took part.
 func (m *Match) Group(i int) (string, bool) {
+	start, end, ok := m.Bounds(i)
+	return m.subject[start:end], ok
+}
+
+// Bounds returns the byte offsets of group i, and whether that group took part.
+func (m *Match) Bounds(i int) (start, end int, ok bool) {
 	if i < 0 || i >= m.Len() || m.bounds[2*i] < 0 {
-		return "", false
+		return 0, 0, false
 	}
-	return m.subject[m.bounds[2*i]:m.bounds[2*i+1]], true
+	return m.bounds[2*i], m.bounds[2*i+1], true
 }
 
 // Index returns the number of the last group of that name to take part, else

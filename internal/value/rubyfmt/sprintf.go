@@ -30,6 +30,11 @@ func Sprintf(format string, args []value.Value) (string, error) {
 	return "", f.err
 }
 
+// BigInteger is an argument of Sprintf that is an integer beyond 64 bits.
+type BigInteger interface {
+	Big() *big.Int
+}
+
 type formatter struct {
 	rest string
 	args []value.Value
@@ -234,6 +239,8 @@ func (f *formatter) integer(v value.Value) *big.Int {
 	switch v := v.(type) {
 	case value.Int:
 		return big.NewInt(int64(v))
+	case BigInteger:
+		return v.Big()
 	case value.String:
 		n, err := ParseInteger(string(v), 0)
 		f.note(err)

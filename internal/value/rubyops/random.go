@@ -69,6 +69,12 @@ func (r *Random) word() uint32 {
 	return y ^ y>>18
 }
 
+// Float is rand without an argument: 53 bits, from two words.
+func (r *Random) Float() float64 {
+	high, low := r.word()>>5, r.word()>>6
+	return float64(uint64(high)<<26|uint64(low)) / (1 << 53)
+}
+
 // Below is rand(n), for n above 0. It draws the high word first, and starts
 // again as soon as the number is too large.
 func (r *Random) Below(n int64) int64 {

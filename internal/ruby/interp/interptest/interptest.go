@@ -1,6 +1,7 @@
 // Package interptest runs Ruby code in the interpreter for tests, and compares it with real Ruby.
 //
 //	interptest.go  Eval
+//	compare.go     Comparison, which puts snippets to both
 package interptest
 
 import (
@@ -24,26 +25,45 @@ func NewVM(world *interp.World) *interp.VM {
 // Eval returns the inspected value of some code, or "CLASS: MESSAGE" if it raises.
 // The error is an *interp.Declined or an *interp.Stopped.
 func Eval(world *interp.World, code string) (string, error) {
+	result, err := evaluate(world, code)
+	if result.unworded != nil {
+		return "", result.unworded
+	}
+	return result.shown, err
+}
+
+// outcome is what some code gave.
+type outcome struct {
+	shown string
+	// unworded says why an exception's message is missing from what is shown, if it is.
+	unworded error
+}
+
+func evaluate(world *interp.World, code string) (outcome, error) {
 	program, err := syntax.Parse(&diag.Source{Name: "code.rb", Text: code})
 	if err != nil {
-		return "", &interp.Declined{Reason: err.Error()}
+		return outcome{}, &interp.Declined{Reason: err.Error()}
 	}
 	vm := NewVM(world)
-	var shown string
+	var result outcome
 	err = vm.Attempt(func() error {
-		result, err := vm.Run(program, nil)
+		last, err := vm.Run(program, nil)
 		raised, isException := errors.AsType[*interp.Exception](err)
 		switch {
 		case isException:
-			shown = raised.Class().Name() + ": " + vm.Message(raised)
+			result.shown = raised.Class().Name() + ": "
+			result.unworded = vm.Attempt(func() error {
+				result.shown += vm.Message(raised)
+				return nil
+			})
 		case err != nil:
 			return err
 		default:
-			shown = vm.Inspect(result)
+			result.shown = vm.Inspect(last)
 		}
 		return nil
 	})
-	return shown, err
+	return result, err
 }
 
 type host struct{}

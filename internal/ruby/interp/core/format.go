@@ -1,0 +1,100 @@
+package core
+
+import (
+	"math/big"
+	"strings"
+	"unicode/utf8"
+
+	"bunraku/internal/ruby/interp"
+	"bunraku/internal/value"
+	"bunraku/internal/value/rubyfmt"
+)
+
+// format is sprintf.
+func format(c *Call, pattern *String, args []Object) (Object, error) {
+	values := make([]value.Value, len(args))
+	for i, arg := range args {
+		values[i] = formatValue(c, pattern, arg)
+	}
+	if len(args) == 1 && namesArguments(pattern.Text()) {
+		values[0] = namedValues(c, pattern, args[0])
+	}
+	text, err := rubyfmt.Sprintf(validText(c, pattern), values)
+	interp.Exactly(err)
+	if pattern.Binary() && !rubyfmt.IsASCII(text) {
+		c.Unknown()
+	}
+	c.AllowBytes(len(text))
+	return pattern.With(text), nil
+}
+
+// namesArguments reports whether a format has %<name> or %{name}.
+func namesArguments(pattern string) bool {
+	for {
+		_, rest, found := strings.Cut(pattern, "%")
+		rest = strings.TrimLeft(rest, " #+-.0123456789")
+		if !found || rest == "" {
+			return false
+		}
+		if rest[0] == '<' || rest[0] == '{' {
+			return true
+		}
+		pattern = rest[1:]
+	}
+}
+
+func namedValues(c *Call, pattern *String, arg Object) value.Value {
+	hash, ok := arg.(*Hash)
+	if !ok {
+		c.Unknown()
+	}
+	named := value.NewHash(hash.Len())
+	for key, item := range hash.All() {
+		name, isSymbol := key.(Symbol)
+		if isSymbol {
+			named.SetField(string(name), formatValue(c, pattern, item))
+		}
+	}
+	return named
+}
+
+func formatValue(c *Call, pattern *String, v Object) value.Value {
+	switch v := v.(type) {
+	case Int:
+		return value.Int(v)
+	case Float:
+		return value.Float(v)
+	case *interp.BigInt:
+		return formattedInteger{v.Value}
+	case *String:
+		if !v.Binary() && utf8.ValidString(v.Text()) || isPrintableASCII(v.Text()) {
+			return value.String(v.Text())
+		}
+	}
+	return formattedObject{c, v}
+}
+
+// formattedObject is an argument that only %s and %p can show, and that is asked only if one does.
+type formattedObject struct {
+	call   *Call
+	object Object
+}
+
+func (formattedObject) Kind() value.Kind { return value.KindDefault }
+
+func (f formattedObject) String() string {
+	s := f.call.ToString(f.object)
+	if s.Binary() && !rubyfmt.IsASCII(s.Text()) {
+		f.call.Unknown()
+	}
+	return validText(f.call, s)
+}
+
+func (f formattedObject) Inspect() string { return f.call.Inspect(f.object) }
+
+// formattedInteger is an argument beyond 64 bits.
+type formattedInteger struct{ *big.Int }
+
+func (formattedInteger) Kind() value.Kind { return value.KindInt }
+
+func (f formattedInteger) Big() *big.Int { return f.Int }

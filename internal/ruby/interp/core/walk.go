@@ -1,0 +1,147 @@
+package core
+
+import (
+	"errors"
+	"slices"
+
+	"bunraku/internal/ruby/interp"
+)
+
+// element is what each yields once.
+type element struct {
+	// value is the one value, or an array of several.
+	value Object
+	// several holds the values if there was not exactly one.
+	several []Object
+	// isPair is set for a hash's key and value, which are one array.
+	isPair bool
+}
+
+// elementOf packs the arguments of a block.
+func elementOf(args []Object) element {
+	switch len(args) {
+	case 0:
+		return element{value: interp.Nil, several: []Object{}}
+	case 1:
+		return element{value: args[0]}
+	}
+	return element{value: interp.NewArray(slices.Clone(args)), several: args}
+}
+
+// yieldSpread passes the element to the block as each gave it, as map does.
+func (e element) yieldSpread(c *Call) (Object, error) {
+	if e.several != nil {
+		return c.Yield(e.several...)
+	}
+	return e.yieldPacked(c)
+}
+
+// yieldPacked passes the element to the block as one value, as select does.
+func (e element) yieldPacked(c *Call) (Object, error) {
+	block := c.Block()
+	// Some of Ruby's methods take an array apart for a lambda, and others refuse to.
+	if block != nil && block.IsLambda() && (block.Arity() > 1 || e.several != nil && len(e.several) == 0) {
+		if !e.isPair || block.Arity() != 2 || c.Name != "map" && c.Name != "collect" {
+			c.Unknown()
+		}
+		return c.Yield(e.value.(*Array).Items()...)
+	}
+	return c.Yield(e.value)
+}
+
+func (e element) holdsSpread(c *Call) (bool, error) { return truth(e.yieldSpread(c)) }
+func (e element) holdsPacked(c *Call) (bool, error) { return truth(e.yieldPacked(c)) }
+
+func truth(v Object, err error) (bool, error) { return err == nil && interp.Truthy(v), err }
+
+// errEnough is what a visitor returns to end a walk early.
+var errEnough = errors.New("the walk has seen enough")
+
+// ending is errEnough on its way through Ruby code, where it must not be taken for that of another walk.
+type ending struct{ _ byte }
+
+func (*ending) Error() string { return errEnough.Error() }
+
+// walk visits what the receiver's each yields.
+func walk(c *Call, visit func(element) error) error { return walkOver(c, c.Self, visit) }
+
+func walkOver(c *Call, collection Object, visit func(element) error) error {
+	var err error
+	switch collection := collection.(type) {
+	case *Array:
+		c.Spend(collection.Len() / itemsPerStep)
+		for i := 0; err == nil && i < collection.Len(); i++ {
+			err = visit(element{value: collection.Items()[i]})
+		}
+	case *Hash:
+		c.Spend(collection.Len() / itemsPerStep)
+		err = eachEntry(collection, func(key, v Object) error {
+			return visit(element{value: interp.ArrayOf(key, v), isPair: true})
+		})
+	case *Range:
+		err = countRange(c, collection, func(item Object) error { return visit(element{value: item}) })
+	default:
+		err = walkByEach(c, collection, visit)
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+func walkByEach(c *Call, collection Object, visit func(element) error) error {
+	ended := &ending{}
+	_, err := c.SendBlock(collection, "each", interp.BlockOf(func(args []Object) (Object, error) {
+		c.Spend(1)
+		err := visit(elementOf(args))
+		if errors.Is(err, errEnough) {
+			err = ended
+		}
+		return interp.Nil, err
+	}))
+	if errors.Is(err, ended) {
+		return nil
+	}
+	return err
+}
+
+// stopIf ends a walk if a test held, and passes on its error.
+func stopIf(held bool, err error) error {
+	if err == nil && held {
+		return errEnough
+	}
+	return err
+}
+
+// collect returns every element of a collection, in a slice of its own.
+func collect(c *Call, collection Object) ([]Object, error) {
+	array, isArray := collection.(*Array)
+	if isArray {
+		c.AllowItems(array.Len())
+		return slices.Clone(array.Items()), nil
+	}
+	all := interp.ArrayOf()
+	err := walkOver(c, collection, func(e element) error {
+		all.Push(c.VM, e.value)
+		return nil
+	})
+	return all.Items(), err
+}
+
+// collectFirst returns at most count elements of a collection, and asks it for no more.
+func collectFirst(c *Call, collection Object, count int) (*Array, error) {
+	found := interp.ArrayOf()
+	if count == 0 {
+		return found, nil
+	}
+	return found, walkOver(c, collection, func(e element) error {
+		found.Push(c.VM, e.value)
+		return stopIf(found.Len() == count, nil)
+	})
+}
+
+// gather walks, and returns the array that the visitor has filled.
+func gather(c *Call, visit func(e element, into *Array) error) (Object, error) {
+	found := interp.ArrayOf()
+	return found, walk(c, func(e element) error { return visit(e, found) })
+}
