@@ -146,6 +146,9 @@ func (vm *VM) LastMatch() *MatchData {
 	return vm.frame.home.match
 }
 
+// Status returns $?.
+func (vm *VM) Status() Object { return vm.status }
+
 // SetStatus sets $?.
 func (vm *VM) SetStatus(status Object) { vm.status = status }
 

@@ -1,0 +1,73 @@
+package stdlib
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+
+	"bunraku/internal/ruby/interp"
+)
+
+var dirClass = interp.BuiltinClass("Dir", interp.ObjectClass, interp.EnumerableModule)
+
+func dirLibrary() interp.Library {
+	return interp.Library{Definitions: definitions{{Class: dirClass, Absent: []string{"COMMON_APPDATA"}, ClassMethods: aliased(methods{
+		"exist? exists?": fileTest(fs.FileInfo.IsDir),
+		"pwd getwd":      func(*call) (object, error) { return interp.NewString(workingDir()), nil },
+		"home":           func(c *call) (object, error) { return interp.NewString(inHome(c, "~")), nil },
+		"entries":        listDir(true),
+		"children":       listDir(false),
+		"foreach":        eachEntry(true),
+		"each_child":     eachEntry(false),
+		"[]":             func(c *call) (object, error) { return interp.Strings(globArgs(c)), nil },
+		"glob": func(c *call) (object, error) {
+			return listOrYield(c, interp.Strings(globArgs(c)))
+		},
+		"empty?": func(c *call) (object, error) {
+			entries, err := os.ReadDir(pathArg(c, 0))
+			interp.Exactly(err)
+			return interp.Bool(len(entries) == 0), nil
+		},
+	})}}}
+}
+
+// listOrYield returns a list, unless there is a block to give its items to.
+func listOrYield(c *call, list *interp.Array) (object, error) {
+	if c.Block() == nil {
+		return list, nil
+	}
+	return yieldEach(c, list.Items(), interp.Nil)
+}
+
+// dirNames keeps the file system's order, as Ruby does. That includes where "." and ".." stand.
+func dirNames(c *call, path string, withDots bool) ([]string, error) {
+	names, err := readDirNames(path)
+	if err != nil {
+		return nil, systemError(c.VM, err, "@ dir_initialize - "+path)
+	}
+	c.AllowItems(len(names))
+	if withDots {
+		return names, nil
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "." || name == ".." }), nil
+}
+
+func listDir(withDots bool) interp.Native {
+	return func(c *call) (object, error) {
+		names, err := dirNames(c, pathArg(c, 0), withDots)
+		return interp.Strings(names), err
+	}
+}
+
+func eachEntry(withDots bool) interp.Native {
+	return func(c *call) (object, error) {
+		if c.Block() == nil {
+			return enumerator(c)
+		}
+		names, err := dirNames(c, pathArg(c, 0), withDots)
+		if err != nil {
+			return nil, err
+		}
+		return yieldEach(c, interp.Strings(names).Items(), interp.Nil)
+	}
+}
