@@ -26,8 +26,8 @@ func escapeLibrary() interp.Library {
 	newParser := func(*call) (object, error) { return interp.NewInstance(uriParser), nil }
 	return interp.Library{Features: []string{"cgi", "cgi/util", "erb"}, Definitions: definitions{
 		{Class: cgiClass, ClassMethods: aliased(methods{
-			"escape":                 sameEncoding(func(text string) string { return escapeWithPlus(text, safeInSegment+"*") }),
-			"unescape":               func(c *call) (object, error) { return decodedText(strings.ReplaceAll(validText(c, 0), "+", " ")), nil },
+			"escape":                 sameEncoding(func(text string) string { return escapeWithPlus(text, safeInSegment) }),
+			"unescape":               unescapeCGI,
 			"escapeHTML escape_html": sameEncoding(escapeHTML),
 		})},
 		{Class: erbUtilModule, Functions: aliased(methods{
@@ -107,6 +107,14 @@ func decodedText(text string) object {
 	return interp.NewString(decoded)
 }
 
+func unescapeCGI(c *call) (object, error) {
+	text := validText(c, 0)
+	if strings.HasSuffix(text, "%+") {
+		c.Unknown() // Ruby stops decoding at a percent sign that is so near the end.
+	}
+	return decodedText(strings.ReplaceAll(text, "+", " ")), nil
+}
+
 func decodeFormComponent(c *call) (object, error) {
 	decoded, wellFormed := percentDecode(strings.ReplaceAll(validText(c, 0), "+", " "))
 	if !wellFormed {
@@ -157,7 +165,9 @@ func encodeForm(c *call) (object, error) {
 		}
 		repeated := make([]string, len(items))
 		for i, item := range items {
-			repeated[i] = field(pair.At(0), item)
+			if !isList || !interp.IsNil(item) {
+				repeated[i] = field(pair.At(0), item)
+			}
 		}
 		fields = append(fields, strings.Join(repeated, "&"))
 	}

@@ -163,10 +163,7 @@ func (s *jsonState) appendHash(c *call, out []byte, hash *interp.Hash) ([]byte, 
 }
 
 func (s *jsonState) appendEnd(out []byte, lineBreak string, bracket byte) []byte {
-	if lineBreak != "" {
-		out = s.appendIndent(append(out, lineBreak...), s.depth-1)
-	}
-	return append(out, bracket)
+	return append(s.appendIndent(append(out, lineBreak...), s.depth-1), bracket)
 }
 
 func (s *jsonState) appendIndent(out []byte, depth int) []byte {

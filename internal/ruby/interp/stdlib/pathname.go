@@ -104,7 +104,7 @@ func appendPath(left, right string) string {
 	switch {
 	case filepath.IsAbs(right):
 		return right
-	case isClean(right) && (isClean(left) || isClean(strings.TrimSuffix(left, "/"))):
+	case isClean(right) && (isClean(left) || left != "//" && isClean(strings.TrimSuffix(left, "/"))):
 		return filepath.Join(left, right)
 	case right != "" && right[0] != '.' && isClean(left) && left != ".":
 		return joinPaths(left, right)

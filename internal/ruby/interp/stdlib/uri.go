@@ -142,6 +142,9 @@ func parseURI(c *call) (object, error) {
 	if !valid {
 		return nil, c.Raise(invalidURIError, "bad URI(is not URI?): "+c.Inspect(c.Arg(0)))
 	}
+	if u.scheme == nil && u.hostname() != u.host {
+		interp.Decline("a URI with a host in brackets and no scheme")
+	}
 	if u.scheme != nil && firstSegment != "" {
 		u.opaque, u.path = interp.NewString(joinPresent(u.path, "?", query)), nil
 	} else if query != nil {

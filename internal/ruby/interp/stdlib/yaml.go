@@ -112,11 +112,33 @@ func (l *yamlLoader) load(text string) (object, error) {
 	if len(documents) == 0 {
 		return l.fallback, nil
 	}
+	if tabInIndent().MatchString(text) || isDisputed(documents[0]) {
+		interp.Decline("YAML that parsers disagree about")
+	}
 	l.anchors = map[*lib.Node]object{}
-	return l.build(documents[0], false)
+	return l.build(documents[0])
 }
 
-func (l *yamlLoader) build(n *lib.Node, inFlow bool) (object, error) {
+var tabInIndent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[-?: ]*\t`) })
+
+// isDisputed reports whether a node has a key that is left out, or an indicator
+// at either end of a scalar in brackets. Ruby's parser is stricter about those than Go's.
+func isDisputed(n *lib.Node) bool {
+	for i, child := range n.Content {
+		isPlain := child.Kind == lib.ScalarNode && child.Style&quotedStyles == 0
+		switch {
+		case isDisputed(child), isPlain && child.Value == "" && n.Kind == lib.MappingNode && i%2 == 0:
+			return true
+		case isPlain && n.Style&lib.FlowStyle != 0 && (strings.IndexAny(child.Value, ":?") == 0 || strings.HasSuffix(child.Value, ":")):
+			return true
+		}
+	}
+	return false
+}
+
+const quotedStyles = lib.SingleQuotedStyle | lib.DoubleQuotedStyle | lib.LiteralStyle | lib.FoldedStyle
+
+func (l *yamlLoader) build(n *lib.Node) (object, error) {
 	l.Enter()
 	defer l.Leave()
 	switch {
@@ -125,7 +147,7 @@ func (l *yamlLoader) build(n *lib.Node, inFlow bool) (object, error) {
 	case n.Kind == lib.AliasNode:
 		return nil, l.Raise(badAlias, "Unknown alias: "+n.Value)
 	case n.Kind == lib.ScalarNode:
-		scalar, err := l.scalar(n, inFlow)
+		scalar, err := l.scalar(n)
 		l.remember(n, scalar)
 		return scalar, err
 	case hasTag(n):
@@ -138,8 +160,6 @@ func (l *yamlLoader) build(n *lib.Node, inFlow bool) (object, error) {
 
 func hasTag(n *lib.Node) bool { return n.Style&lib.TaggedStyle != 0 || n.Tag == "!" }
 
-func isFlow(n *lib.Node) bool { return n.Style&lib.FlowStyle != 0 }
-
 func (l *yamlLoader) remember(n *lib.Node, v object) {
 	if n.Anchor != "" {
 		l.anchors[n] = v
@@ -150,7 +170,7 @@ func (l *yamlLoader) sequence(n *lib.Node) (object, error) {
 	array := interp.NewArray(make([]object, 0, len(n.Content)))
 	l.remember(n, array)
 	for _, child := range n.Content {
-		item, err := l.build(child, isFlow(n))
+		item, err := l.build(child)
 		if err != nil {
 			return nil, err
 		}
@@ -163,11 +183,11 @@ func (l *yamlLoader) mapping(n *lib.Node) (object, error) {
 	hash := interp.NewHash()
 	l.remember(n, hash)
 	for pair := range slices.Chunk(n.Content, 2) {
-		key, err := l.build(pair[0], isFlow(n))
+		key, err := l.build(pair[0])
 		if err != nil {
 			return nil, err
 		}
-		item, err := l.build(pair[1], isFlow(n))
+		item, err := l.build(pair[1])
 		if err != nil {
 			return nil, err
 		}
@@ -202,17 +222,14 @@ func (l *yamlLoader) merge(into *interp.Hash, source object, n *lib.Node) {
 	}
 }
 
-func (l *yamlLoader) scalar(n *lib.Node, inFlow bool) (object, error) {
-	const quoted = lib.SingleQuotedStyle | lib.DoubleQuotedStyle | lib.LiteralStyle | lib.FoldedStyle
+func (l *yamlLoader) scalar(n *lib.Node) (object, error) {
 	switch {
-	case !hasTag(n) && n.Style&quoted != 0, hasTag(n) && n.Tag == "!!str":
+	case !hasTag(n) && n.Style&quotedStyles != 0, hasTag(n) && n.Tag == "!!str":
 		return interp.NewString(n.Value), nil
 	case hasTag(n) && (n.Tag == "!binary" || n.Tag == "!!binary"):
 		return interp.NewBytes(decodeLenient(n.Value)), nil
 	case hasTag(n):
 		interp.Decline("YAML with a tag")
-	case inFlow && (strings.IndexAny(n.Value, ":?") == 0 || strings.HasSuffix(n.Value, ":")):
-		interp.Decline("YAML with an indicator where parsers disagree")
 	}
 	switch v := resolveScalar(n.Value).(type) {
 	case yaml.Symbol:

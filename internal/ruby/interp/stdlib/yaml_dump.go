@@ -42,6 +42,9 @@ func (d yamlDumper) value(v object) value.Value {
 	case interp.Float:
 		return value.Float(v)
 	case interp.Symbol:
+		if v == "" {
+			interp.Decline("YAML of an empty symbol")
+		}
 		return yaml.Symbol(v)
 	case *interp.String:
 		d.AllowBytes(len(v.Text()))
