@@ -142,6 +142,12 @@ func (f *frame) findConstant(n *syntax.Constant) (Object, error) {
 	return v, nil
 }
 
+// isOwnConstant reports whether the file assigns a constant itself. To ask for
+// such a one guards against being loaded twice, so real Ruby would not know it either.
+func (f *frame) isOwnConstant(n *syntax.Constant) bool {
+	return n.Scope == nil && !n.Top && slices.Contains(f.program.Constants, n.Name)
+}
+
 func (f *frame) constant(n *syntax.Constant) (Object, error) {
 	v, err := f.findConstant(n)
 	if v == nil && err == nil {

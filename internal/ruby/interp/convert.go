@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"fmt"
-
 	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
@@ -67,8 +65,6 @@ func (vm *VM) Import(v value.Value) Object {
 		return &Regexp{v}
 	case ruby.Symbol:
 		return Symbol(v)
-	case *lent:
-		return v.object
 	}
 	return vm.host.Adopt(v)
 }
@@ -110,6 +106,17 @@ func (vm *VM) importCollection(v value.Value) Object {
 	return made
 }
 
+// PartialSource is a hash of Puppet's that is costly to have whole, as the facts are.
+type PartialSource interface {
+	Field(name string) (value.Value, bool)
+	Whole() *value.Hash
+}
+
+// ImportPartial returns a hash that asks for single keys until it is used in any other way.
+func (vm *VM) ImportPartial(source PartialSource) *Hash {
+	return &Hash{Header: Header{imported: true}, partial: source, importer: vm, stamp: vm.imports.changes}
+}
+
 // Exporter is an object that stands for a Puppet value.
 type Exporter interface {
 	PuppetValue(vm *VM) value.Value
@@ -118,39 +125,8 @@ type Exporter interface {
 // Export returns an object as a Puppet value. What Puppet has no form for, such as a symbol, becomes its text.
 func (vm *VM) Export(v Object) value.Value { return (&exporter{vm: vm}).value(v) }
 
-// Lend is Export for a function that may hand the value back: what has no form comes back as itself.
+// Lend is Export for what may reach Ruby code again. A symbol stays one.
 func (vm *VM) Lend(v Object) value.Value { return (&exporter{vm: vm, lending: true}).value(v) }
-
-// lent is an object on its way through Puppet.
-type lent struct{ object Object }
-
-func (*lent) Kind() value.Kind { return value.KindObject }
-
-func (l *lent) String() string { return describe(l.object) }
-
-// Identity implements value.Identifier.
-func (l *lent) Identity() string { return fmt.Sprintf("%p", l.object) }
-
-// HoldsLent reports whether a value has an object that Lend put there, and that only its VM can read.
-func HoldsLent(v value.Value) bool {
-	switch v := v.(type) {
-	case *lent:
-		return true
-	case value.Array:
-		for _, item := range v {
-			if HoldsLent(item) {
-				return true
-			}
-		}
-	case *value.Hash:
-		for key, item := range v.All() {
-			if HoldsLent(key) || HoldsLent(item) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 type exporter struct {
 	vm      *VM
@@ -184,6 +160,9 @@ func (e *exporter) value(v Object) value.Value {
 		}
 		return e.collection(v)
 	case *Hash:
+		if v.partial != nil {
+			v.complete()
+		}
 		if v.imported && v.stamp == e.vm.imports.changes && v.source != nil {
 			return v.source
 		}
@@ -192,7 +171,7 @@ func (e *exporter) value(v Object) value.Value {
 		return v.PuppetValue(e.vm)
 	}
 	if e.lending {
-		return &lent{v}
+		Decline("%s on its way through Puppet", describe(v))
 	}
 	return value.String(e.vm.ToS(v))
 }

@@ -186,10 +186,10 @@ func (f *frame) update(n *syntax.Update) (Object, error) {
 	return v, f.write(s, v)
 }
 
-// current returns what an update starts from. NAME ||= value guards a file against being loaded twice.
+// current returns what an update starts from.
 func (f *frame) current(n *syntax.Update, s slot) (Object, error) {
 	constant, isConstant := n.Target.(*syntax.Constant)
-	if !isConstant || n.Operator != "||" || constant.Scope != nil || f.nesting == nil {
+	if !isConstant || n.Operator != "||" || !f.isOwnConstant(constant) {
 		return f.read(s)
 	}
 	v := f.vm.lexicalConstant(f.nesting, constant.Name)

@@ -6,19 +6,9 @@ import (
 	"bunraku/internal/ruby/interp/syntax"
 )
 
-// Indexer is a Prefilled object that can answer @name['key'] without finding all of @name.
-type Indexer interface {
-	// IndexInitial reports false if the variable is to be read as usual.
-	IndexInitial(name, key string) (Object, bool)
-}
-
 func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 	receiver := f.self
 	if n.Receiver != nil {
-		item, indexed := f.indexInitial(n)
-		if indexed {
-			return item, nil
-		}
 		var err error
 		receiver, err = f.eval(n.Receiver)
 		if err != nil || n.Safe && IsNil(receiver) {
@@ -35,23 +25,6 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 		return result, err
 	}
 	return afterBlock(given.block, result, err)
-}
-
-func (f *frame) indexInitial(n *syntax.Call) (Object, bool) {
-	variable, isVariable := n.Receiver.(*syntax.InstanceVariable)
-	if !isVariable || n.Name != "[]" || len(n.Args) != 1 {
-		return nil, false
-	}
-	key, isText := n.Args[0].(*syntax.String)
-	indexer, isIndexer := f.self.(Indexer)
-	if !isText || !isIndexer {
-		return nil, false
-	}
-	_, assigned := f.vm.variablesOf(f.self).get(variable.Name)
-	if assigned {
-		return nil, false
-	}
-	return indexer.IndexInitial(variable.Name, key.Text)
 }
 
 func (f *frame) arguments(n *syntax.Arguments) (arguments, error) {

@@ -143,12 +143,21 @@ func (f *frame) global(n *syntax.Global) Object {
 	}
 	group, err := strconv.Atoi(n.Name[1:])
 	if err != nil || group < 1 {
-		Decline("the global variable %s", n.Name)
+		return f.vm.libraryGlobal(n.Name)
 	}
 	if f.home.match == nil {
 		return Nil
 	}
 	return f.home.match.Capture(group)
+}
+
+// libraryGlobal returns a variable that a Library defines as a constant of Object, with the sign in its name.
+func (vm *VM) libraryGlobal(name string) Object {
+	v := vm.ownConstant(ObjectClass, name)
+	if v == nil {
+		Decline("the global variable %s", name)
+	}
+	return v
 }
 
 func matchPart(m *MatchData, name string) Object {
@@ -218,6 +227,9 @@ func (f *frame) constantDefined(n *syntax.Constant) (bool, error) {
 		if kind == "" {
 			return false, err
 		}
+	}
+	if f.isOwnConstant(n) {
+		return f.vm.lexicalConstant(f.nesting, n.Name) != nil, nil
 	}
 	v, err := f.findConstant(n)
 	return v != nil, err

@@ -28,6 +28,8 @@ type Hash struct {
 	stamp    int
 	source   *value.Hash
 	importer *VM
+	// partial stands in for the source until more than single keys are needed.
+	partial PartialSource
 }
 
 type entry struct {
@@ -44,16 +46,17 @@ func (*Hash) Class() *Class { return HashClass }
 // Len returns the number of entries.
 func (h *Hash) Len() int {
 	if h.importer != nil {
+		h.complete()
 		return h.source.Len()
 	}
 	return len(h.entries) - h.deleted
 }
 
 // Get returns the value under a key, or Nil and false. It ignores any default.
-func (h *Hash) Get(key Object) (Object, bool) { return h.at(h.find(KeyOf(key))) }
+func (h *Hash) Get(key Object) (Object, bool) { return h.get(KeyOf(key)) }
 
 // Field is Get for a String key.
-func (h *Hash) Field(name string) (Object, bool) { return h.at(h.find(Key{stringKey, name})) }
+func (h *Hash) Field(name string) (Object, bool) { return h.get(Key{stringKey, name}) }
 
 // Index is [], which gives the default for a missing key.
 func (h *Hash) Index(vm *VM, key Object) (Object, error) {
@@ -112,7 +115,7 @@ func (h *Hash) Delete(vm *VM, key Object) (Object, bool) {
 // Clear removes every entry.
 func (h *Hash) Clear(vm *VM) {
 	vm.Modify(h)
-	h.entries, h.index, h.importer = nil, nil, nil
+	h.entries, h.index, h.importer, h.partial = nil, nil, nil, nil
 	h.deleted = 0
 }
 
@@ -140,11 +143,16 @@ func (h *Hash) Copy() Object {
 	}
 }
 
-func (h *Hash) at(i int) (Object, bool) {
-	if i < 0 {
+func (h *Hash) get(id Key) (Object, bool) {
+	if h.partial != nil && id.kind == stringKey {
+		v, found := h.partial.Field(id.text)
+		return h.importer.Import(v), found
+	}
+	at := h.find(id)
+	if at < 0 {
 		return Nil, false
 	}
-	return h.entries[i].value, true
+	return h.entries[at].value, true
 }
 
 func (h *Hash) find(id Key) int {
@@ -180,12 +188,20 @@ func (h *Hash) compact() {
 	h.index = nil
 }
 
+func (h *Hash) complete() {
+	if h.partial != nil {
+		h.source = h.partial.Whole()
+		h.partial = nil
+	}
+}
+
 // load converts the entries of the source, if that is still to be done.
 func (h *Hash) load() {
 	vm := h.importer
 	if vm == nil {
 		return
 	}
+	h.complete()
 	entries := make([]entry, h.source.Len())
 	for i, pair := range h.source.Pairs() {
 		key := vm.Import(pair.Key)

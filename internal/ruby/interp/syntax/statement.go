@@ -1,6 +1,9 @@
 package syntax
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // statements reads up to a keyword or bracket that ends a body.
 func (p *parser) statements() Node {
@@ -145,6 +148,10 @@ func (p *parser) asTarget(n Node) Node {
 	call, isCall := n.(*Call)
 	if isCall && call.Receiver == nil {
 		return p.assigned(call.Name)
+	}
+	constant, isConstant := n.(*Constant)
+	if isConstant && constant.Name == strings.ToUpper(constant.Name) {
+		p.program.Constants = append(p.program.Constants, constant.Name)
 	}
 	return n
 }

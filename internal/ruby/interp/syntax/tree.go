@@ -36,6 +36,8 @@ type Program struct {
 	Doubtful bool
 	// Requires lists the calls of require and require_relative that have a plain string.
 	Requires []*Call
+	// Constants lists the names in capitals alone that the file assigns.
+	Constants []string
 }
 
 // Offset is a place in a Program's source, in bytes.
