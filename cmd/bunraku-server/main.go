@@ -4,7 +4,11 @@ package main
 import (
 	"os"
 
+	"bunraku/internal/cli"
 	"bunraku/internal/cli/server"
 )
 
-func main() { os.Exit(server.Main(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	cli.TuneHeap()
+	os.Exit(server.Main(os.Args[1:], os.Stdout, os.Stderr))
+}

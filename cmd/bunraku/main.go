@@ -3,15 +3,12 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 
+	"bunraku/internal/cli"
 	"bunraku/internal/cli/bunraku"
 )
 
 func main() {
-	// A run is short and its heap small, so collecting it at Go's default pace is a tenth of its time.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	cli.TuneHeap()
 	os.Exit(bunraku.Main(os.Args))
 }

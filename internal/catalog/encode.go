@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"strconv"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/value"
@@ -14,39 +15,68 @@ const wireFormat = 2
 // Encode returns the catalog in Puppet's wire format, on one line. Secrets are
 // in the clear, as an agent needs them.
 func (c *Catalog) Encode() ([]byte, error) {
-	data, err := c.Data()
+	out := appendTexts(append(make([]byte, 0, c.likelySize()), `{"tags":`...), c.Tags)
+	out = appendField(out, `,"name":`, c.Name)
+	out, err := json.Append(append(out, `,"version":`...), cmp.Or[value.Value](c.Version, value.Undef))
 	if err != nil {
 		return nil, err
 	}
-	return json.Append(make([]byte, 0, 512*len(c.Resources)), data)
-}
-
-// Data returns the wire format before it is written as JSON.
-func (c *Catalog) Data() (*value.Hash, error) {
-	resources := make(value.Array, len(c.Resources))
+	out = appendTextOrNull(append(out, `,"code_id":`...), c.CodeID)
+	out = appendTextOrNull(append(out, `,"catalog_uuid":`...), c.UUID)
+	out = strconv.AppendInt(append(out, `,"catalog_format":`...), wireFormat, 10)
+	out = appendField(out, `,"environment":`, c.Environment)
+	out = append(out, `,"resources":[`...)
 	for i, r := range c.Resources {
-		var err error
-		if resources[i], err = r.Data(); err != nil {
+		if out, err = r.Append(appendComma(out, i)); err != nil {
 			return nil, err
 		}
 	}
-	edges := make(value.Array, len(c.Edges))
+	out = append(out, `],"edges":[`...)
 	for i, edge := range c.Edges {
-		edges[i] = value.NewHash(2).
-			SetField("source", value.String(edge.Source.Label())).
-			SetField("target", value.String(edge.Target.Label()))
+		out = appendField(appendComma(out, i), `{"source":`, edge.Source.Label())
+		out = append(appendField(out, `,"target":`, edge.Target.Label()), '}')
 	}
-	return value.NewHash(10).
-		SetField("tags", value.Strings(c.Tags)).
-		SetField("name", value.String(c.Name)).
-		SetField("version", cmp.Or[value.Value](c.Version, value.Undef)).
-		SetField("code_id", textOrNull(c.CodeID)).
-		SetField("catalog_uuid", textOrNull(c.UUID)).
-		SetField("catalog_format", value.Int(wireFormat)).
-		SetField("environment", value.String(c.Environment)).
-		SetField("resources", resources).
-		SetField("edges", edges).
-		SetField("classes", value.Strings(c.Classes)), nil
+	return append(appendTexts(append(out, `],"classes":`...), c.Classes), '}'), nil
+}
+
+// likelySize is a little more than most catalogs take, so that Encode seldom copies.
+func (c *Catalog) likelySize() int {
+	size := 1024 + 40*(len(c.Tags)+len(c.Classes)) + 160*len(c.Edges)
+	for _, r := range c.Resources {
+		size += 128 + len(r.Title) + len(r.Pos.File()) + 24*len(r.Tags)
+		for i := range r.Params {
+			text, _ := r.Params[i].Value.(value.String)
+			size += 56 + len(text) + len(text)/16
+		}
+	}
+	return size
+}
+
+// appendComma comes before item i of a list.
+func appendComma(out []byte, i int) []byte {
+	if i == 0 {
+		return out
+	}
+	return append(out, ',')
+}
+
+func appendField(out []byte, opening, text string) []byte {
+	return json.AppendString(append(out, opening...), text)
+}
+
+func appendTexts(out []byte, texts []string) []byte {
+	out = append(out, '[')
+	for i, text := range texts {
+		out = json.AppendString(appendComma(out, i), text)
+	}
+	return append(out, ']')
+}
+
+func appendTextOrNull(out []byte, text string) []byte {
+	if text == "" {
+		return append(out, "null"...)
+	}
+	return json.AppendString(out, text)
 }
 
 func textOrNull(s string) value.Value {
@@ -56,40 +86,60 @@ func textOrNull(s string) value.Value {
 	return value.String(s)
 }
 
-// Data returns one resource of the wire format.
-func (r *Resource) Data() (*value.Hash, error) {
-	out := value.NewHash(8).
-		SetField("type", value.String(r.Type)).
-		SetField("title", value.String(r.Title)).
-		SetField("tags", value.Strings(r.Tags))
+// Append appends the resource as Encode writes it.
+func (r *Resource) Append(out []byte) ([]byte, error) {
+	out = appendField(out, `{"type":`, r.Type)
+	out = appendField(out, `,"title":`, r.Title)
+	out = appendTexts(append(out, `,"tags":`...), r.Tags)
 	if file := r.Pos.File(); file != "" {
-		out.SetField("file", value.String(file))
+		out = appendField(out, `,"file":`, file)
 	}
 	if r.Pos.Line > 0 {
-		out.SetField("line", value.Int(r.Pos.Line))
+		out = strconv.AppendInt(append(out, `,"line":`...), int64(r.Pos.Line), 10)
 	}
-	out.SetField("exported", value.Bool(r.Exported)).SetField("kind", value.String(cmp.Or(r.Kind, KindUnknown)))
+	out = strconv.AppendBool(append(out, `,"exported":`...), r.Exported)
+	out = appendField(out, `,"kind":`, string(cmp.Or(r.Kind, KindUnknown)))
+	out, err := r.appendParameters(out)
+	return append(out, '}'), err
+}
 
-	params, secrets := value.NewHash(len(r.Params)), value.Array{}
-	for _, p := range r.Params {
+func (r *Resource) appendParameters(out []byte) ([]byte, error) {
+	var secrets []string
+	opening := `,"parameters":{`
+	for i := range r.Params {
+		p := &r.Params[i]
 		v := p.Value
 		if secret, ok := v.(*value.Sensitive); ok {
-			v, secrets = refsAsTypes(secret.Unwrap()), append(secrets, value.String(p.Name))
+			v, secrets = refsAsTypes(secret.Unwrap()), append(secrets, p.Name)
 		}
 		if v == value.Undef {
 			continue
 		}
 		data, err := ToRichData(v)
+		if err == nil {
+			out, err = json.Append(append(appendField(out, opening, p.Name), ':'), data)
+		}
 		if err != nil {
 			return nil, diag.Errorf(cmp.Or(p.Pos, r.Pos), "cannot write %s of %s: %w", p.Name, r.Ref().Label(), err)
 		}
-		params.SetField(p.Name, data)
+		opening = ","
 	}
-	if params.Len() > 0 {
-		out.SetField("parameters", params)
+	if opening == "," {
+		out = append(out, '}')
 	}
 	if len(secrets) > 0 {
-		out.SetField("sensitive_parameters", secrets)
+		out = appendTexts(append(out, `,"sensitive_parameters":`...), secrets)
 	}
 	return out, nil
+}
+
+// Data returns what Append writes, as a value.
+func (r *Resource) Data() (*value.Hash, error) {
+	wire, err := r.Append(nil)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.ParseString(string(wire))
+	fields, _ := data.(*value.Hash)
+	return fields, err
 }

@@ -24,19 +24,14 @@ func tagged(typeName string, v value.Value) *value.Hash {
 // ToRichData returns v in Puppet's rich data encoding, which JSON can hold. Secrets
 // are in the clear. Text that is not UTF-8 becomes a Binary, so no byte is lost.
 func ToRichData(v value.Value) (value.Value, error) {
+	if isPlain(v) {
+		return v, nil
+	}
 	switch v := v.(type) {
-	case value.Bool, value.Int, value.Float:
-		return v, nil
 	case value.Singleton:
-		if v == value.Default {
-			return value.NewHash(1).SetField(typeKey, value.String("Default")), nil
-		}
-		return v, nil
+		return value.NewHash(1).SetField(typeKey, value.String("Default")), nil
 	case value.String:
-		if !utf8.ValidString(string(v)) {
-			return ToRichData(value.Binary(v))
-		}
-		return v, nil
+		return ToRichData(value.Binary(v))
 	case value.Binary:
 		return tagged("Binary", value.String(v.String())), nil
 	case value.Ref:
@@ -59,6 +54,27 @@ func ToRichData(v value.Value) (value.Value, error) {
 	return nil, fmt.Errorf("a catalog cannot hold a value of type %s", v.Kind())
 }
 
+// isPlain reports whether a value is its own encoding.
+func isPlain(v value.Value) bool {
+	switch v := v.(type) {
+	case value.Bool, value.Int, value.Float:
+		return true
+	case value.String:
+		return utf8.ValidString(string(v))
+	case value.Array:
+		return !slices.ContainsFunc(v, func(item value.Value) bool { return !isPlain(item) })
+	case *value.Hash:
+		return !slices.ContainsFunc(v.Pairs(), func(p value.Pair) bool { return hasOddKey(p) || !isPlain(p.Value) })
+	}
+	return v == value.Undef
+}
+
+// hasOddKey reports whether an entry's key cannot be that of a JSON object.
+func hasOddKey(p value.Pair) bool {
+	key, isText := p.Key.(value.String)
+	return !isText || key == typeKey || !utf8.ValidString(string(key))
+}
+
 // refsAsTypes is for what a Sensitive or Deferred holds, where Puppet writes a
 // reference as the type that it is, not as its label.
 func refsAsTypes(v value.Value) value.Value {
@@ -79,11 +95,7 @@ func refsAsTypes(v value.Value) value.Value {
 }
 
 func hashToData(h *value.Hash) (value.Value, error) {
-	needsPairs := slices.ContainsFunc(h.Pairs(), func(p value.Pair) bool {
-		key, isText := p.Key.(value.String)
-		return !isText || key == typeKey || !utf8.ValidString(string(key))
-	})
-	if !needsPairs {
+	if !slices.ContainsFunc(h.Pairs(), hasOddKey) {
 		return mapValues(h, ToRichData)
 	}
 	flat := make(value.Array, 0, 2*h.Len())

@@ -2,7 +2,7 @@
 //
 //	site.go       Site: an environment's code and data, and its environment catalog
 //	session.go    Session: one node's compile, and its Deferred calls
-//	variables.go  the facts, settings, data and functions that code is given
+//	variables.go  the facts, settings and data that code is given
 //	local.go      this machine as a node
 //	epp.go        rendering one EPP template
 //	pool.go       compiling for many nodes

@@ -72,7 +72,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 	session.compiler, err = compiler.New(ctx, compiler.Options{
 		Options: eval.Options{
 			Loader:          site.Loader,
-			Libraries:       site.libraries(),
+			Libraries:       site.libraries,
 			Ruby:            session.plugins,
 			Facts:           node.Facts,
 			Settings:        settingVariables{site, node.Exported != nil},
@@ -80,6 +80,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 			Strict:          map[string]eval.Strictness{"off": eval.Ignore, "error": eval.Refuse}[s.String("strict")],
 			StrictVariables: s.Bool("strict_variables"),
 			Silenced:        s.List("disable_warnings"),
+			TypeCache:       &site.types,
 		},
 		Types:       session.plugins,
 		Data:        classData{site},

@@ -8,11 +8,15 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
+	"bunraku/internal/lang/eval"
+	"bunraku/internal/lang/fn"
+	"bunraku/internal/lang/funcs"
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
+	"bunraku/internal/types/configtemplate"
 	"bunraku/internal/value"
 )
 
@@ -24,7 +28,10 @@ type Site struct {
 	Loader      *loader.Loader
 	Hiera       *hiera.Engine
 
-	code *plugins.Code
+	code  *plugins.Code
+	types eval.TypeCache
+	// libraries are the built-in functions that need no compiler. Each parses its signature once.
+	libraries []fn.Library
 }
 
 // NewSite opens the environment that the settings name. It reads no code yet.
@@ -42,7 +49,9 @@ func NewSite(s *settings.Settings, log diag.Logger) (*Site, error) {
 // SiteAt is NewSite for an environment that the caller has opened.
 func SiteAt(s *settings.Settings, env *settings.Environment) *Site {
 	files := loader.New(env)
-	return &Site{Settings: s, Environment: env, Loader: files, Hiera: hiera.New(s, env), code: plugins.NewCode(s, env, files)}
+	site := &Site{Settings: s, Environment: env, Loader: files, Hiera: hiera.New(s, env), code: plugins.NewCode(s, env, files)}
+	site.libraries = []fn.Library{funcs.Library(), site.Hiera.Functions(), fn.NewTable([]*fn.Func{configtemplate.Function()})}
+	return site
 }
 
 // NewHost returns what runs the site's Ruby outside any session. The caller closes it.

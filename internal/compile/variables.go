@@ -10,9 +10,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
-	"bunraku/internal/lang/funcs"
 	"bunraku/internal/settings"
-	"bunraku/internal/types/configtemplate"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 	"bunraku/internal/value/yaml"
@@ -92,11 +90,6 @@ type classData struct{ site *Site }
 func (d classData) Parameter(scope fn.Scope, key string) (value.Value, diag.Pos, error) {
 	found, _, err := d.site.Hiera.Parameter(scope, key)
 	return found.Value, found.Pos, err
-}
-
-// libraries returns the built-in functions that need no compiler.
-func (site *Site) libraries() []fn.Library {
-	return []fn.Library{funcs.Library(), site.Hiera.Functions(), fn.NewTable([]*fn.Func{configtemplate.Function()})}
 }
 
 // Setting returns a setting as $settings::name gives it.

@@ -9,6 +9,7 @@
 //	remove.go       removing a tree without entering a mount point
 //	lock.go         locks that end with their holder
 //	digest.go       the sums of a file and of a tree
+//	read.go         ReadText
 //	command.go      Command and Run
 //	commandline.go  a line that goes to the shell only if it needs one
 //	process.go      Start, and ending a process group

@@ -27,7 +27,7 @@ func Equal(a, b Value) bool {
 		return ok && slices.EqualFunc(a, other, Equal)
 	case *Hash:
 		other, ok := b.(*Hash)
-		return ok && equalHashes(a, other)
+		return ok && (a == other || equalHashes(a, other))
 	}
 	return Identity(a) == Identity(b)
 }

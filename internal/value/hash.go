@@ -2,12 +2,8 @@ package value
 
 import (
 	"iter"
-	"maps"
 	"slices"
 )
-
-// indexedFrom is the size at which a map beats a scan. Most hashes are smaller.
-const indexedFrom = 9
 
 // Pair is one entry of a Hash.
 type Pair struct {
@@ -20,7 +16,7 @@ type Pair struct {
 // Reading never writes, so a finished Hash may be shared between goroutines.
 type Hash struct {
 	pairs []Pair
-	index map[string]int // by Identity of the key; nil while small
+	index keyIndex // nil while small
 }
 
 // NewHash returns an empty Hash with room for size entries.
@@ -37,7 +33,7 @@ func (h *Hash) Pairs() []Pair {
 	if h == nil {
 		return nil
 	}
-	return h.pairs
+	return slices.Clip(h.pairs)
 }
 
 // All iterates over the entries in order.
@@ -82,11 +78,16 @@ func (h *Hash) Set(key, v Value) {
 		h.pairs[i].Value = v
 		return
 	}
-	h.pairs = append(h.pairs, Pair{key, v})
-	if h.index != nil {
-		h.index[Identity(key)] = len(h.pairs) - 1
+	h.add(Pair{key, v})
+}
+
+// add appends an entry whose key is new.
+func (h *Hash) add(p Pair) {
+	h.pairs = append(h.pairs, p)
+	if h.index.hasRoomFor(len(h.pairs)) {
+		h.index.enter(p.Key, len(h.pairs)-1)
 	} else {
-		h.reindex()
+		h.index = newKeyIndex(h.pairs)
 	}
 }
 
@@ -100,25 +101,52 @@ func (h *Hash) SetField(name string, v Value) *Hash {
 func (h *Hash) Delete(key Value) {
 	if i := h.find(key); i >= 0 {
 		h.pairs = slices.Delete(h.pairs, i, i+1)
-		h.reindex()
+		h.index = newKeyIndex(h.pairs)
 	}
 }
 
 // Clone returns a shallow copy that the caller may change.
-func (h *Hash) Clone() *Hash {
+func (h *Hash) Clone() *Hash { return h.cloneWithRoom(0) }
+
+func (h *Hash) cloneWithRoom(room int) *Hash {
 	if h == nil {
-		return &Hash{}
+		return NewHash(room)
 	}
-	return &Hash{pairs: slices.Clone(h.pairs), index: maps.Clone(h.index)}
+	out := &Hash{pairs: append(make([]Pair, 0, len(h.pairs)+room), h.pairs...)}
+	if h.index.count() == len(h.pairs) {
+		out.index = slices.Clone(h.index)
+	} else {
+		out.index = newKeyIndex(out.pairs)
+	}
+	return out
 }
 
 // Merge returns a new Hash with the entries of h and then of other, which wins.
 func (h *Hash) Merge(other *Hash) *Hash {
-	out := h.Clone()
+	out := h.cloneWithRoom(other.Len())
 	for _, p := range other.Pairs() {
 		out.Set(p.Key, p.Value)
 	}
 	return out
+}
+
+// Extend is Merge without copying h, so that a hash can be built an entry at a
+// time in linear time. It returns nil if h has any of other's keys.
+//
+// The result shares storage with h, which still reads as before. So h must come
+// from the caller's own Merge or Extend, be extended only once, and be known to
+// no other goroutine.
+func (h *Hash) Extend(other *Hash) *Hash {
+	for _, p := range other.Pairs() {
+		if h.find(p.Key) >= 0 {
+			return nil
+		}
+	}
+	out := *h
+	for _, p := range other.Pairs() {
+		out.add(p)
+	}
+	return &out
 }
 
 func (h *Hash) at(i int) (Value, bool) {
@@ -133,14 +161,14 @@ func (h *Hash) find(key Value) int {
 		return h.findString(string(s))
 	}
 	if h != nil && h.index != nil {
-		return h.indexed(Identity(key))
+		return h.index.find(h.pairs, key)
 	}
-	return slices.IndexFunc(h.Pairs(), func(p Pair) bool { return Equal(p.Key, key) })
+	return slices.IndexFunc(h.Pairs(), func(p Pair) bool { return sameKey(p.Key, key) })
 }
 
 func (h *Hash) findString(name string) int {
 	if h != nil && h.index != nil {
-		return h.indexed(stringIdentity(name))
+		return h.index.findString(h.pairs, name)
 	}
 	for i, p := range h.Pairs() {
 		if s, ok := p.Key.(String); ok && string(s) == name {
@@ -148,22 +176,4 @@ func (h *Hash) findString(name string) int {
 		}
 	}
 	return -1
-}
-
-func (h *Hash) indexed(identity string) int {
-	if i, ok := h.index[identity]; ok {
-		return i
-	}
-	return -1
-}
-
-func (h *Hash) reindex() {
-	h.index = nil
-	if len(h.pairs) < indexedFrom {
-		return
-	}
-	h.index = make(map[string]int, cap(h.pairs))
-	for i, p := range h.pairs {
-		h.index[Identity(p.Key)] = i
-	}
 }

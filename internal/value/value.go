@@ -2,7 +2,7 @@
 // catalogs are made of.
 //
 //	value.go      Value, its kinds, and the scalars
-//	hash.go       the ordered Hash
+//	hash.go       the ordered Hash; index.go finds its keys
 //	equal.go      exact equality, and the identity of hash keys
 //	sensitive.go  Sensitive, and redaction
 //	name.go       the spelling of type names and references
@@ -152,7 +152,10 @@ func Strings(items []string) Array {
 
 // Flatten returns the leaves of nested arrays in order. Any other value is
 // its own only leaf.
-func Flatten(v Value) Array { return appendLeaves(Array{}, v) }
+func Flatten(v Value) Array {
+	items, _ := v.(Array)
+	return appendLeaves(make(Array, 0, len(items)), v)
+}
 
 func appendLeaves(out Array, v Value) Array {
 	items, ok := v.(Array)

@@ -13,6 +13,9 @@ import (
 )
 
 func (s *Scope) calculate(n *syntax.Binary, left, right value.Value) (value.Value, error) {
+	if grown, err := s.ev.grow(n.Op, left, right); grown != nil || err != nil {
+		return grown, err
+	}
 	if result, handled, err := combine(n, left, right); handled {
 		return s.ev.admit(result, err)
 	}
@@ -192,20 +195,31 @@ func combine(n *syntax.Binary, left, right value.Value) (result value.Value, han
 
 // without drops items by Ruby's equality, where case counts but 1 is 1.0.
 func without(items, dropped value.Array) value.Array {
+	set := value.NewHash(len(dropped))
+	for _, item := range dropped {
+		set.Set(withWholeNumbers(item), value.Undef)
+	}
 	return slices.DeleteFunc(append(value.Array{}, items...), func(item value.Value) bool {
-		return slices.ContainsFunc(dropped, func(other value.Value) bool { return sameInRuby(item, other) })
+		_, drop := set.Get(withWholeNumbers(item))
+		return drop
 	})
 }
 
-func sameInRuby(a, b value.Value) bool {
-	switch a := a.(type) {
-	case value.Int, value.Float:
-		return datatype.Equals(a, b)
+// withWholeNumbers writes 1.0 as 1, in arrays too.
+func withWholeNumbers(v value.Value) value.Value {
+	switch v := v.(type) {
+	case value.Float:
+		if whole := value.Int(v); math.Abs(float64(v)) < math.MaxInt64 && value.Float(whole) == v {
+			return whole
+		}
 	case value.Array:
-		other, ok := b.(value.Array)
-		return ok && slices.EqualFunc(a, other, sameInRuby)
+		items := make(value.Array, len(v))
+		for i, item := range v {
+			items[i] = withWholeNumbers(item)
+		}
+		return items
 	}
-	return value.Equal(a, b)
+	return v
 }
 
 func withoutKeys(hash *value.Hash, keys value.Value) *value.Hash {

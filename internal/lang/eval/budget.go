@@ -28,6 +28,7 @@ type budget struct {
 	ctx                       context.Context
 	depth, expressions, steps int
 	weights                   map[collection]weight
+	growing                   map[collection]growth
 	// built counts bytes since the last look at the heap. baseline is the heap at the first.
 	built, baseline int
 }
@@ -95,13 +96,20 @@ func (b *budget) admit(v value.Value, err error) (value.Value, error) {
 	if text, ok := v.(value.String); ok {
 		return v, b.allow(len(text))
 	}
-	switch w := b.weigh(v); {
-	case limit.Size.Passed(w.bytes):
-		return nil, fmt.Errorf("the value is too large: %w", limit.Size)
-	case limit.Recursion.Passed(w.depth):
-		return nil, fmt.Errorf("the value is nested too deeply: %w", limit.Recursion)
+	if err := b.weigh(v).check(); err != nil {
+		return nil, err
 	}
 	return v, b.allow(identify(v).length * limit.ItemSize)
+}
+
+func (w weight) check() error {
+	switch {
+	case limit.Size.Passed(w.bytes):
+		return fmt.Errorf("the value is too large: %w", limit.Size)
+	case limit.Recursion.Passed(w.depth):
+		return fmt.Errorf("the value is nested too deeply: %w", limit.Recursion)
+	}
+	return nil
 }
 
 func identify(v value.Value) collection {
@@ -134,6 +142,9 @@ func (b *budget) weigh(v value.Value) weight {
 	w, known := b.weights[id]
 	if known {
 		return w
+	}
+	if g, isGrowing := b.growing[id]; isGrowing {
+		return g.weight
 	}
 	items, _ := v.(value.Array)
 	for _, item := range items {

@@ -106,7 +106,7 @@ func (c *closure) resolve() error {
 			return Errorf(p.At, "Parameter $%s is required but appears after optional parameters", p.Name)
 		}
 		optional = optional || p.Default != nil
-		t, err := c.scope.dataType(p.Type)
+		t, err := c.scope.ev.parameterType(p, c.scope.dataType)
 		if err != nil {
 			return err
 		}

@@ -193,6 +193,11 @@ func (s *Scope) Contains(whole, wanted value.Value) (bool, error) {
 	case value.Binary:
 		return containsBytes(string(whole), wanted), nil
 	case *value.Hash:
+		if name, ok := wanted.(value.String); ok {
+			if _, exact := whole.Field(string(name)); exact {
+				return true, nil
+			}
+		}
 		return s.Contains(whole.Keys(), wanted)
 	case value.Array:
 		switch wanted.Kind() {

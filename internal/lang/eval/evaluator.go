@@ -7,11 +7,13 @@
 //	expression.go   the walk over a tree; literals, strings and assignment
 //	conditional.go  if, case and selectors; matching and `in`
 //	arithmetic.go   + - * / % << >>, on numbers and collections
+//	grow.go         + and << that build a large collection an item at a time
 //	access.go       the [] operator
 //	call.go         finding and calling functions
 //	closure.go      lambdas and functions written in Puppet
 //	parameters.go   parameters given by name: classes, defines and templates
 //	types.go        type names and aliases
+//	typecache.go    evaluating each type once, for all the compiles of an environment
 //	typeset.go      aliases that a TypeSet holds
 //	templates.go    EPP, and the functions that render templates
 //	builtins.go     the other functions that need a scope or the modules' files
@@ -81,6 +83,8 @@ type Options struct {
 	StrictVariables bool
 	// Silenced is the setting disable_warnings.
 	Silenced []string
+	// TypeCache is shared by the compiles that share Loader.
+	TypeCache *TypeCache
 }
 
 // Evaluator is the state of one compile's evaluation.
@@ -91,6 +95,8 @@ type Evaluator struct {
 	classes map[string]*Scope
 	// inAlias is set while the body of a type alias is evaluated.
 	inAlias bool
+	// inType is set while the parameters of a type are evaluated.
+	inType bool
 	// inSet is the TypeSet that this alias belongs to, if any.
 	inSet *typeSet
 	// output is that of the EPP template being rendered.
@@ -105,7 +111,8 @@ type Evaluator struct {
 	plugins   map[string]*fn.Func
 	types     map[string]*datatype.Type
 	// typeOf holds the values of type expressions that name no variable.
-	typeOf map[syntax.Node]value.Value
+	typeOf     map[syntax.Node]value.Value
+	typeByText map[string]*datatype.Type
 
 	seen   map[*diag.Source]bool
 	warned map[string]bool
@@ -116,19 +123,20 @@ type Evaluator struct {
 func New(ctx context.Context, opts Options, main Container) *Evaluator {
 	opts.Libraries = append([]fn.Library{builtins()}, opts.Libraries...)
 	e := &Evaluator{
-		Options:   opts,
-		budget:    budget{ctx: ctx},
-		classes:   map[string]*Scope{},
-		defined:   map[string]*syntax.FunctionDef{},
-		aliases:   map[string]*syntax.TypeAlias{},
-		functions: map[functionKey]*fn.Func{},
-		closures:  map[*syntax.FunctionDef]*fn.Func{},
-		plugins:   map[string]*fn.Func{},
-		types:     map[string]*datatype.Type{},
-		typeOf:    map[syntax.Node]value.Value{},
-		seen:      map[*diag.Source]bool{},
-		warned:    map[string]bool{},
-		state:     map[any]any{},
+		Options:    opts,
+		budget:     budget{ctx: ctx},
+		classes:    map[string]*Scope{},
+		defined:    map[string]*syntax.FunctionDef{},
+		aliases:    map[string]*syntax.TypeAlias{},
+		functions:  map[functionKey]*fn.Func{},
+		closures:   map[*syntax.FunctionDef]*fn.Func{},
+		plugins:    map[string]*fn.Func{},
+		types:      map[string]*datatype.Type{},
+		typeOf:     map[syntax.Node]value.Value{},
+		typeByText: map[string]*datatype.Type{},
+		seen:       map[*diag.Source]bool{},
+		warned:     map[string]bool{},
+		state:      map[any]any{},
 	}
 	e.top = &Scope{ev: e, owner: main, vars: map[string]value.Value{}}
 	e.top.global = e.top

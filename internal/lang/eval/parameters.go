@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,6 +95,11 @@ func (s *Scope) BindParameters(callee string, params []*syntax.Param, args []Arg
 	if err := s.ev.checkByName(callee, params, f.vars, isCommonAttribute, true); err != nil {
 		return err
 	}
+	// A map that is made at its size is not built again and again as it grows.
+	if bound := s.vars; len(f.vars) > len(bound) {
+		s.vars = make(map[string]value.Value, len(bound)+len(f.vars))
+		maps.Copy(s.vars, bound)
+	}
 	for _, b := range f.vars {
 		s.vars[b.name] = b.value
 	}
@@ -132,7 +138,7 @@ func (e *Evaluator) checkByName(callee string, params []*syntax.Param, vars []bi
 		}
 	}
 	for i, p := range params {
-		t, err := e.globalType(p.Type)
+		t, err := e.parameterType(p, e.globalType)
 		if err != nil {
 			return err
 		}

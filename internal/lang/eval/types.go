@@ -127,9 +127,16 @@ func (e *Evaluator) defineAlias(name string, def *syntax.TypeAlias, set *typeSet
 	e.inAlias, e.inSet = true, set
 	alias := datatype.NewAlias(def.Name)
 	e.types[name] = alias
+	key := typeKey{alias: def}
+	if shared := e.sharedType(key); shared != nil {
+		return shared, nil
+	}
 	if err := e.giveMeaning(alias, def.Type); err != nil {
 		delete(e.types, name)
 		return nil, reopened(err)
+	}
+	if set == nil {
+		e.shareType(key, def.Type, alias)
 	}
 	return alias, nil
 }
@@ -197,6 +204,10 @@ func (s *Scope) parameterize(n *syntax.Access, name *syntax.TypeName) (value.Val
 	if v := s.ev.typeOf[n]; v != nil {
 		return v, nil
 	}
+	// Only the outermost type is worth remembering.
+	outermost := !s.ev.inType
+	defer func() { s.ev.inType = !outermost }()
+	s.ev.inType = true
 	t, err := s.typeName(name)
 	if err != nil {
 		return nil, While(describe(name), name.At, err)
@@ -212,7 +223,7 @@ func (s *Scope) parameterize(n *syntax.Access, name *syntax.TypeName) (value.Val
 		return keys[0], nil
 	}
 	v, err := s.index(n, t, keys)
-	if err == nil && v.Kind() == value.KindType && isFixed(n) {
+	if err == nil && outermost && v.Kind() == value.KindType && isFixed(n) {
 		s.ev.typeOf[n] = v
 	}
 	return v, err

@@ -12,7 +12,7 @@ import (
 
 // atLocation asks one location for the whole value of a key's root.
 func (s *search) atLocation(level *resolvedLevel, at *location, k key) (Found, error) {
-	if at.kind != "" {
+	if at.kind != "" && s.explain != nil {
 		defer s.explain.open(step{kind: locationStep, location: at}).close()
 	}
 	if at.absent {
@@ -29,7 +29,7 @@ func (s *search) atLocation(level *resolvedLevel, at *location, k key) (Found, e
 	case level.backend == lookupKey && level.function != eyamlFunction:
 		found, err = s.ask(level, at, asked, value.String(k.root))
 	default:
-		found, err = s.fromHash(level, at, k.root)
+		found, err = s.fromHash(level, at, k)
 	}
 	if err != nil {
 		return Found{}, err
@@ -42,7 +42,8 @@ func (s *search) atLocation(level *resolvedLevel, at *location, k key) (Found, e
 }
 
 // fromHash reads a key from a location whose data is loaded whole.
-func (s *search) fromHash(level *resolvedLevel, at *location, root string) (Found, error) {
+func (s *search) fromHash(level *resolvedLevel, at *location, k key) (Found, error) {
+	root := k.root
 	if at.data == nil {
 		data, err := s.loadHash(level, at)
 		if err != nil {
@@ -54,6 +55,9 @@ func (s *search) fromHash(level *resolvedLevel, at *location, root string) (Foun
 	v, ok := at.data.values.Field(root)
 	if !ok {
 		return Found{}, nil
+	}
+	if hash, isHash := v.(*value.Hash); isHash && k.narrow {
+		v = at.narrowed(k, hash)
 	}
 	pos := at.data.position(root)
 	err := checkValue(root, v)
@@ -165,11 +169,13 @@ func (s *search) call(level *resolvedLevel, at *location, args value.Array) (val
 	}
 	context := &Context{search: s, module: level.layer.module, cache: at.cache}
 	if level.backend != bareDataHash {
-		options := level.options.Clone()
-		if at.kind != "" {
-			options.SetField(at.kind, value.String(at.target))
+		if at.options == nil {
+			at.options = level.options.Clone()
+			if at.kind != "" {
+				at.options.SetField(at.kind, value.String(at.target))
+			}
 		}
-		args = append(args, options, context)
+		args = append(args, at.options, context)
 	}
 	outer := s.outer
 	s.outer = s

@@ -34,16 +34,26 @@ func (c *Context) Method(name string) *fn.Func {
 	if !ok {
 		return nil
 	}
-	return fn.Def(name, method.signature, func(call *fn.Call) (value.Value, error) { return method.body(c, call) })
+	return fn.Unchecked(name, func(call *fn.Call) (value.Value, error) {
+		if _, err := method.check.Call(call); err != nil {
+			return nil, err
+		}
+		return method.body(c, call)
+	})
 }
 
 type contextMethod struct {
-	signature string
-	body      func(*Context, *fn.Call) (value.Value, error)
+	// check does nothing but check the arguments. Contexts share it, so that its signature is parsed once.
+	check *fn.Func
+	body  func(*Context, *fn.Call) (value.Value, error)
 }
 
 var contextMethods = sync.OnceValue(func() map[string]contextMethod {
-	return map[string]contextMethod{
+	methods := map[string]contextMethod{}
+	for name, method := range map[string]struct {
+		signature string
+		body      func(*Context, *fn.Call) (value.Value, error)
+	}{
 		"not_found":        {"", func(*Context, *fn.Call) (value.Value, error) { return nil, ErrNotFound }},
 		"environment_name": {"", (*Context).environmentName},
 		"module_name":      {"", (*Context).moduleName},
@@ -55,7 +65,11 @@ var contextMethods = sync.OnceValue(func() map[string]contextMethod {
 		"cached_value":     {"Optional[Scalar] key", (*Context).stored},
 		"cached_entries":   {"&1-2?", (*Context).entries},
 		"cached_file_data": {"String path, &1?", (*Context).fileData},
+	} {
+		check := fn.Def(name, method.signature, func(*fn.Call) (value.Value, error) { return value.Undef, nil })
+		methods[name] = contextMethod{check, method.body}
 	}
+	return methods
 })
 
 func (c *Context) environmentName(*fn.Call) (value.Value, error) {

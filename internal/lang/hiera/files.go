@@ -3,10 +3,12 @@ package hiera
 import (
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/value"
 	"bunraku/internal/value/hocon"
 	"bunraku/internal/value/json"
@@ -36,11 +38,11 @@ func (c *fileCache[T]) load(path, variant string, parse func(*diag.Source) (T, e
 	if ok && os.SameFile(old.info, info) && old.info.ModTime().Equal(info.ModTime()) && old.info.Size() == info.Size() {
 		return old.made, nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := host.ReadText(path, math.MaxInt-1)
 	if err != nil {
 		return made, err
 	}
-	if made, err = parse(&diag.Source{Name: path, Text: string(content)}); err != nil {
+	if made, err = parse(&diag.Source{Name: path, Text: content}); err != nil {
 		return made, err
 	}
 	c.mu.Lock()

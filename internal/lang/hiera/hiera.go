@@ -5,9 +5,11 @@
 //	hiera.go        Engine, Query, and the state of one compile
 //	search.go       the walk through layers, levels and locations
 //	options.go      lookup_options
+//	narrow.go       reading one entry of a large hash
 //	key.go          dotted keys; split.go offers their syntax to get()
 //	interpolate.go  %{...}
 //	merge.go        merge strategies; deep.go has the deep one
+//	merge_many.go   the same merges over many levels in one pass
 //	layer.go        finding each layer's configuration
 //	config.go       hiera.yaml version 5; config_legacy.go has 3 and 4
 //	location.go     paths, mapped paths and URIs; glob.go has globs
@@ -40,6 +42,8 @@ type Engine struct {
 	env      *settings.Environment
 	data     fileCache[*dataFile]
 	configs  fileCache[*config]
+	// providers holds the data_provider of each metadata.json, which is nearly always undef.
+	providers fileCache[value.Value]
 }
 
 // New returns an Engine. It reads nothing until the first lookup.
@@ -102,8 +106,7 @@ func (e *Engine) Lookup(scope fn.Scope, q Query) (value.Value, error) {
 // session is what one compile keeps between lookups.
 type session struct {
 	*Engine
-	strict        string
-	bindsGlobally bool
+	rules
 	layers        map[layerID]*layer // nil for a layer that does not exist
 	options       map[optionsID]*keyOptions
 	decrypted     map[secretID]string
@@ -116,6 +119,24 @@ type session struct {
 	outer *search
 	// record is nil unless Engine.Record was called.
 	record *Record
+}
+
+// rules are the settings that lookups obey, read once for a compile.
+type rules struct {
+	strict                           string
+	strictVariables, bindsGlobally   bool
+	warnsOfVariables, warnsOfOldWays bool
+}
+
+func rulesOf(s *settings.Settings) rules {
+	strict, silenced := s.String("strict"), s.List("disable_warnings")
+	return rules{
+		strict:           strict,
+		strictVariables:  s.Bool("strict_variables"),
+		bindsGlobally:    s.String("data_binding_terminus") != "none",
+		warnsOfVariables: strict == "warning" && !slices.Contains(silenced, "undefined_variables"),
+		warnsOfOldWays:   strict != "off" && !slices.Contains(silenced, "deprecations"),
+	}
 }
 
 // search is the circumstances of a lookup. Nested lookups copy it.
@@ -141,9 +162,8 @@ type search struct {
 
 func (e *Engine) begin(scope fn.Scope) *search {
 	state := scope.State(e, func() any {
-		return &session{Engine: e, strict: e.settings.String("strict"),
-			bindsGlobally: e.settings.String("data_binding_terminus") != "none",
-			layers:        map[layerID]*layer{}, options: map[optionsID]*keyOptions{}, decrypted: map[secretID]string{}}
+		return &session{Engine: e, rules: rulesOf(e.settings),
+			layers: map[layerID]*layer{}, options: map[optionsID]*keyOptions{}, decrypted: map[secretID]string{}}
 	}).(*session)
 	s := &search{session: state, scope: scope}
 	if outer := state.outer; outer != nil {
@@ -229,7 +249,7 @@ func (s *session) enter(name string) error {
 func (s *session) leave() { s.pending = s.pending[:len(s.pending)-1] }
 
 func (s *search) deprecated(id, message string, pos diag.Pos) {
-	if s.strict != "off" && !slices.Contains(s.settings.List("disable_warnings"), "deprecations") {
+	if s.warnsOfOldWays {
 		s.scope.WarnOnce("hiera:"+id, message, pos)
 	}
 }

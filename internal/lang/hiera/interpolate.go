@@ -1,6 +1,7 @@
 package hiera
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,9 @@ type functions bool
 
 // interpolate returns a copy of v with each %{...} replaced, in keys too.
 func (s *search) interpolate(v value.Value, allowed functions) (value.Value, error) {
+	if text, ok := v.(value.String); ok && !strings.Contains(string(text), "%{") {
+		return v, nil
+	}
 	return transform(v, func(text string) (value.Value, error) { return s.interpolateString(text, allowed) })
 }
 
@@ -143,8 +147,19 @@ func (s *search) nestedLookup(name string) (value.Value, error) {
 
 // variableRead is a variable that a hierarchy interpolated, and its value then.
 type variableRead struct {
-	path  string
-	value value.Value
+	key     key
+	value   value.Value
+	defined bool
+}
+
+// hasChanged reports whether the scope now gives the variable another value.
+func (s *search) hasChanged(read variableRead) bool {
+	v, defined := s.variable(read.key)
+	if !defined || !read.defined {
+		return defined != read.defined
+	}
+	v, err := s.digVariable(read.key, v)
+	return err != nil || !value.Equal(v, read.value)
 }
 
 // variablePath returns the value of a dotted variable, or undef.
@@ -154,16 +169,27 @@ func (s *search) variablePath(path, subject string) (value.Value, error) {
 		return nil, fmt.Errorf("Syntax error in string: %s", subject)
 	}
 	v, err := s.rootVariable(k)
-	if err == nil && v != value.Undef {
-		v, err = s.dig(k, v)
+	if err == nil {
+		v, err = s.digVariable(k, v)
 	}
-	if v == nil {
-		v = value.Undef
+	if err != nil {
+		return value.Undef, err
 	}
-	if s.reads != nil && s.mayChange(k.root, v) {
-		*s.reads = append(*s.reads, variableRead{path, v})
+	isKnown := func(read variableRead) bool { return read.key.text == path }
+	if s.reads != nil && s.mayChange(k.root, v) && !slices.ContainsFunc(*s.reads, isKnown) {
+		_, defined := s.variable(k)
+		*s.reads = append(*s.reads, variableRead{k, v, defined})
 	}
-	return v, err
+	return v, nil
+}
+
+// digVariable is dig with undef for a path that leads nowhere.
+func (s *search) digVariable(k key, root value.Value) (value.Value, error) {
+	if root == value.Undef {
+		return root, nil
+	}
+	v, err := s.dig(k, root)
+	return cmp.Or[value.Value](v, value.Undef), err
 }
 
 // mayChange reports whether another scope, or a later moment, could see another value.
@@ -191,10 +217,10 @@ func (s *search) rootVariable(k key) (value.Value, error) {
 		return v, nil
 	}
 	message := "Undefined variable '" + k.root + "'"
-	if s.strict == "error" || !s.legacyScope && s.settings.Bool("strict_variables") {
+	if s.strict == "error" || !s.legacyScope && s.strictVariables {
 		return nil, errors.New(message)
 	}
-	if s.strict == "warning" && !slices.Contains(s.settings.List("disable_warnings"), "undefined_variables") {
+	if s.warnsOfVariables {
 		s.scope.WarnOnce("hiera:variable:"+k.root, message+" in a Hiera interpolation", diag.Pos{})
 	}
 	return value.Undef, nil

@@ -12,6 +12,8 @@ import (
 type key struct {
 	text, root string
 	path       value.Array
+	// narrow says that nothing but what the path leads to will be used.
+	narrow bool
 }
 
 // module returns the module whose data may hold the key, or "".
@@ -34,7 +36,7 @@ func parseKey(text string) (key, bool) {
 		}
 		segments = append(segments, segment)
 	}
-	return key{text, segments[0].String(), segments[1:]}, true
+	return key{text: text, root: segments[0].String(), path: segments[1:]}, true
 }
 
 func cutSegment(text string) (segment value.Value, rest string, ok bool) {
@@ -42,10 +44,15 @@ func cutSegment(text string) (segment value.Value, rest string, ok bool) {
 		inner, after, closed := strings.Cut(trimmed[1:], trimmed[:1])
 		return value.String(inner), strings.TrimSpace(after), closed && inner != ""
 	}
-	end := strings.IndexAny(text+".", `."'`)
+	end := strings.IndexAny(text, `."'`)
+	if end < 0 {
+		end = len(text)
+	}
 	word := strings.TrimSpace(text[:end])
-	if n, err := strconv.ParseInt(word, 10, 64); err == nil {
-		return value.Int(n), text[end:], true
+	if word != "" && word[0] <= '9' {
+		if n, err := strconv.ParseInt(word, 10, 64); err == nil {
+			return value.Int(n), text[end:], true
+		}
 	}
 	return value.String(word), text[end:], end > 0
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -118,13 +117,10 @@ func (s *search) readConfig(id layerID, path string) (*config, error) {
 // providerFromMetadata honours Puppet 4's data_provider in metadata.json.
 func (s *search) providerFromMetadata(module, dir string, own *config) (*config, error) {
 	path := filepath.Join(dir, "metadata.json")
-	text, _ := os.ReadFile(path) // most modules that lack hiera.yaml lack this key, or the file
-	if !strings.Contains(string(text), `"data_provider"`) {
+	provider, err := s.providers.load(path, "", dataProvider)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return own, nil
 	}
-	metadata, err := json.Parse(&diag.Source{Name: path, Text: string(text)})
-	fields, _ := metadata.(*value.Hash)
-	provider, _ := fields.Field("data_provider")
 	if err != nil || provider == value.Undef {
 		return own, err
 	}
@@ -142,4 +138,14 @@ func (s *search) providerFromMetadata(module, dir string, own *config) (*config,
 		return &config{version: 5, dir: dir, levels: []*level{{name: "Legacy function '" + name + "'", backend: bareDataHash, function: name}}}, nil
 	}
 	return nil, diag.Errorf(diag.At(path, 0), "Environment '%s', cannot find module_data_provider '%s'", s.env.Name, provider)
+}
+
+func dataProvider(metadata *diag.Source) (value.Value, error) {
+	if !strings.Contains(metadata.Text, `"data_provider"`) {
+		return value.Undef, nil
+	}
+	parsed, err := json.Parse(metadata)
+	fields, _ := parsed.(*value.Hash)
+	provider, _ := fields.Field("data_provider")
+	return provider, err
 }

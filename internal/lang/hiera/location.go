@@ -25,6 +25,8 @@ type resolvedLevel struct {
 	dir       string
 	options   *value.Hash
 	locations []*location
+	// present holds the locations that are not absent, which most are.
+	present []*location
 }
 
 // location is one place that a backend is asked about, and what it answered.
@@ -38,6 +40,10 @@ type location struct {
 	answers map[string]value.Value
 	// cache is what a backend function keeps between its calls.
 	cache *value.Hash
+	// options is what such a function is given, made at its first call.
+	options *value.Hash
+	// irregular holds, by key, the entries of a large hash that narrow must keep.
+	irregular map[string][]value.Pair
 }
 
 // resolve returns a hierarchy's levels for the current scope. They are resolved
@@ -49,21 +55,22 @@ func (s *search) resolve(l *layer, h *hierarchy) ([]*resolvedLevel, error) {
 	// A lookup's overrides and defaults do not reach the hierarchy.
 	quiet := *s
 	quiet.overrides, quiet.defaults, quiet.explain = nil, nil, nil
-	changed := func(read variableRead) bool {
-		v, err := quiet.variablePath(read.path, read.path)
-		return err != nil || !value.Equal(v, read.value)
-	}
 	if h.resolved != nil {
-		if !slices.ContainsFunc(h.reads, changed) {
+		if !slices.ContainsFunc(h.reads, quiet.hasChanged) {
 			return h.resolved, nil
 		}
 		s.explain.Note("Hiera configuration recreated due to change of scope variables used in interpolation expressions")
 	}
+	return quiet.resolveAgain(l, h)
+}
+
+// resolveAgain takes its search by value, since it notes there what is read.
+func (s search) resolveAgain(l *layer, h *hierarchy) ([]*resolvedLevel, error) {
 	var reads []variableRead
-	quiet.reads = &reads
+	s.reads = &reads
 	resolved := make([]*resolvedLevel, 0, len(h.levels))
 	for _, level := range h.levels {
-		r, err := quiet.resolveLevel(l, level)
+		r, err := s.resolveLevel(l, level)
 		if err != nil {
 			return nil, diag.Locate(err, l.config.lineOfLevel(level.name, 1))
 		}
@@ -110,6 +117,7 @@ func (s *search) resolveLevel(l *layer, level *level) (*resolvedLevel, error) {
 	default:
 		r.locations = []*location{{}}
 	}
+	r.present = slices.DeleteFunc(slices.Clone(r.locations), func(at *location) bool { return at.absent })
 	return r, err
 }
 

@@ -111,26 +111,47 @@ func (s *search) combine(how *strategy, count int, source func(int) (Found, erro
 
 func (s *search) mergeAll(how *strategy, count int, source func(int) (Found, error)) (Found, error) {
 	defer s.explain.open(step{kind: mergeStep, how: how}).close()
-	var result Found
+	var all []Found
 	for i := range count {
 		found, err := source(i)
-		switch {
-		case err != nil:
+		if err != nil {
 			return Found{}, err
-		case !found.exists():
-		case result.exists():
-			if result.Value, err = how.merge(result.Value, found.Value); err != nil {
-				return Found{}, &diag.Error{Message: err.Error(), Cause: err, Hint: mergeHint(result.Pos, found.Pos)}
-			}
-			result.Merged = slices.Concat(result.Merged, []diag.Pos{found.Pos}, found.Merged)
-		default:
-			if result = found; how.kind == uniqueMerge {
-				result.Value = value.Flatten(found.Value)
-			}
+		}
+		if found.exists() {
+			all = append(all, found)
 		}
 	}
-	if result.exists() {
-		s.explain.event("result", "", result.Value)
+	if len(all) == 0 {
+		return Found{}, nil
+	}
+	result := all[0]
+	if how.kind == uniqueMerge {
+		all[0].Value = value.Flatten(result.Value)
+	}
+	var err error
+	result.Value = how.mergeAtOnce(all)
+	if result.Value == nil {
+		result.Value, err = how.mergeInTurn(all)
+	}
+	if err != nil {
+		return Found{}, err
+	}
+	result.Merged = slices.Clip(result.Merged)
+	for _, found := range all[1:] {
+		result.Merged = append(append(result.Merged, found.Pos), found.Merged...)
+	}
+	s.explain.event("result", "", result.Value)
+	return result, nil
+}
+
+// mergeInTurn merges each value into what those before it gave.
+func (how *strategy) mergeInTurn(all []Found) (value.Value, error) {
+	result := all[0].Value
+	for _, found := range all[1:] {
+		var err error
+		if result, err = how.merge(result, found.Value); err != nil {
+			return nil, &diag.Error{Message: err.Error(), Cause: err, Hint: mergeHint(all[0].Pos, found.Pos)}
+		}
 	}
 	return result, nil
 }

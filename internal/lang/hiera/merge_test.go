@@ -156,3 +156,35 @@ func FuzzAKeyDigsOutWhatWasBuried(f *testing.F) {
 		}
 	})
 }
+
+func TestMergingAtOnceGivesWhatMergingInTurnDoes(t *testing.T) {
+	knockout, err := parseStrategy(value.NewHash(2).SetField("strategy", value.String("deep")).SetField("knockout_prefix", value.String("--")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := newGenerator()
+	for _, how := range []*strategy{{kind: uniqueMerge}, {kind: hashMerge}, {kind: deepMerge}, knockout} {
+		compared := 0
+		for range 3000 {
+			all := make([]Found, 3+g.IntN(4))
+			for i := range all {
+				all[i].Value = g.data(3)
+				if how.kind != uniqueMerge && g.IntN(8) > 0 {
+					all[i].Value = g.hash(func() value.Value { return g.data(2) })
+				}
+			}
+			got := how.mergeAtOnce(all)
+			if got == nil {
+				continue
+			}
+			compared++
+			want, err := how.mergeInTurn(all)
+			if err != nil || value.Inspect(got) != value.Inspect(want) {
+				t.Fatalf("%s of %v gave %s, not %v (%v)", how.kind, all, value.Inspect(got), want, err)
+			}
+		}
+		if compared < 100 {
+			t.Errorf("%s was merged at once only %d times", how.kind, compared)
+		}
+	}
+}

@@ -36,6 +36,7 @@ func (s *search) lookup(name string, how *strategy) (Found, error) {
 	if s.record != nil {
 		s.note(k, how)
 	}
+	k.narrow = len(k.path) > 0 && s.explain == nil
 	found, err := s.find(k, how)
 	if err != nil || !found.exists() {
 		return Found{}, err
@@ -169,8 +170,13 @@ func (s *search) inHierarchy(l *layer, h *hierarchy, k key, how *strategy) (Foun
 }
 
 func (s *search) inLevel(level *resolvedLevel, k key, how *strategy) (Found, error) {
-	defer s.explain.open(step{kind: levelStep, name: level.name}).close()
 	locations := level.locations
+	if s.explain != nil {
+		defer s.explain.open(step{kind: levelStep, name: level.name}).close()
+	} else if len(s.firstLevels) == 0 && !how.is(uniqueMerge) {
+		// A unique merge flattens or not by the number of locations, absent ones too.
+		locations = level.present
+	}
 	if len(s.firstLevels) > 0 && level.layer.config.version == 3 {
 		first, err := s.paths(level, s.firstLevels)
 		if err != nil {

@@ -18,6 +18,10 @@ type Alias struct {
 // none. A module's own name finds its types/init_typeset.pp. A member of a
 // TypeSet has no file: the caller asks for each shorter name in turn.
 func (l *Loader) Alias(name string) (*Alias, error) {
+	return l.aliases.get(name, func() (*Alias, error) { return l.findAlias(name) })
+}
+
+func (l *Loader) findAlias(name string) (*Alias, error) {
 	parts := segments(name)
 	if parts == nil {
 		return nil, nil
@@ -36,8 +40,9 @@ func (l *Loader) Alias(name string) (*Alias, error) {
 	if len(parts) > 1 {
 		local = filepath.Join(parts[1:]...)
 	}
-	if path := module.Path("types", local+".pp"); l.isFile(path) {
-		return l.aliasAt(path, module.Name, name)
+	alias, err := l.aliasAt(module.Dir+"/types/"+local+".pp", module.Name, name)
+	if !isAbsent(err) {
+		return alias, err
 	}
 	if plugin := l.pluginAt(DataType, module.Dir, module.Name, name); plugin != nil {
 		return nil, diag.Errorf(diag.Pos{}, "Data types written in Ruby are not supported: %s", plugin.Path)

@@ -14,13 +14,15 @@ package loader
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/limit"
 	"bunraku/internal/settings"
@@ -36,7 +38,10 @@ type Loader struct {
 	indexes   cache[map[string][]*Plugin]
 	owners    cache[map[string][]*settings.Module]
 	exists    cache[bool]
-	listing   sync.Once
+	groups    cache[[]autoloadGroup]
+	aliases   cache[*Alias]
+	// references holds the templates again, by the names that code gives.
+	references cache[*syntax.Template]
 }
 
 // New returns a Loader. It reads nothing until it is asked.
@@ -76,19 +81,17 @@ func (l *Loader) isFile(path string) bool {
 
 // ReadSource reads a manifest or template, and stops just past limit.Size.
 func ReadSource(path string) (*diag.Source, error) {
-	file, err := os.Open(path)
+	text, err := host.ReadText(path, limit.Size.Value())
 	if err != nil {
 		return nil, fmt.Errorf("cannot read code: %w", err)
 	}
-	defer file.Close()
-	var text strings.Builder
-	if info, err := file.Stat(); err == nil {
-		text.Grow(int(min(info.Size(), int64(limit.Size.Value()))))
-	}
-	if _, err := io.CopyBuffer(&text, io.LimitReader(file, int64(limit.Size.Value())+1), make([]byte, 8<<10)); err != nil {
-		return nil, fmt.Errorf("cannot read code: %w", err)
-	}
-	return &diag.Source{Name: path, Text: text.String()}, nil
+	return &diag.Source{Name: path, Text: text}, nil
+}
+
+// isAbsent reports whether reading failed because there is no such file, as isFile would have said.
+func isAbsent(err error) bool {
+	_, ofPath := errors.AsType[*fs.PathError](err)
+	return ofPath && slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.EISDIR, syscall.ENAMETOOLONG}, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // segments splits a name of any case at its "::". It returns nil unless each
@@ -96,11 +99,15 @@ func ReadSource(path string) (*diag.Source, error) {
 func segments(name string) []string {
 	parts := strings.Split(strings.ToLower(strings.TrimPrefix(name, "::")), "::")
 	for _, part := range parts {
-		if part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		if part == "" || strings.ContainsFunc(part, isNotInName) {
 			return nil
 		}
 	}
 	return parts
+}
+
+func isNotInName(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
 // namesUnder lists the files below dir that end in ext, as "a::b".

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"bunraku/internal/lang/syntax"
 )
@@ -60,27 +61,54 @@ func ManifestPaths(path string) ([]string, error) {
 // the groups are init.pp with b/c.pp, and then b.pp.
 func (l *Loader) Autoload(name string) iter.Seq2[[]*File, error] {
 	return func(yield func([]*File, error) bool) {
-		parts := segments(name)
-		if parts == nil {
-			return
-		}
-		module, ok := l.env.Module(parts[0])
-		if !ok {
-			return
-		}
-		l.listing.Do(func() { go l.listPlugins() })
-		paths := []string{module.Path("manifests", "init.pp")}
-		for end := len(parts); end > 0; end-- {
-			if end > 1 {
-				paths = append(paths, module.Path("manifests", strings.Join(parts[1:end], "/")+".pp"))
-			}
-			paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !l.isFile(path) })
-			if len(paths) > 0 && !yield(l.parseAll(paths, module.Name)) {
+		groups, _ := l.groups.get(name, func() ([]autoloadGroup, error) { return l.autoloadGroups(name), nil })
+		for _, group := range groups {
+			files, err := group()
+			if (len(files) > 0 || err != nil) && !yield(files, err) {
 				return
 			}
-			paths = nil
 		}
 	}
+}
+
+// autoloadGroup parses, once, those of a group's files that exist.
+type autoloadGroup func() ([]*File, error)
+
+func (l *Loader) autoloadGroups(name string) []autoloadGroup {
+	parts := segments(name)
+	if parts == nil {
+		return nil
+	}
+	module, ok := l.env.Module(parts[0])
+	if !ok {
+		return nil
+	}
+	var groups []autoloadGroup
+	paths := []string{module.Dir + "/manifests/init.pp"}
+	for end := len(parts); end > 0; end-- {
+		if end > 1 {
+			paths = append(paths, module.Dir+"/manifests/"+strings.Join(parts[1:end], "/")+".pp")
+		}
+		group := slices.Compact(paths)
+		groups = append(groups, sync.OnceValues(func() ([]*File, error) { return l.parsePresent(group, module.Name) }))
+		paths = nil
+	}
+	return groups
+}
+
+// parsePresent is parseAll that passes over the files that do not exist.
+func (l *Loader) parsePresent(paths []string, module string) ([]*File, error) {
+	var files []*File
+	for _, path := range paths {
+		file, err := l.parse(path, module)
+		switch {
+		case err == nil:
+			files = append(files, file)
+		case !isAbsent(err):
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
 // ClassNames lists, for suggestions, the classes and defines that the module

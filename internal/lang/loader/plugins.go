@@ -101,16 +101,6 @@ func (l *Loader) Providers(typeName string) []*Plugin {
 // Facts returns every module's lib/facter/*.rb, in the order of the modulepath.
 func (l *Loader) Facts() []*Plugin { return l.list(Fact, Fact.Dir()) }
 
-// listPlugins fills the caches of folders that nearly any module's code comes
-// to need. It takes hundreds of system calls, which another core can make meanwhile.
-func (l *Loader) listPlugins() {
-	for _, kind := range []Kind{ResourceType, RubyFunction, LegacyFunction} {
-		l.index(kind)
-	}
-	l.modulesWith(LegacyFunction.Dir())
-	l.modulesWith(Provider.Dir() + "/package")
-}
-
 func (l *Loader) index(kind Kind) map[string][]*Plugin { return l.indexOf(kind, kind.Dir()) }
 
 func (l *Loader) indexOf(kind Kind, dir string) map[string][]*Plugin {

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/lang/syntax"
+	"bunraku/internal/limit"
 )
 
 // TemplatePath returns the file that "module/name" or an absolute path stands
@@ -38,6 +40,13 @@ func (l *Loader) inModule(reference, folder string) (string, bool) {
 // none. As in Puppet, ".epp" is added to a name without it, unless the name is
 // the absolute path of a file.
 func (l *Loader) Template(reference string) (*syntax.Template, error) {
+	if !isModules(reference) {
+		return l.findTemplate(reference)
+	}
+	return l.references.get(reference, func() (*syntax.Template, error) { return l.findTemplate(reference) })
+}
+
+func (l *Loader) findTemplate(reference string) (*syntax.Template, error) {
 	path, ok := l.TemplatePath(reference)
 	if (!ok || !filepath.IsAbs(reference)) && !strings.HasSuffix(reference, ".epp") {
 		path, ok = l.TemplatePath(reference + ".epp")
@@ -89,8 +98,11 @@ func (l *Loader) ERB(reference string) (*diag.Source, error) {
 
 // ReadText drops a byte order mark, as Puppet does for file() and template().
 func ReadText(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	return strings.TrimPrefix(string(content), "\ufeff"), err
+	content, err := host.ReadText(path, limit.Size.Value())
+	if limit.Size.Passed(len(content)) {
+		return "", fmt.Errorf("the file %s is too large: %w", path, limit.Size)
+	}
+	return strings.TrimPrefix(content, "\ufeff"), err
 }
 
 // maxInline bounds the inline templates that a Loader keeps, since their text

@@ -193,10 +193,12 @@ type Lambda struct {
 // Param is Type *$name = default. Type and Default may be nil.
 type Param struct {
 	Place
-	Name    string
-	Type    Node
-	Default Node
-	Rest    bool
+	Name string
+	Type Node
+	// TypeText is Type as it is written, or "". Types with the same text are the same code.
+	TypeText string
+	Default  Node
+	Rest     bool
 }
 
 // If is if or unless. Else is nil, a *Block, or an *If for elsif.

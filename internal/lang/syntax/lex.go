@@ -21,6 +21,8 @@ type lexer struct {
 	*output
 	text string
 	pos  int
+	// whole says that text is the source's, and not a heredoc's.
+	whole bool
 	// last is the kind of the latest token, which decides what / and { mean.
 	last      kind
 	braces    int
@@ -42,6 +44,16 @@ type cursor struct {
 	line, column int32
 }
 
+// pass moves over some text, which is often a long comment.
+func (c *cursor) pass(text string) {
+	c.offset += len(text)
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
+		c.line, c.column = c.line+1+int32(strings.Count(text[:last], "\n")), 1
+		text = text[last+1:]
+	}
+	c.column += int32(utf8.RuneCountInString(text))
+}
+
 func newLexer(out *output, text string) *lexer {
 	return &lexer{output: out, text: text, cursor: cursor{line: 1, column: 1}}
 }
@@ -49,12 +61,8 @@ func newLexer(out *output, text string) *lexer {
 // at returns the position of an offset that is not before the last one asked for.
 func (l *lexer) at(offset int) diag.Pos {
 	c := &l.cursor
-	for ; c.offset < offset; c.offset++ {
-		if b := l.text[c.offset]; b == '\n' {
-			c.line, c.column = c.line+1, 1
-		} else if utf8.RuneStart(b) {
-			c.column++
-		}
+	if c.offset < offset {
+		c.pass(l.text[c.offset:offset])
 	}
 	pos := diag.Pos{Source: l.source, Line: c.line + l.linesAbove, Column: c.column}
 	if int(c.line) <= len(l.margins) {
@@ -70,7 +78,11 @@ func (l *lexer) push(t token) {
 
 // emit makes a token of the text from pos to end.
 func (l *lexer) emit(k kind, op Op, end int) {
-	l.push(token{kind: k, op: op, at: l.at(l.pos), text: l.text[l.pos:end]})
+	t := token{kind: k, op: op, at: l.at(l.pos), text: l.text[l.pos:end]}
+	if l.whole {
+		t.end = int32(end)
+	}
+	l.push(t)
 	l.pos = end
 }
 
@@ -98,10 +110,12 @@ func (l *lexer) has(prefix string) bool { return strings.HasPrefix(l.text[l.pos:
 
 func (l *lexer) more() bool { return l.pos < len(l.text) && l.err == nil }
 
+// tokenBatch is about how many tokens are read at a time.
+const tokenBatch = 16
+
 // fill appends at least one token.
 func (l *lexer) fill() {
-	const batch = 64
-	for goal := len(l.tokens) + batch; len(l.tokens) < goal; l.step() {
+	for goal := len(l.tokens) + tokenBatch; len(l.tokens) < goal; l.step() {
 		if l.more() {
 			continue
 		}
@@ -346,7 +360,14 @@ func numberFault(s string) string {
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-func isWord(c byte) bool  { return isLower(c|0x20) || isDigit(c) || c == '_' }
+func isWord(c byte) bool  { return wordBytes[c] }
+
+var wordBytes = func() (table [256]bool) {
+	for c := range byte(utf8.RuneSelf) {
+		table[c] = isLower(c) || isUpper(c) || isDigit(c) || c == '_'
+	}
+	return table
+}()
 
 // isBlank is Ruby's [[:blank:]], which takes in the no-break space.
 func isBlank(r rune) bool { return r == ' ' || r == '\t' || r > 0x7f && unicode.Is(unicode.Zs, r) }

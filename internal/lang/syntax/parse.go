@@ -82,7 +82,8 @@ type parser struct {
 	tok  token
 	next int
 	// previous is where the token before tok is.
-	previous diag.Pos
+	previous    diag.Pos
+	previousEnd int32
 	// open holds the brackets that are not closed yet.
 	open  []token
 	depth int
@@ -112,9 +113,9 @@ func run(source *diag.Source, template bool, body func(*parser)) (err error) {
 			panic(r)
 		}
 	}()
-	out := &output{source: source, tokens: make([]token, 0, min(len(source.Text)/2+2, 96))}
-	p := &parser{lexer: newLexer(out, source.Text), inTemplate: template}
-	p.lexer.lineStart = true
+	out := &output{source: source, tokens: make([]token, 0, tokenBatch+tokenBatch/2)}
+	p := &parser{lexer: newLexer(out, source.Text), inTemplate: template, open: make([]token, 0, 8)}
+	p.lexer.lineStart, p.lexer.whole = true, true
 	if template {
 		p.lexer.templateText(false)
 	}
@@ -191,7 +192,7 @@ func (p *parser) advance() token {
 	case tCloseBrace, tCloseParen, tCloseBracket:
 		p.open = p.open[:len(p.open)-1]
 	}
-	p.tok, p.previous = p.lexer.tokens[p.next], left.at
+	p.tok, p.previous, p.previousEnd = p.lexer.tokens[p.next], left.at, left.end
 	p.next++
 	return left
 }

@@ -155,13 +155,28 @@ func (p *parser) parenthesizedParams() []*Param {
 	return nil
 }
 
+// textFrom returns the source from a token to the last one read, or "" if a
+// heredoc may make that differ from what was read.
+func (p *parser) textFrom(first token) string {
+	if first.end <= 0 || p.previousEnd < first.end {
+		return ""
+	}
+	text := p.lexer.source.Text[int(first.end)-len(first.text) : p.previousEnd]
+	if strings.Contains(text, "@(") {
+		return ""
+	}
+	return text
+}
+
 // params reads parameters, and the token that ends them.
 func (p *parser) params(end kind) []*Param {
 	var params []*Param
 	for done := p.accept(end); !done; done = p.closes(end) {
 		param := &Param{}
 		if p.tok.kind == tTypeName {
+			first := p.tok
 			param.Type = p.typeExpression(false)
+			param.TypeText = p.textFrom(first)
 		}
 		if param.Rest = p.isOperator(OpMultiply); param.Rest {
 			p.advance()

@@ -77,7 +77,9 @@ const (
 type token struct {
 	kind kind
 	op   Op // of tOperator, tEdge, tAnd, tOr and tIn
-	at   diag.Pos
+	// end is the offset after a token that is written as it is, and else 0.
+	end int32
+	at  diag.Pos
 	// text is as written, but without a variable's dollar, and with a string's
 	// quotes and escapes resolved.
 	text string

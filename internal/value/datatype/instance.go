@@ -145,9 +145,9 @@ func (c *checker) hashInstance(t *Type, h *value.Hash) bool {
 	case BaseCollection:
 		return t.size.allows(h.Len())
 	case BaseHash:
-		return t.size.allows(h.Len()) && every(h.Pairs(), func(p value.Pair) bool {
+		return t.size.allows(h.Len()) && (t.key.base == BaseAny && t.elem.base == BaseAny || every(h.Pairs(), func(p value.Pair) bool {
 			return c.instance(t.key, p.Key, nil) && c.instance(t.elem, p.Value, nil)
-		})
+		}))
 	case BaseStruct:
 		found := 0
 		return every(t.members, func(m member) bool {

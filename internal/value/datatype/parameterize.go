@@ -20,7 +20,9 @@ func Parameterize(t *Type, args []value.Value) (value.Value, error) {
 		return eachTitle(t, args, classRef)
 	case BaseCallable, BaseInit, BaseStruct:
 	default:
-		args = value.Flatten(value.Array(args))
+		if slices.ContainsFunc(args, func(arg value.Value) bool { return arg.Kind() == value.KindArray }) {
+			args = value.Flatten(value.Array(args))
+		}
 	}
 	out, err := parameterize(t, args)
 	if err != nil {
@@ -483,7 +485,7 @@ func eachTitle(t *Type, args []value.Value, refer func(value.Value) (value.Value
 // isName reports whether s is a qualified name, in any letter case.
 func isName(s string) bool {
 	for segment := range strings.SplitSeq(strings.TrimPrefix(s, "::"), "::") {
-		if segment == "" || !isLetter(segment[0]) || strings.TrimLeft(segment, wordChars) != "" {
+		if segment == "" || !isLetter(segment[0]) || strings.ContainsFunc(segment, isNotWordChar) {
 			return false
 		}
 	}
@@ -497,5 +499,9 @@ const (
 )
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func isNotWordChar(r rune) bool {
+	return r > 'z' || !isLetter(byte(r)) && r != '_' && (r < '0' || r > '9')
+}
 
 func isDigits(s string) bool { return s != "" && strings.TrimLeft(s, digits) == "" }

@@ -300,10 +300,27 @@ func variantOf(choices ...*Type) *Type {
 			flat = append(flat, t)
 		}
 	}
-	if flat = distinct(flat, (*Type).Identity); len(flat) == 1 {
+	if mayRepeat(flat) {
+		flat = distinct(flat, (*Type).Identity)
+	}
+	if len(flat) == 1 {
 		return flat[0]
 	}
 	return &Type{base: BaseVariant, types: flat}
+}
+
+// mayRepeat is false if the types plainly differ, which spares writing them out.
+func mayRepeat(types []*Type) bool {
+	const few = 16
+	if len(types) > few {
+		return true
+	}
+	for i, t := range types {
+		if slices.ContainsFunc(types[:i], func(other *Type) bool { return other.base == t.base && (t.base != BaseAlias || other.name == t.name) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // tupleSize returns how many elements a Tuple allows.

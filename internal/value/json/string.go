@@ -1,6 +1,7 @@
 package json
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func (p *parser) string() (string, error) {
 		case c < ' ':
 			return "", p.fail("a string holds a raw control character or line break")
 		default:
-			p.at++
+			p.at += plainLength(p.text[p.at:])
 		}
 	}
 	p.at = opening
@@ -84,18 +85,37 @@ func (p *parser) codeUnit() (rune, bool) {
 // AppendString appends s as a string literal. Only what must be escaped is.
 func AppendString(out []byte, s string) []byte {
 	out = append(out, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
+	for {
+		plain := plainLength(s)
+		out = append(out, s[:plain]...)
+		if plain == len(s) {
+			return append(out, '"')
 		}
-		out, start = append(out, s[start:i]...), i+1
+		c := s[plain]
+		s = s[plain+1:]
 		if short := strings.IndexByte(shortEscaped, c); short >= 0 {
 			out = append(out, '\\', shortLetters[short])
 		} else {
 			out = fmt.Appendf(out, `\u%04x`, c)
 		}
 	}
-	return append(append(out, s[start:]...), '"')
+}
+
+// plainLength counts the bytes before the first quote, backslash or control
+// character. Most of a catalog is such bytes, so it tests eight at a time.
+func plainLength(s string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
+		// Taking n from a byte sets its high bit only if it was less than n, or had that bit.
+		special := (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)
+		if special&^word&highs != 0 {
+			break
+		}
+	}
+	for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
 }

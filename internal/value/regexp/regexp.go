@@ -1,6 +1,7 @@
 // Package regexp reads patterns as Ruby does, and runs them on regexp2.
 //
 //	regexp.go     Regexp as a value, and its text
+//	recent.go     the patterns that were compiled lately
 //	match.go      searching, and Match
 //	replace.go    sub, gsub and split
 //	translate.go  Ruby's syntax rewritten as the engine's
@@ -63,11 +64,17 @@ func Compile(source string) (*Regexp, error) { return CompileFlags(source, 0) }
 
 // CompileFlags is Compile with options.
 func CompileFlags(source string, flags Flags) (*Regexp, error) {
+	if re := recent.find(source, flags); re != nil {
+		return re, nil
+	}
 	t, err := translate(source, flags, true)
 	if err != nil {
 		return nil, fmt.Errorf("%w: /%s/", err, source)
 	}
-	return &Regexp{source: source, flags: flags, names: t.names, recursive: t.cut}, nil
+	// The copy keeps a whole file from staying in memory for the sake of one pattern in it.
+	re := &Regexp{source: strings.Clone(source), flags: flags, names: t.names, recursive: t.cut}
+	recent.keep(re)
+	return re, nil
 }
 
 func (re *Regexp) engine(ascii bool) (*regexp2.Regexp, error) {

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// spareHeap is how much garbage may gather before it is collected, however
+// little is live. Most compiles end before they have made so much.
+const spareHeap = 96 << 20
+
+// TuneHeap has the collector run seldom while the heap is small, where Go's own
+// pace would take a tenth of the time, and at that pace once it is large, where
+// memory counts for more. The variable GOGC turns this off.
+func TuneHeap() {
+	if os.Getenv("GOGC") == "" {
+		pace(0)
+	}
+}
+
+// pace sets the next collection for a live heap of some size, and then does so again after each.
+func pace(live uint64) {
+	const smallestHeap = 4 << 20 // Go's own, which it scales by the same percentage
+	debug.SetGCPercent(max(100, int(100*spareHeap/max(live, smallestHeap))))
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		pace(sample[0].Value.Uint64())
+	}, struct{}{})
+}
