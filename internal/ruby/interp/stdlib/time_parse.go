@@ -21,11 +21,11 @@ func parseTime(c *call, text string) object {
 		}
 		return timeInZone(c, reading, numeral((match[7] + "000000000")[:9]), match[8])
 	}
-	// OpenSSL's form, and that of HTTP.
-	for _, layout := range []string{"Jan _2 15:04:05 2006 GMT", "Mon, 02 Jan 2006 15:04:05 GMT"} {
+	// In OpenSSL's form the zone follows the year, and there Ruby overlooks it. The other is HTTP's.
+	for layout, zone := range map[string]string{"Jan _2 15:04:05 2006 GMT": "", "Mon, 02 Jan 2006 15:04:05 GMT": "GMT"} {
 		parsed, err := time.Parse(layout, text)
 		if err == nil && parsed.Format(layout) == text {
-			return timeInZone(c, clockOf(parsed), 0, "GMT")
+			return timeInZone(c, clockOf(parsed), 0, zone)
 		}
 	}
 	interp.Decline("a time in a form that Ruby has to guess at")

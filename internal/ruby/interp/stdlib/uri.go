@@ -136,14 +136,14 @@ func parseURI(c *call) (object, error) {
 	parts := groupsOf(uriParts(), text)
 	u := &uri{class: genericURI, port: interp.Nil, scheme: parts[1], path: parts[3], fragment: parts[5]}
 	authority, query := parts[2], parts[4]
+	if u.scheme == nil && authority != nil && strings.Contains(authority.Text(), "[") {
+		interp.Decline("a URI with a host in brackets and no scheme")
+	}
 	firstSegment, _, _ := strings.Cut(u.path.Text(), "/")
 	valid := validPath().MatchString(u.path.Text()) && (u.fragment == nil || validFragment().MatchString(u.fragment.Text())) &&
 		(u.scheme != nil || !strings.Contains(firstSegment, ":")) && (authority == nil || u.setAuthority(authority.Text()))
 	if !valid {
 		return nil, c.Raise(invalidURIError, "bad URI(is not URI?): "+c.Inspect(c.Arg(0)))
-	}
-	if u.scheme == nil && u.hostname() != u.host {
-		interp.Decline("a URI with a host in brackets and no scheme")
 	}
 	if u.scheme != nil && firstSegment != "" {
 		u.opaque, u.path = interp.NewString(joinPresent(u.path, "?", query)), nil

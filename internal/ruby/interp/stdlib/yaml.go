@@ -121,15 +121,16 @@ func (l *yamlLoader) load(text string) (object, error) {
 
 var tabInIndent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[-?: ]*\t`) })
 
-// isDisputed reports whether a node has a key that is left out, or an indicator
-// at either end of a scalar in brackets. Ruby's parser is stricter about those than Go's.
+// isDisputed reports whether a node has a key that is left out or, in brackets, a value that
+// is, or an indicator at either end of a scalar. Ruby's parser is stricter about those than Go's.
 func isDisputed(n *lib.Node) bool {
+	inBrackets := n.Style&lib.FlowStyle != 0
 	for i, child := range n.Content {
 		isPlain := child.Kind == lib.ScalarNode && child.Style&quotedStyles == 0
 		switch {
-		case isDisputed(child), isPlain && child.Value == "" && n.Kind == lib.MappingNode && i%2 == 0:
+		case isDisputed(child), isPlain && child.Value == "" && n.Kind == lib.MappingNode && (i%2 == 0 || inBrackets):
 			return true
-		case isPlain && n.Style&lib.FlowStyle != 0 && (strings.IndexAny(child.Value, ":?") == 0 || strings.HasSuffix(child.Value, ":")):
+		case isPlain && inBrackets && (strings.IndexAny(child.Value, ":?") == 0 || strings.HasSuffix(child.Value, ":")):
 			return true
 		}
 	}
