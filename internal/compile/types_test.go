@@ -10,25 +10,32 @@ import (
 
 func TestANameInATypeMeansWhatItDoesInThisCompile(t *testing.T) {
 	pool := poolOf(t, nil, map[string]string{
-		"manifests/site.pp":           `if $facts['shadow'] { include m::a } class { 'm': p => $facts['p'], q => [$facts['p']] }`,
-		"modules/m/manifests/init.pp": `class m (Optional[M::A::T] $p, M::List $q) { }`,
-		"modules/m/manifests/a.pp":    "type M::A::T = Integer\nclass m::a { }",
-		"modules/m/types/a/t.pp":      `type M::A::T = String`,
-		"modules/m/types/list.pp":     `type M::List = Array[Variant[M::A::T, M::List]]`,
+		"modules/m/manifests/init.pp": `class m (Optional[M::T] $p = undef, M::List $q = [], M::Tree $r = []) { }`,
+		"modules/m/types/t.pp":        `type M::T = String`,
+		"modules/m/types/list.pp":     `type M::List = Array[M::T]`,
+		"modules/m/types/tree.pp":     `type M::Tree = Array[Variant[M::T, M::Tree]]`,
 	})()
-	for round := range 3 {
-		for _, c := range []struct {
-			shadow value.Bool
-			p      value.Value
-			fits   bool
-		}{
-			{false, value.String("a"), true}, {false, value.Int(1), false}, {true, value.Int(1), true}, {true, value.String("a"), false},
-		} {
-			given := value.NewHash(2).SetField("shadow", c.shadow).SetField("p", c.p)
-			_, _, err := pool.Compile(t.Context(), Node{Name: "n", Facts: facts.FromHash(given)}, diag.LoggerFunc(func(diag.Entry) {}))
-			if (err == nil) != c.fits {
-				t.Errorf("round %d, with %s: got %v", round, given, err)
-			}
+	const shadow = "type M::T = Integer\n"
+	for _, c := range []struct {
+		code string
+		fits bool
+	}{
+		{`class { m: p => a, q => [a], r => [[a]] }`, true},
+		{shadow + `class { m: p => 1, q => [1], r => [[1]] }`, true},
+		{`class { m: p => 1 }`, false},
+		{`class { m: q => [1] }`, false},
+		{`class { m: r => [[1]] }`, false},
+		{`class { m: p => a, q => [a], r => [[a]] }`, true},
+		{shadow + `class { m: p => a }`, false},
+		{shadow + `class { m: q => [a] }`, false},
+	} {
+		node := Node{Name: "n", Facts: facts.FromHash(value.NewHash(0))}
+		err := pool.With(t.Context(), node, diag.LoggerFunc(func(diag.Entry) {}), func(session *Session) error {
+			_, err := session.Compile(&diag.Source{Text: c.code})
+			return err
+		})
+		if (err == nil) != c.fits {
+			t.Errorf("%s: got %v", c.code, err)
 		}
 	}
 }
