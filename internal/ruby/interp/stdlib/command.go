@@ -75,6 +75,7 @@ func Run(vm *interp.VM, command host.Command) (host.Result, error) {
 		interp.Decline("a command")
 	}
 	process := ProcessOf(vm)
+	command.Dir = process.Dir
 	command.ExactEnv = true
 	command.Env = slices.Concat(process.Environ(), command.Env)
 	var outer *deadline

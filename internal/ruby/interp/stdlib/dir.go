@@ -3,7 +3,10 @@ package stdlib
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"bunraku/internal/ruby/interp"
 )
@@ -13,8 +16,9 @@ var dirClass = interp.BuiltinClass("Dir", interp.ObjectClass, interp.EnumerableM
 func dirLibrary() interp.Library {
 	return interp.Library{Definitions: definitions{{Class: dirClass, Absent: []string{"COMMON_APPDATA"}, ClassMethods: aliased(methods{
 		"exist? exists?": fileTest(fs.FileInfo.IsDir),
-		"pwd getwd":      func(*call) (object, error) { return interp.NewString(workingDir()), nil },
+		"pwd getwd":      func(c *call) (object, error) { return interp.NewString(workingDir(c)), nil },
 		"home":           func(c *call) (object, error) { return interp.NewString(inHome(c, "~")), nil },
+		"chdir":          inDir,
 		"entries":        listDir(true),
 		"children":       listDir(false),
 		"foreach":        eachEntry(true),
@@ -24,11 +28,30 @@ func dirLibrary() interp.Library {
 			return listOrYield(c, interp.Strings(globArgs(c)))
 		},
 		"empty?": func(c *call) (object, error) {
-			entries, err := os.ReadDir(pathArg(c, 0))
+			entries, err := os.ReadDir(locateArg(c))
 			interp.Exactly(err)
 			return interp.Bool(len(entries) == 0), nil
 		},
 	})}}}
+}
+
+// inDir is chdir with a block.
+func inDir(c *call) (object, error) {
+	target := locateArg(c)
+	interp.Exactly(unix.Access(target+"/.", unix.X_OK))
+	if target == "" {
+		c.Unknown()
+	}
+	if !filepath.IsAbs(target) {
+		target = workingDir(c) + "/" + target
+	}
+	target, err := filepath.EvalSymlinks(target)
+	interp.Exactly(err)
+	process := ProcessOf(c.VM)
+	outer := process.Dir
+	defer func() { process.Dir = outer }()
+	process.Dir = target
+	return c.Yield(interp.NewString(pathArg(c, 0)))
 }
 
 // listOrYield returns a list, unless there is a block to give its items to.
@@ -41,7 +64,7 @@ func listOrYield(c *call, list *interp.Array) (object, error) {
 
 // dirNames keeps the file system's order, as Ruby does. That includes where "." and ".." stand.
 func dirNames(c *call, path string, withDots bool) ([]string, error) {
-	names, err := readDirNames(path)
+	names, err := readDirNames(locate(c, path))
 	if err != nil {
 		return nil, systemError(c.VM, err, "@ dir_initialize - "+path)
 	}

@@ -14,6 +14,8 @@ import (
 type Process struct {
 	// Output takes what commands print and the code does not capture. If it is nil, that is dropped.
 	Output io.Writer
+	// Dir, if set, is the absolute path of the working directory.
+	Dir string
 
 	// env holds NAME=value settings. It is nil until it is first needed.
 	env []string

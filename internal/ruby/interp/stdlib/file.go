@@ -27,11 +27,11 @@ func fileLibrary() interp.Library {
 
 // openForReading declines for a pipe or a device, which could block, or lose data to an attempt that is then declined.
 func openForReading(c *call, path string) (*os.File, error) {
-	info, err := os.Stat(path)
+	info, err := os.Stat(locate(c, path))
 	if err == nil && info.Mode().Type()&^fs.ModeDir != 0 && path != os.DevNull || strings.HasPrefix(path, "|") {
 		interp.Decline("reading something that is not a regular file")
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(locate(c, path))
 	if err != nil {
 		return nil, systemError(c.VM, err, "@ rb_sysopen - "+path)
 	}
@@ -111,11 +111,16 @@ func openFile(c *call) (object, error) {
 		return nil, err
 	}
 	file.Close()
+	if !filepath.IsAbs(opened.path) {
+		// The working directory may change before the code reads.
+		_, err = opened.unread(c)
+		interp.Exactly(err)
+	}
 	return opened.lend(c)
 }
 
 func readLink(c *call) (object, error) {
-	target, err := os.Readlink(pathArg(c, 0))
+	target, err := os.Readlink(locateArg(c))
 	if err != nil {
 		return nil, systemError(c.VM, err, "@ rb_readlink - "+pathArg(c, 0))
 	}
@@ -124,11 +129,11 @@ func readLink(c *call) (object, error) {
 
 func realPath(c *call) (object, error) {
 	path := pathArg(c, 0)
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(locate(c, path)); err != nil {
 		return nil, systemError(c.VM, err, "")
 	}
 	if !filepath.IsAbs(path) {
-		path = workingDir() + "/" + path
+		path = workingDir(c) + "/" + path
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	interp.Exactly(err)

@@ -87,7 +87,7 @@ func (g *globber) descend(prefix string, segments []string) {
 			}
 		}
 	default:
-		_, err := os.Lstat(prefix + segment)
+		_, err := os.Lstat(locate(g.call, prefix+segment))
 		if err == nil {
 			g.reach(prefix+segment, rest)
 		}
@@ -116,7 +116,7 @@ func (g *globber) walk(prefix, segment string) {
 
 // entries is sorted. As in Ruby, what cannot be listed has none.
 func (g *globber) entries(prefix string) []os.DirEntry {
-	entries, _ := os.ReadDir(prefix + ".")
+	entries, _ := os.ReadDir(locate(g.call, prefix+"."))
 	g.Spend(len(entries))
 	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !utf8.ValidString(entry.Name()) }) {
 		interp.Decline("a file name that is not text in UTF-8")

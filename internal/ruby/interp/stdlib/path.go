@@ -132,7 +132,7 @@ func expandPath(c *call) (object, error) {
 			return interp.NewString(filepath.Clean(path)), nil
 		}
 	}
-	return interp.NewString(filepath.Join(workingDir(), path)), nil
+	return interp.NewString(filepath.Join(workingDir(c), path)), nil
 }
 
 func inHome(c *call, path string) string {
@@ -143,11 +143,21 @@ func inHome(c *call, path string) string {
 	return home + path[1:]
 }
 
-// workingDir has no symbolic links in it, which os.Getwd may leave.
-func workingDir() string {
-	dir, err := os.Getwd()
+// workingDir has no symbolic links in it, as with getcwd.
+func workingDir(c *call) string {
+	dir, err := filepath.Abs(ProcessOf(c.VM).Dir)
 	interp.Exactly(err)
 	dir, err = filepath.EvalSymlinks(dir)
 	interp.Exactly(err)
 	return dir
 }
+
+// locate returns the path to give the system for one that code gave, since the VM has its own working directory.
+func locate(c *call, path string) string {
+	if path == "" || filepath.IsAbs(path) || ProcessOf(c.VM).Dir == "" {
+		return path
+	}
+	return ProcessOf(c.VM).Dir + "/" + path
+}
+
+func locateArg(c *call) string { return locate(c, pathArg(c, 0)) }

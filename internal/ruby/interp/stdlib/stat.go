@@ -42,7 +42,7 @@ func fileTests() methods {
 		"executable?":    accessTest(unix.X_OK),
 		"size":           ofStat(func(c *call, s *stat) object { return interp.Int(s.info.Size()) }),
 		"size?": func(c *call) (object, error) {
-			info, err := os.Stat(pathArg(c, 0))
+			info, err := os.Stat(locateArg(c))
 			if err != nil || info.Size() == 0 {
 				return interp.Nil, nil
 			}
@@ -87,9 +87,9 @@ func statLibrary() interp.Library {
 // statArg follows a symbolic link, unless the method is one that asks about links.
 func statArg(c *call) (fs.FileInfo, error) {
 	if c.Name == "lstat" || c.Name == "symlink?" {
-		return os.Lstat(pathArg(c, 0))
+		return os.Lstat(locateArg(c))
 	}
-	return os.Stat(pathArg(c, 0))
+	return os.Stat(locateArg(c))
 }
 
 func fileTest(holds func(fs.FileInfo) bool) interp.Native {
@@ -104,7 +104,7 @@ func accessTest(mode uint32) interp.Native {
 		if os.Getuid() != os.Geteuid() || os.Getgid() != os.Getegid() {
 			c.Unknown()
 		}
-		return interp.Bool(unix.Access(pathArg(c, 0), mode) == nil), nil
+		return interp.Bool(unix.Access(locateArg(c), mode) == nil), nil
 	}
 }
 
