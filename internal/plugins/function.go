@@ -5,6 +5,7 @@ import (
 
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/lang/loader"
+	"bunraku/internal/ruby"
 	"bunraku/internal/twins/standin"
 	"bunraku/internal/value"
 )
@@ -24,8 +25,18 @@ func (h *Host) childFunction(file *loader.Plugin, why string) *fn.Func {
 	p.Why = cmp.Or(why, p.Why)
 	return fn.Unchecked(file.Name, func(c *fn.Call) (value.Value, error) {
 		if file.Kind == loader.LegacyFunction {
-			return h.ruby.LegacyFunction(p, rubyScope{c.Scope, c.Pos}, c.Args)
+			v, err := h.ruby.LegacyFunction(p, rubyScope{c.Scope, c.Pos, h.code}, c.Args)
+			return h.result(v), err
 		}
-		return h.ruby.Function(p, rubyScope{c.Scope, c.Pos}, c.Args, blockForRuby(c.Block))
+		v, err := h.ruby.Function(p, rubyScope{c.Scope, c.Pos, h.code}, c.Args, blockForRuby(c.Block))
+		return h.result(v), err
 	})
+}
+
+// result keeps Ruby's own values only for a caller that is Ruby too.
+func (h *Host) result(v value.Value) value.Value {
+	if h.ruby.InCall() {
+		return v
+	}
+	return ruby.Plain(v)
 }

@@ -5,7 +5,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
-	"bunraku/internal/ruby/child"
+	"bunraku/internal/ruby"
 	"bunraku/internal/ruby/erb"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -14,24 +14,32 @@ import (
 // rubyScope is a calling scope as a plugin uses it.
 type rubyScope struct {
 	fn.Scope
-	pos diag.Pos
+	pos  diag.Pos
+	code *Code
 }
 
 func (s rubyScope) Lookup(name string) (value.Value, error) { return s.Scope.Lookup(name, s.pos) }
-func (s rubyScope) Catalog() child.Catalog                  { return s.Scope.Catalog() }
-func (s rubyScope) Top() child.Scope                        { return rubyScope{s.Scope.Top(), s.pos} }
+func (s rubyScope) Catalog() ruby.Catalog                   { return s.Scope.Catalog() }
+func (s rubyScope) Top() ruby.Scope                         { return rubyScope{s.Scope.Top(), s.pos, s.code} }
 func (s rubyScope) Position() diag.Pos                      { return s.pos }
+
+func (s rubyScope) TemplateVariable(name string) (value.Value, bool) { return s.Variable(name) }
 
 func (s rubyScope) HasFunction(name string) (bool, error) {
 	f, err := s.Function(name)
 	return f != nil, err
 }
 
-func (s rubyScope) Call(name string, args []value.Value, block child.Block) (value.Value, error) {
+func (s rubyScope) Call(name string, args []value.Value, block ruby.Block) (value.Value, error) {
+	// Hiera's functions hand back their default as it is.
+	found, _ := s.code.Loader.Function(name, "")
+	if name != "lookup" && name != "hiera" && (found == nil || found.Ruby == nil) {
+		args = ruby.Plain(value.Array(args)).(value.Array)
+	}
 	return markJump(s.Scope.Call(s.pos, name, args, blockFromRuby(block)))
 }
 
-func (s rubyScope) Method(receiver value.Value, name string, args []value.Value, block child.Block) (value.Value, bool, error) {
+func (s rubyScope) Method(receiver value.Value, name string, args []value.Value, block ruby.Block) (value.Value, bool, error) {
 	if with, ok := receiver.(fn.Receiver); ok {
 		if method := with.Method(name); method != nil {
 			v, err := method.Call(&fn.Call{Args: args, Block: blockFromRuby(block), Pos: s.pos, Scope: s.Scope})
@@ -49,14 +57,14 @@ func (b puppetBlock) Call(args ...value.Value) (value.Value, error) {
 	return markJump(b.Block.Call(args...))
 }
 
-func blockForRuby(block fn.Block) child.Block {
+func blockForRuby(block fn.Block) ruby.Block {
 	if block == nil {
 		return nil
 	}
 	return puppetBlock{block}
 }
 
-func blockFromRuby(block child.Block) fn.Block {
+func blockFromRuby(block ruby.Block) fn.Block {
 	if own, ok := block.(puppetBlock); ok {
 		return own.Block
 	}
@@ -65,7 +73,7 @@ func blockFromRuby(block child.Block) fn.Block {
 
 func markJump(v value.Value, err error) (value.Value, error) {
 	if fn.AsJump(err) != nil {
-		return nil, &child.Jump{Err: err, Break: fn.IsBreak(err)}
+		return nil, &ruby.Jump{Err: err, Break: fn.IsBreak(err)}
 	}
 	return v, err
 }

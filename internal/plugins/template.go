@@ -67,7 +67,7 @@ func (h *Host) childTemplate(c *fn.Call, path, text, why string) (string, error)
 	if path == "" {
 		p.Name = "at " + c.Pos.LineOnly().String()
 	}
-	return h.ruby.Template(p, rubyScope{c.Scope, c.Pos}, text)
+	return h.ruby.Template(p, rubyScope{c.Scope, c.Pos, h.code}, text)
 }
 
 // CheckTemplate returns an ERB template's syntax error, or nil. It starts Ruby

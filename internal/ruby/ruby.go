@@ -2,6 +2,7 @@
 //
 //	ruby.go     the values that only Ruby has
 //	scope.go    Scope, the one way from any tier to the compile
+//	block.go    the type of a block
 //
 // Beneath it, interp is Ruby in Go, erb turns a template into Ruby, and child
 // is the process that runs real Ruby.

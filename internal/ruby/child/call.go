@@ -1,6 +1,7 @@
 package child
 
 import (
+	"bunraku/internal/ruby"
 	"cmp"
 	"context"
 	"errors"
@@ -72,7 +73,7 @@ func field(v value.Value, name string) value.Value {
 }
 
 // call has Ruby do something for a plugin. Scope may be nil.
-func (r *Runtime) call(p Plugin, scope Scope, operation string, args ...value.Value) (value.Value, error) {
+func (r *Runtime) call(p Plugin, scope ruby.Scope, operation string, args ...value.Value) (value.Value, error) {
 	if len(r.frames) >= maxNesting {
 		return nil, fmt.Errorf("calls between Ruby and Puppet code are nested more than %d deep at %s", maxNesting, p)
 	}
@@ -112,10 +113,9 @@ func (r *Runtime) send(c *child, message value.Value) error {
 func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
 	clock := watchdog{limit: r.timeout(), left: r.timeout()}
 	for {
-		lent := len(r.own)
 		message, err := r.receive(c, &clock)
 		if err != nil {
-			r.child, r.own = nil, nil
+			r.child = nil
 			return nil, r.lost(c, p, clock)
 		}
 		switch message.text(0) {
@@ -133,7 +133,6 @@ func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
 				return nil, cmp.Or(err, fmt.Errorf("Ruby ended in a call that %s made", p))
 			}
 			r.reply(c, result, err)
-			r.own = r.own[:lent]
 		}
 	}
 }

@@ -203,5 +203,5 @@ func (c *child) explainEnd(p Plugin) error {
 			failure.Line, _ = strconv.Atoi(place[colon+1:])
 		}
 	}
-	return failure.report(false)
+	return failure.Report(false)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 )
 
@@ -25,9 +26,9 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-// report words the failure. An error of the plugin's own keeps the message
+// Report words the failure. An error of the plugin's own keeps the message
 // that it has in Puppet, which reports carry, and its place goes in the hint.
-func (f *Failure) report(trace bool) error {
+func (f *Failure) Report(trace bool) error {
 	report := &diag.Error{Message: f.Message, Cause: f}
 	switch {
 	case f.File == "":
@@ -42,20 +43,10 @@ func (f *Failure) report(trace bool) error {
 	return report
 }
 
-// Jump wraps an error that is control flow, such as return(). A plugin's plain
-// `rescue` does not catch it.
-type Jump struct {
-	Err error
-	// Break marks break(), which ends the plugin's iteration.
-	Break bool
-}
-
-func (j *Jump) Error() string { return j.Err.Error() }
-
 // raise returns the message that raises err in Ruby.
 func (r *Runtime) raise(err error) value.Value {
 	kind := "error"
-	if jump, ok := errors.AsType[*Jump](err); ok {
+	if jump, ok := errors.AsType[*ruby.Jump](err); ok {
 		if err, kind = jump.Err, "jump"; jump.Break {
 			kind = "break"
 		}
@@ -76,5 +67,5 @@ func (r *Runtime) failure(described value.Value) error {
 		Fault: value.Truthy(field(described, "fault")), Own: value.Truthy(field(described, "own")),
 		Trace: asList(field(described, "trace")).texts(),
 	}
-	return failure.report(r.config.Settings.Bool("trace"))
+	return failure.Report(r.config.Settings.Bool("trace"))
 }

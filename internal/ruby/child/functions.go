@@ -6,54 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"bunraku/internal/catalog"
-	"bunraku/internal/diag"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
 
-// Scope is the place in Puppet code that a function or template is called from.
-type Scope interface {
-	// Variable never warns; Lookup treats an unknown name as code does.
-	Variable(name string) (value.Value, bool)
-	Lookup(name string) (value.Value, error)
-	Visible() *value.Hash
-	SetVariable(name string, v value.Value) error
-	// Mutate records that a template changed a variable's value in place.
-	Mutate(name string, v value.Value)
-	// Call calls a function, and Method a method of a value if it has one. Block may be nil.
-	Call(name string, args []value.Value, block Block) (value.Value, error)
-	Method(receiver value.Value, name string, args []value.Value, block Block) (v value.Value, found bool, err error)
-	HasFunction(name string) (bool, error)
-	Resolver() datatype.Resolver
-	Catalog() Catalog
-	// Top returns the top scope, for a call from the same position.
-	Top() Scope
-	Position() diag.Pos
-}
-
-// Catalog is the catalog being compiled.
-type Catalog interface {
-	Resource(ref value.Ref) *catalog.Resource
-	Resources() []*catalog.Resource
-	Container() value.Ref
-	Defaults(typeName string) *value.Hash
-	SetBlanketDefault(pos diag.Pos, name string, v value.Value)
-	Classes() []string
-	Tags() []string
-	AllTags() []string
-}
-
-// Block is a lambda, written in either language.
-type Block interface {
-	// Arity returns the fewest and most arguments; most is -1 for no limit.
-	Arity() (fewest, most int)
-	Parameters() int
-	Call(args ...value.Value) (value.Value, error)
-}
-
 // Function calls a function that was made with create_function. Block may be nil.
-func (r *Runtime) Function(p Plugin, scope Scope, args []value.Value, block Block) (value.Value, error) {
+func (r *Runtime) Function(p Plugin, scope ruby.Scope, args []value.Value, block ruby.Block) (value.Value, error) {
 	var lambda value.Value = value.Undef
 	if block != nil {
 		lambda = &blockValue{block}
@@ -62,12 +21,12 @@ func (r *Runtime) Function(p Plugin, scope Scope, args []value.Value, block Bloc
 }
 
 // LegacyFunction calls a function that was made with newfunction.
-func (r *Runtime) LegacyFunction(p Plugin, scope Scope, args []value.Value) (value.Value, error) {
+func (r *Runtime) LegacyFunction(p Plugin, scope ruby.Scope, args []value.Value) (value.Value, error) {
 	return r.call(p, scope, "functions.legacy", value.String(p.Name), value.String(p.Path), value.Array(args))
 }
 
 // Template renders ERB. An error in the template wraps a *Failure with its line.
-func (r *Runtime) Template(p Plugin, scope Scope, text string) (string, error) {
+func (r *Runtime) Template(p Plugin, scope ruby.Scope, text string) (string, error) {
 	var path value.Value = value.Undef
 	if p.Path != "" {
 		path = value.String(p.Path)
@@ -87,13 +46,16 @@ func (r *Runtime) TemplateSyntax(p Plugin, text string) (line int, complaint str
 	return asList(result).number(0), asList(result).text(1), err
 }
 
+// InCall reports whether a plugin in the child is waiting for an answer.
+func (r *Runtime) InCall() bool { return len(r.frames) > 0 }
+
 // Rendering reports whether a template is being rendered. Any that it calls for
 // must be rendered here too, to see the changes that it has made to values.
 func (r *Runtime) Rendering() bool { return r.templates > 0 }
 
 // variablesOf returns the variables that a template can reach: those that it
 // names, unless it may compute a name. Sending all would resolve every fact.
-func variablesOf(text string, scope Scope) *value.Hash {
+func variablesOf(text string, scope ruby.Scope) *value.Hash {
 	if slices.ContainsFunc([]string{"instance_variable", "eval", "binding"}, func(word string) bool { return strings.Contains(text, word) }) {
 		return scope.Visible()
 	}
@@ -103,7 +65,7 @@ func variablesOf(text string, scope Scope) *value.Hash {
 		if _, known := variables.Field(name); known || name == "" {
 			continue
 		}
-		if v, found := scope.Variable(name); found {
+		if v, found := scope.TemplateVariable(name); found {
 			variables.SetField(name, v)
 		}
 	}
@@ -116,7 +78,7 @@ var errNoScope = errors.New("only a function or a template can ask for variables
 
 // scopeAt returns the scope of the call at a depth counted from 1, or else of
 // the nearest call around it that has one. Depth 0 is the innermost call.
-func (r *Runtime) scopeAt(depth int) Scope {
+func (r *Runtime) scopeAt(depth int) ruby.Scope {
 	if depth == 0 || depth > len(r.frames) {
 		depth = len(r.frames)
 	}
@@ -166,7 +128,7 @@ func (r *Runtime) answerScope(p Plugin, question string, args arguments) (value.
 	return answerCatalog(scope.Catalog(), question, args)
 }
 
-func answerCatalog(compiled Catalog, question string, args arguments) (value.Value, error) {
+func answerCatalog(compiled ruby.Catalog, question string, args arguments) (value.Value, error) {
 	switch question {
 	case "resource":
 		if decl := compiled.Resource(value.NewRef(args.text(0), args.text(1))); decl != nil {
@@ -196,7 +158,7 @@ func answerCatalog(compiled Catalog, question string, args arguments) (value.Val
 func unknownRequest(name string) error { return fmt.Errorf("Ruby made the unknown request '%s'", name) }
 
 // block returns what Blocks.lend sent: nothing, a lambda of ours, or one of Ruby's.
-func (r *Runtime) block(p Plugin, lent value.Value) Block {
+func (r *Runtime) block(p Plugin, lent value.Value) ruby.Block {
 	switch lent := lent.(type) {
 	case *blockValue:
 		return lent.Block
@@ -208,21 +170,13 @@ func (r *Runtime) block(p Plugin, lent value.Value) Block {
 }
 
 // blockValue is a lambda of Puppet's on its way to Ruby.
-type blockValue struct{ Block }
+type blockValue struct{ ruby.Block }
 
 func (*blockValue) Kind() value.Kind { return value.KindCallable }
 func (*blockValue) String() string   { return "Callable" }
 
 // CallableType implements datatype.Callable.
-func (b *blockValue) CallableType() *datatype.Type {
-	fewest, most := b.Arity()
-	anything, _ := datatype.Core("Any")
-	params := make([]datatype.Param, b.Parameters())
-	for i := range params {
-		params[i] = datatype.Param{Type: anything, Optional: i >= fewest, Rest: most < 0 && i == len(params)-1}
-	}
-	return datatype.CallableOf(params, nil)
-}
+func (b *blockValue) CallableType() *datatype.Type { return ruby.CallableType(b.Block) }
 
 // rubyBlock is a block that a plugin gave to a function.
 type rubyBlock struct {

@@ -31,6 +31,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/resource"
+	"bunraku/internal/ruby"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
@@ -111,14 +112,15 @@ type Runtime struct {
 	custom *customFacts
 	child  *child
 	// frames holds the scope of each call in progress; nil for one that has none.
-	frames []Scope
+	frames []ruby.Scope
 	// templates counts those of the calls that render a template.
 	templates int
 	// handles and raised hold the values and errors that Ruby knows by number.
 	handles []value.Value
 	raised  []error
-	own     ownObjects
-	kept    keptValues
+	// references counts the handles and own objects that have been sent.
+	references int
+	kept       keptValues
 	// unreadable is explained at takeUnreadable.
 	unreadable error
 

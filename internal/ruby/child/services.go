@@ -66,6 +66,10 @@ func (r *Runtime) method(p Plugin, args arguments) (value.Value, error) {
 	return value.Array{value.Bool(found), result}, err
 }
 
+// Setting returns a setting as Puppet[name] gives it, or Undef if there is none. It starts no Ruby.
+// It fails for a vardir that may lack what plugins kept under Puppet.
+func (r *Runtime) Setting(name string) (value.Value, error) { return r.setting(name, "") }
+
 // setting reads a setting as a section of puppet.conf has it, or as this command does for "".
 func (r *Runtime) setting(name, section string) (value.Value, error) {
 	if name == "vardir" {

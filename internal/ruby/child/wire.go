@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 	"bunraku/internal/value/regexp"
@@ -21,7 +22,7 @@ import (
 //	s        a 32-bit length, and bytes in any encoding
 //	a h      a 32-bit count, and that many items or pairs
 //	x        an array that starts with a name: regexp, sensitive, binary,
-//	         reference, handle for a value that stays on this side, or own
+//	         reference, symbol, handle for a value that stays on this side, or own
 //	         for one that stays in Ruby; to Ruby also keep, with a number and a
 //	         value, and either way kept, with that number
 //
@@ -47,9 +48,6 @@ func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
 	case value.Float:
 		out = binary.BigEndian.AppendUint64(append(out, 'F'), math.Float64bits(float64(v)))
 	case value.String:
-		if number, isOwn := r.own.find(v); isOwn {
-			return r.encode(append(out, 'x'), value.Array{value.String("own"), number}, depth)
-		}
 		out = append(counted(out, 's', len(v)), v...)
 	case value.Array, *value.Hash:
 		return r.encodeCollection(out, v, depth)
@@ -65,10 +63,10 @@ func (r *Runtime) encodeCollection(out []byte, v value.Value, depth int) ([]byte
 	if isKept {
 		return r.encode(append(out, 'x'), value.Array{value.String("kept"), value.Int(number)}, 0)
 	}
-	start, handles := len(out), len(r.handles)
+	start, references := len(out), r.references
 	out, err := r.encodeItems(out, v, depth)
 	// Ruby cannot copy what stands for an object of either side.
-	if err != nil || len(r.own) > 0 || len(r.handles) > handles {
+	if err != nil || r.references > references {
 		return out, err
 	}
 	number, keep := r.kept.note(v, len(out)-start)
@@ -125,7 +123,13 @@ func (r *Runtime) extension(v value.Value) value.Array {
 		return value.Array{value.String("binary"), value.String(v)}
 	case value.Ref:
 		return value.Strings([]string{"reference", v.Type, v.Title, v.String()})
+	case ruby.Symbol:
+		return value.Strings([]string{"symbol", string(v)})
+	case ownObject:
+		r.references++
+		return value.Array{value.String("own"), v.number}
 	}
+	r.references++
 	r.handles = append(r.handles, v)
 	parts := value.Array{value.String("handle"), value.Int(len(r.handles) - 1), value.String(v.Kind().String()), value.String(v.String())}
 	switch v := v.(type) {
@@ -233,7 +237,9 @@ func (r *Runtime) revive(parts arguments) (value.Value, error) {
 			return r.kept.values[i], nil
 		}
 	case "own":
-		return r.own.add(parts.text(1), value.Int(parts.number(2))), nil
+		return ownObject{parts.text(1), value.Int(parts.number(2))}, nil
+	case "symbol":
+		return ruby.Symbol(parts.text(1)), nil
 	case "sensitive":
 		return value.NewSensitive(parts.at(1)), nil
 	case "binary":

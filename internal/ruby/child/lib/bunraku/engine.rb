@@ -7,6 +7,8 @@ module Bunraku
   # A plugin's threads take turns. A thread holds the channel from its question
   # to the answer, except while it runs a plugin for a call that nests in it.
   module Engine
+    FUNCTION_CALLS = %w[functions.modern functions.legacy].freeze
+
     @handlers = {}
     @channel = Mutex.new
     # How many of the engine's calls are in progress, and the signal that one has ended.
@@ -36,7 +38,7 @@ module Bunraku
       end
 
       def call(operation, *args)
-        request = Wire.dump(['call', operation, *args], lend: operation == 'scope.call', kept: true)
+        request = Wire.dump(['call', operation, *args], lend: (:arguments if operation == 'scope.call'), kept: true)
         talking do
           @output.write(request)
           await
@@ -134,7 +136,8 @@ module Bunraku
 
       def answer(operation, *args)
         area, name = operation.split('.')
-        Wire.dump(['ok', running(true) { handler(area).public_send(name, *args) }], kept: true)
+        result = running(true) { handler(area).public_send(name, *args) }
+        Wire.dump(['ok', result], lend: (:result if FUNCTION_CALLS.include?(operation)), kept: true)
       rescue Exception => e # rubocop:disable Lint/RescueException
         raise if Process.pid != @pid || e.is_a?(SignalException)
 

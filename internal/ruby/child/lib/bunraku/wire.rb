@@ -6,11 +6,12 @@ module Bunraku
     MAX_DEPTH = 500
     CONSTANTS = { nil => 'n', undef: 'n', true => 't', false => 'f', default: 'd' }.freeze
 
-    # One message on its way out. With lend it may hold Ruby's own objects, and with kept it may name kept values.
+    # One message on its way out. With kept it may name kept values. With lend it may hold
+    # symbols and Ruby's other objects: any for :arguments, and for :result those that are lent already.
     Output = Struct.new(:bytes, :lend, :kept)
 
     class << self
-      def dump(value, lend: false, kept: false)
+      def dump(value, lend: nil, kept: false)
         Output.new(''.b, lend, kept).tap { |out| write(out, value, 0) }.bytes
       end
 
@@ -86,7 +87,13 @@ module Bunraku
         return write_extension(out, ['regexp', value.source, value.options & 7], depth) if value.is_a?(Regexp)
         return write_extension(out, value.to_wire, depth) if value.respond_to?(:to_wire)
 
-        own << value if out.lend
+        out.lend ? write_own(out, value, depth) : write_text(out, value.to_s)
+      end
+
+      def write_own(out, value, depth)
+        return write_extension(out, ['symbol', value.to_s], depth) if value.is_a?(Symbol)
+
+        own << value if out.lend == :arguments
         number = own.rindex { |lent| lent.equal?(value) }
         number ? write_extension(out, ['own', value.to_s, number], depth) : write_text(out, value.to_s)
       end
@@ -94,6 +101,7 @@ module Bunraku
       def revive(kind, *parts)
         case kind
         when 'own' then own.fetch(*parts)
+        when 'symbol' then parts.first.to_sym
         when 'keep' then Kept.keep(*parts)
         when 'kept' then Kept.copy(*parts)
         when 'regexp' then Regexp.new(*parts)
