@@ -1,13 +1,10 @@
 package apply
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +16,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
 	"bunraku/internal/host"
+	"bunraku/internal/report"
 	"bunraku/internal/settings"
 )
 
@@ -156,23 +154,9 @@ func expireReports(dir string, ttl time.Duration, now time.Time) error {
 }
 
 func (a *Run) post(ctx context.Context, content []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.Settings.String("reporturl"), bytes.NewReader(content))
-	if err != nil {
-		return errors.New("reporturl is not a valid URL") // the parser's own error quotes it, password and all
-	}
-	request.Header.Set("Content-Type", "application/x-yaml")
 	web, err := download.New(download.Configured(a.Settings))
 	if err != nil {
 		return err
 	}
-	response, err := web.HTTP.Do(request)
-	shown := download.Redact(a.Settings.String("reporturl"))
-	if err != nil {
-		return fmt.Errorf("Unable to submit report to %s: %w", shown, cmp.Or(errors.Unwrap(err), err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("Unable to submit report to %s [%s]", shown, response.Status)
-	}
-	return nil
+	return report.Post(ctx, web.HTTP, a.Settings.String("reporturl"), content)
 }

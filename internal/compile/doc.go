@@ -3,6 +3,8 @@
 //	site.go       Site: an environment's code and data, and its environment catalog
 //	session.go    Session: one node's compile, and its Deferred calls
 //	variables.go  the facts, settings and data that code is given
+//	facts.go      a file of facts, in each tool's form
+//	classifier.go asking an external node classifier
 //	local.go      this machine as a node
 //	epp.go        rendering one EPP template
 //	pool.go       compiling for many nodes

@@ -1,9 +1,6 @@
 package compile
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,42 +9,7 @@ import (
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
-	"bunraku/internal/value/json"
-	"bunraku/internal/value/yaml"
 )
-
-// ReadFacts reads a file of facts: YAML if its name says so, else JSON. It takes
-// what `facter --json` prints, and Puppet's own form, which has them under "values".
-func ReadFacts(path string) (*value.Hash, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the facts: %w", err)
-	}
-	parse := json.Parse
-	if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" {
-		parse = parseYAMLFacts
-	}
-	parsed, err := parse(&diag.Source{Name: path, Text: string(text)})
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the facts: %w", err)
-	}
-	all, ok := parsed.(*value.Hash)
-	if !ok {
-		return nil, fmt.Errorf("cannot read the facts: %s does not hold a hash", path)
-	}
-	_, named := all.Field("name")
-	_, dated := all.Field("timestamp")
-	if values, _ := all.Field("values"); named && dated && values.Kind() == value.KindHash {
-		return values.(*value.Hash), nil
-	}
-	return all, nil
-}
-
-// parseYAMLFacts also reads the files that a Puppet server keeps in $vardir/yaml/facts.
-func parseYAMLFacts(source *diag.Source) (value.Value, error) {
-	text, tagged := strings.CutPrefix(source.Text, "--- !ruby/object:Puppet::Node::Facts")
-	return yaml.Reader{TimesAsText: tagged}.Parse(&diag.Source{Name: source.Name, Text: text})
-}
 
 // settingVariables implements eval.Settings.
 type settingVariables struct {

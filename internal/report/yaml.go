@@ -18,8 +18,15 @@ func (r *Report) YAML() []byte {
 	// Growing so large a buffer would leave several times its size as garbage.
 	const bytesPerStatus, bytesPerLog = 720, 1024 // most logs have an event too
 	out := make([]byte, 0, bytesPerStatus*(len(r.Statuses)+4)+bytesPerLog*len(r.Logs()))
+	return appendDocument(out, r.data())
+}
+
+// YAMLOf is YAML for a report that came as JSON.
+func YAMLOf(data *value.Hash) []byte { return appendDocument(nil, data.Pairs()) }
+
+func appendDocument(out []byte, pairs []value.Pair) []byte {
 	out = append(out, "--- !ruby/object:Puppet::Transaction::Report"...)
-	return append(appendMapping(out, r.data(), "\n", false), '\n')
+	return append(appendMapping(out, pairs, "\n", false), '\n')
 }
 
 // appendMapping begins each entry with margin, a newline and indentation. The

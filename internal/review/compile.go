@@ -15,17 +15,20 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
+	"bunraku/internal/limit"
 )
 
 // Compiled is the outcome of one subject's compile.
 type Compiled struct {
-	// Session is valid only until the function that is given it returns.
+	// Session is valid only until the function that is given it returns. It may be nil if Err is set.
 	Session *compile.Session
 	// Catalog is nil if Err is set. Exports are what the node offers to others.
 	Catalog *catalog.Catalog
 	Exports []*catalog.Resource
 	Err     error
 	Record  *hiera.Record
+	// Uncollected says that a collector of exported resources was ignored, for want of a fleet.
+	Uncollected bool
 
 	ctx  context.Context
 	repo *Repo
@@ -34,19 +37,44 @@ type Compiled struct {
 // Compile compiles a subject and hands the outcome to use. It fails only if it
 // could not try. Detailed keeps every Hiera lookup in the record.
 func (r *Repo) Compile(ctx context.Context, subject Subject, detailed bool, log diag.Logger, use func(*Compiled)) error {
-	limit := r.Site.Settings.Duration("compile_timeout")
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped after %s, the compile_timeout", limit))
+	subject = subject.Complete(ctx)
+	if subject.Err != nil {
+		use(&Compiled{Err: subject.Err, Record: &hiera.Record{}})
+		return nil
+	}
+	var last *Compiled
+	err := limit.ShareHeap(ctx, func() error {
+		last = &Compiled{repo: r}
+		return r.attempt(ctx, last, subject, detailed, log, use)
+	})
+	if limit.IsMemory(err) && last.Err != nil {
+		use(&Compiled{Err: last.Err, Record: last.Record})
+		return nil
+	}
+	return err
+}
+
+// attempt returns a failure for want of memory and does not use it, since that may be another compile's fault.
+func (r *Repo) attempt(ctx context.Context, c *Compiled, subject Subject, detailed bool, log diag.Logger, use func(*Compiled)) error {
+	timeout := r.Site.Settings.Duration("compile_timeout")
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s, the compile_timeout", timeout))
 	defer cancel()
-	// No server is asked for exported resources, and that is not worth a warning from each collector.
+	// That there is no server is not worth a warning from each export and collector.
 	quieter := diag.LoggerFunc(func(e diag.Entry) {
 		if !strings.Contains(e.Message, "without storeconfigs being set") {
 			log.Log(e)
+		} else if strings.Contains(e.Message, "the collection will be ignored") {
+			c.Uncollected = true
 		}
 	})
 	return r.pool.With(ctx, subject.Node, quieter, func(session *compile.Session) error {
-		c := &Compiled{Session: session, Record: session.Record(), ctx: ctx, repo: r}
+		c.ctx, c.Session, c.Record = ctx, session, session.Record()
 		c.Record.Detailed = detailed
-		if c.Err = r.compile(c, subject); c.Err != nil && ctx.Err() != nil {
+		c.Err = r.compile(c, subject)
+		if limit.IsMemory(c.Err) {
+			return c.Err
+		}
+		if c.Err != nil && ctx.Err() != nil {
 			c.Err = fmt.Errorf("%w: %w", context.Cause(ctx), c.Err)
 		}
 		use(c)

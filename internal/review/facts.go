@@ -33,12 +33,20 @@ type factFile struct {
 // Facts is what a review knows of the machines.
 type Facts struct {
 	nodes, sets []factFile
+	around      Surroundings
+	// members are the nodes of its fleet that are compiled.
+	members []string
 }
 
-// ReadFacts reads files and folders of real nodes' facts, and of fact sets. With
-// neither it reads the repository's own, and failing those gathers this machine's.
-func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, log diag.Logger) (*Facts, error) {
-	if len(nodes)+len(sets) == 0 {
+// ReadFacts reads files and folders of real nodes' facts, and of fact sets. With neither,
+// and no fleet, it reads the repository's own, and failing those gathers this machine's.
+func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, around Surroundings, log diag.Logger) (*Facts, error) {
+	members, err := around.members(log)
+	if err != nil {
+		return nil, err
+	}
+	known := Facts{around: around, members: members}
+	if len(nodes)+len(sets)+len(members) == 0 {
 		if r.Has(nodesFolder) {
 			nodes = []string{filepath.Join(r.Dir, nodesFolder)}
 		}
@@ -46,7 +54,7 @@ func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, log diag.Log
 			sets = []string{filepath.Join(r.Dir, factSetsFolder)}
 		}
 	}
-	if len(nodes)+len(sets) == 0 {
+	if len(nodes)+len(sets)+len(members) == 0 {
 		log.Log(diag.Entry{Level: diag.Notice, Message: "Using this machine's facts. Give others with --nodes or --facts."})
 		node, err := r.Site.LocalNode(ctx, facts.Options{}, log)
 		if err != nil {
@@ -54,10 +62,8 @@ func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, log diag.Log
 		}
 		defer node.Close()
 		all := node.Facts.All()
-		return &Facts{sets: []factFile{{name: "this machine", facts: all}}}, node.Facts.Err()
+		return &Facts{around: around, sets: []factFile{{name: "this machine", facts: all}}}, node.Facts.Err()
 	}
-	var known Facts
-	var err error
 	if known.nodes, err = readFactFiles(nodes); err == nil {
 		known.sets, err = readFactFiles(sets)
 	}

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"bunraku/internal/apply"
@@ -10,6 +11,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/plugins"
 	"bunraku/internal/resource"
+	"bunraku/internal/ruby/child"
 	"bunraku/internal/transaction"
 	"bunraku/internal/value"
 )
@@ -28,14 +30,30 @@ func (c *Compiled) Inspect(log diag.Logger) *transaction.Inspection {
 	defer func() { c.repo.inspectors.put(in, detach() && in.host.EndRun() == nil) }()
 
 	run := &resource.Run{Context: c.ctx, Settings: site.Settings, Environment: site.Environment, Facts: in, Log: in}
+	inRuby := map[string]*child.Type{}
 	newType := func(name string) (resource.Type, error) {
 		t, err := in.host.Type(run, name)
+		inRuby[name], _ = t.(*child.Type)
 		return in.verdicts.remembering(t, run), err
 	}
 	// The types here know nothing of Windows' paths and accounts.
 	opaque := resource.FactIs(facts, "os.family", "windows") || resource.FactIs(facts, "kernel", "windows")
 	whole := apply.WithImplied(c.Session, c.Catalog)
-	return transaction.Inspect(whole, transaction.Options{Run: run, NewType: newType}, opaque)
+	found := transaction.Inspect(whole, transaction.Options{Run: run, NewType: newType}, opaque)
+	found.Faults = slices.DeleteFunc(found.Faults, func(fault transaction.Fault) bool {
+		r := fault.Resource
+		if r == nil {
+			return false
+		}
+		t := inRuby[strings.ToLower(r.Type)]
+		if t == nil || !t.RefusedForThisMachine(r) {
+			return false
+		}
+		cause := strings.Replace(fault.Err.Error(), " "+r.Pos.LineOnly().String(), "", 1)
+		log.Log(diag.Entry{Level: diag.Warning, Pos: diag.At(r.Pos.File(), int(r.Pos.Line)), Message: "Only the node can judge " + r.Ref().Label() + ", and here: " + cause})
+		return true
+	})
+	return found
 }
 
 // inspector has the Ruby that checks declarations. Loading types is slow, so it

@@ -4,6 +4,7 @@
 //	repo.go        Repo: a control repository or a module, opened as an environment
 //	puppetfile.go  the modules that a Puppetfile installs
 //	facts.go       files of facts
+//	known.go       what a server, a snapshot or a classifier adds to them; fleet/ asks the first two
 //	subjects.go    what is compiled: nodes, node statements, roles and examples
 //	classes.go     finding a class's definition without a compile
 //	names.go       a name that a node statement's pattern matches
@@ -127,6 +128,9 @@ func moduleName(dir string) string {
 	name := cmp.Or(declared.String(), filepath.Base(dir))
 	return name[strings.LastIndexAny(name, "-/")+1:]
 }
+
+// EndRuby makes later compiles start their Ruby afresh.
+func (r *Repo) EndRuby() { r.pool.Close() }
 
 // Close ends the repository's Ruby processes.
 func (r *Repo) Close() {

@@ -38,7 +38,7 @@ func (r *Repo) Sources(res *catalog.Resource) (sources []Source, all bool) {
 		s := Source{URI: v.String()}
 		s.Module, rest, _ = strings.Cut(strings.TrimLeft(rest, "/"), "/")
 		if module, ok := r.Site.Environment.Module(s.Module); ok {
-			s.Path = module.Path("files", rest)
+			s.Path = r.Site.Environment.Locate(module.Path("files", rest))
 			_, err := os.Stat(s.Path)
 			s.Exists = err == nil && !slices.Contains(strings.Split(rest, "/"), "..")
 		}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -24,6 +25,11 @@ type Subject struct {
 	Node compile.Node
 	// Manifest, if set, is a file of the repository that replaces the main manifest.
 	Manifest string
+	// Err says why Complete could not get the node.
+	Err error
+
+	// complete, if set, returns the whole node. Until then Node may have only its name.
+	complete func(context.Context) (compile.Node, error)
 }
 
 // ErrNoSubjects keeps a review of nothing from passing.
@@ -75,9 +81,16 @@ func (r *Repo) Subjects(known *Facts, chosen Selection, log diag.Logger) ([]Subj
 	} else {
 		for _, file := range known.nodes {
 			name := file.nodeName()
-			subjects, names = append(subjects, Subject{Name: name, Node: file.node(name)}), append(names, strings.ToLower(name))
+			subjects, names = append(subjects, known.around.Real(file.node(name))), append(names, strings.ToLower(name))
+		}
+		inFiles := slices.Clone(names)
+		for _, name := range known.members {
+			if !slices.Contains(inFiles, strings.ToLower(name)) {
+				subjects, names = append(subjects, known.around.Member(name)), append(names, strings.ToLower(name))
+			}
 		}
 	}
+	real := len(subjects)
 	roles := r.roles(chosen.Roles)
 	var unmatched error
 	if chosen.Roles != "" && len(roles) == 0 {
@@ -107,11 +120,14 @@ func (r *Repo) Subjects(known *Facts, chosen Selection, log diag.Logger) ([]Subj
 			subjects = append(subjects, Subject{Name: "default on " + set.name, Node: set.node(cmp.Or(set.ownName(), "node.example.com"))})
 		}
 	}
+	for i := real; i < len(subjects); i++ {
+		subjects[i] = known.around.join(subjects[i])
+	}
 	return slices.DeleteFunc(subjects, func(s Subject) bool { return !chosen.wants(s.Name) }), unmatched
 }
 
 // NodeSubject returns a real node, given its name and a file of its facts.
-func NodeSubject(name, factsPath string) (Subject, error) {
+func NodeSubject(name, factsPath string, around Surroundings) (Subject, error) {
 	files, err := readFactFiles([]string{factsPath})
 	if err != nil {
 		return Subject{}, err
@@ -119,7 +135,7 @@ func NodeSubject(name, factsPath string) (Subject, error) {
 	if len(files) > 1 {
 		return Subject{}, fmt.Errorf("%s is a folder, and the facts of %s must be one file", factsPath, name)
 	}
-	return Subject{Name: name, Node: files[0].node(name)}, nil
+	return around.Real(files[0].node(name)), nil
 }
 
 // roleNode gives the role's fact what follows the last :: before the pattern's wildcard: "web" for role::web.

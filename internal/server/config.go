@@ -9,10 +9,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/pki"
 	"bunraku/internal/server/ca"
@@ -37,7 +37,7 @@ type Config struct {
 
 // Load reads the section [server] of puppet.conf, with flags laid over it.
 func Load(flags map[string]string) (Config, error) {
-	// Two settings that only a server supports are read, and then set aside so that the rest are checked.
+	// The settings that only a server supports are read and set aside. Serving checks the rest.
 	s, err := settings.Load(settings.Options{Section: settings.Server, Flags: flags, Lenient: true})
 	if err != nil {
 		return Config{}, err
@@ -46,11 +46,14 @@ func Load(flags map[string]string) (Config, error) {
 	if os.Geteuid() == 0 && !s.IsSet("vardir") {
 		handled["vardir"] = serviceVardir
 	}
-	if s.String("node_terminus") == "exec" {
-		handled["node_terminus"], config.Classifier = "plain", strings.Fields(s.String("external_nodes"))
-		if len(config.Classifier) == 0 || !filepath.IsAbs(config.Classifier[0]) {
-			return config, errors.New("node_terminus = exec needs the absolute path of a program in external_nodes")
-		}
+	if config.Classifier, err = compile.ClassifierOf(s); err != nil {
+		return config, err
+	}
+	if config.Classifier != nil {
+		handled["node_terminus"] = "plain"
+	}
+	if s.String("facts_terminus") == "puppetdb" {
+		handled["facts_terminus"] = "facter"
 	}
 	config.Settings, err = s.With(handled)
 	return config, err
@@ -58,11 +61,9 @@ func Load(flags map[string]string) (Config, error) {
 
 // checkServing refuses settings that would make a server do less than was asked of it.
 func (c Config) checkServing() error {
-	s := c.Settings
-	for _, processor := range s.List("reports") {
-		if processor != "store" && processor != "none" {
-			return fmt.Errorf("the server has no report processor '%s'; reports must be store or none", processor)
-		}
+	s, err := c.Settings.Strict(nil)
+	if err != nil {
+		return err
 	}
 	if policy := s.String("autosign"); policy != "true" && policy != "false" && !filepath.IsAbs(policy) {
 		return fmt.Errorf("autosign must be true, false or an absolute path, not '%s'", policy)
@@ -81,15 +82,6 @@ func (c Config) checkServing() error {
 		return errors.New("the server names each node by its certificate, so node_name_fact and node_name_value must not be set for it")
 	}
 	return nil
-}
-
-// warnOfMountRules says that every node may read every mount, as in Puppet 7, whatever older rules the file has.
-func (c Config) warnOfMountRules(log *slog.Logger) {
-	path := c.Settings.String("fileserverconfig")
-	text, _ := os.ReadFile(path) // a request for a mount reports it
-	if rule := regexp.MustCompile(`(?m)^\s*(deny\s|allow\s+[^*\s]|allow\s+\*\S).*`).Find(text); rule != nil {
-		log.Warn("allow and deny have no effect: any node may read any mount", "file", path, "rule", strings.TrimSpace(string(rule)))
-	}
 }
 
 func (c Config) location() string {

@@ -108,16 +108,9 @@ func TestReportsAreFoundByJobAndExpire(t *testing.T) {
 	s.command("report list", 0, "a.test", "!old.test")
 }
 
-func TestRulesForMountsAreNotIgnoredInSilence(t *testing.T) {
-	for rule, says := range (texts{"allow *": "!no effect", "allow *.example.com": "no effect", "deny *": "no effect"}) {
-		s := newSite(t, texts{"conf/fileserver.conf": "[m]\r\n  path /srv\r\n  " + rule + "\r\n"}, texts{"database": "mysql://stops/it"})
-		s.command("serve", 1, says)
-	}
-}
-
 func TestBadSettingsStopTheServerBeforeItMakesAnything(t *testing.T) {
 	for flag, says := range (texts{
-		"--autosign yes": "autosign must be", "--reports puppetdb": "no report processor 'puppetdb'", "--node_terminus exec": "external_nodes",
+		"--autosign yes": "autosign must be", "--trusted_external_command /x": "not supported", "--node_terminus exec": "external_nodes",
 		"--max_environments 0": "more than 0", "--database mysql://db/x": "postgres:// URL",
 	}) {
 		s := newSite(t, nil, nil)

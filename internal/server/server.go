@@ -2,12 +2,16 @@
 //
 //	server.go  starting, housekeeping, and stopping gracefully
 //	config.go  the settings, the database and the CA that they name
+//	processors.go  the report processors that they name
 //
 //	store/     all state, in SQLite or PostgreSQL
 //	ca/        the certificate authority
 //	code/      one whole version of each environment at a time
 //	files/     the file server
 //	catalogs/  classifying and compiling
+//	classes/   listing an environment's classes
+//	reports/   delivering reports to processors
+//	rules/     the site's own access rules
 //	pack/      compressing replies and reports
 //	jobs/      the jobs and deployments that operators hand over
 //	durable/   running them on Temporal
@@ -30,6 +34,7 @@ import (
 	"bunraku/internal/server/catalogs"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/jobs"
+	"bunraku/internal/server/rules"
 )
 
 const (
@@ -56,7 +61,9 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if err := config.checkServing(); err != nil {
 		return nil, err
 	}
-	config.warnOfMountRules(log)
+	if s.Auth, err = rules.ReadAuth(s.Settings.String("confdir")); err != nil {
+		return nil, err
+	}
 	if s.Store, err = config.OpenStore(ctx, true); err != nil {
 		return nil, err
 	}
@@ -78,6 +85,9 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	s.Jobs = &jobs.Service{Store: s.Store, Engine: config.Engine, KeepEvents: s.Settings.Duration("report_ttl")}
 	own, err := s.CA.ServerCertificate(ctx, s.Settings.String("certname"), config.altNames())
 	if err != nil {
+		return nil, err
+	}
+	if err := s.addProcessors(own); err != nil {
 		return nil, err
 	}
 	handler := api.New(s.Parts)
@@ -130,6 +140,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		tasks.Go(func() { stop(server.Serve(listener)) })
 	}
 	tasks.Go(func() { s.keepHouse(running) })
+	tasks.Go(func() { s.Processors.Run(running) })
 	s.Log.Info("listening", "address", s.Address, "metrics", s.MetricsAddress)
 	<-running.Done()
 
@@ -171,5 +182,10 @@ func (s *Server) ExpireReports(ctx context.Context) {
 		s.Log.Error("cannot expire reports", "error", err)
 	} else if count > 0 {
 		s.Log.Info("expired reports", "count", count)
+	}
+	if count, err := s.Store.ExpireDeliveries(ctx, time.Now().Add(-ttl)); err != nil && ctx.Err() == nil {
+		s.Log.Error("cannot expire reports", "error", err)
+	} else if count > 0 {
+		s.Log.Error("dropped reports that their processor had not taken within report_ttl", "count", count)
 	}
 }

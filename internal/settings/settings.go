@@ -204,6 +204,14 @@ func (s *Settings) With(flags map[string]string) (*Settings, error) {
 	return &out, nil
 }
 
+// Strict makes lenient settings refuse what is unsupported, but for some that
+// the caller has seen to. It lays those over s, with their default values.
+func (s *Settings) Strict(handled map[string]string) (*Settings, error) {
+	strict := *s
+	strict.lenient = false
+	return strict.With(handled)
+}
+
 // Warnings returns the lines of puppet.conf that have no effect, for the log.
 func (s *Settings) Warnings() []error { return s.warnings }
 

@@ -64,7 +64,7 @@ func (a *app) check(cmd *cobra.Command, f checkFlags, dir string) error {
 	opts := check.Options{Base: base, Quiet: quiet}
 	if !f.filesOnly {
 		var known *review.Facts
-		if known, err = f.facts(ctx, repo, log); err != nil {
+		if known, err = a.knownFacts(ctx, f.subjectFlags, repo, log); err != nil {
 			return err
 		}
 		if opts.Subjects, err = repo.Subjects(known, f.Selection, log); err != nil {

@@ -13,6 +13,7 @@ func (a *app) commands() []*cobra.Command {
 		a.checkCommand(),
 		a.diffCommand(),
 		a.explainCommand(),
+		a.snapshotCommand(),
 		a.describeCommand(),
 		a.resourceCommand(),
 		a.parserCommand(),

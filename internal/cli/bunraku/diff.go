@@ -40,7 +40,7 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) diff(cmd *cobra.Command, f diffFlags, args []string) error {
-	s, err := a.settings(settings.User)
+	s, err := settings.Load(settings.Options{Flags: a.flags, AsPuppet: a.asPuppet, Lenient: true})
 	if err = errors.Join(err, f.Validate(), diff.Ignore(f.ignore).Validate()); err != nil {
 		return err
 	}
@@ -81,6 +81,6 @@ func (a *app) diffRevisions(cmd *cobra.Command, f diffFlags, revisions []string)
 	defer repo.Close()
 	return diff.Revisions(ctx, diff.Request{
 		Working: repo, Old: revisions[0], New: revisions[1], Selection: f.Selection, Ignore: f.ignore, Log: log,
-		Facts: func(newer *review.Repo) (*review.Facts, error) { return f.facts(ctx, newer, log) },
+		Facts: func(newer *review.Repo) (*review.Facts, error) { return a.knownFacts(ctx, f.subjectFlags, newer, log) },
 	})
 }

@@ -18,8 +18,8 @@ import (
 )
 
 type explainFlags struct {
-	dir, node, factsFile string
-	format               cli.Format
+	dir, node, factsFile, snapshot string
+	format                         cli.Format
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -36,7 +36,8 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.factsFile, "facts", "", "a JSON or YAML `file` of the node's facts, in place of this machine's")
-	flags.StringVar(&f.node, "node", "", "the `name` of a catalog that check compiles in the repository")
+	flags.StringVar(&f.node, "node", "", "the `name` of a catalog that check compiles in the repository, or with --server of any node")
+	addSnapshotFlag(flags, &f.snapshot)
 	flags.StringVar(&f.dir, "repo", "", "the `folder` of a control repository, in place of an environment (default . with --node)")
 	f.format.Add(flags)
 	return cmd
@@ -62,7 +63,11 @@ func (a *app) explain(cmd *cobra.Command, f explainFlags, args []string) error {
 		return err
 	}
 	defer repo.Close()
-	subject, err := f.subject(ctx, repo, log)
+	around, err := a.surroundings(ctx, repo.Site.Settings, f.snapshot, log)
+	if err != nil {
+		return err
+	}
+	subject, err := f.subject(ctx, repo, around, log)
 	if err != nil {
 		return err
 	}
@@ -81,7 +86,12 @@ func (a *app) explainedRepo(ctx context.Context, f explainFlags) (*review.Repo, 
 	if f.dir != "" || f.node != "" {
 		return a.openRepo(ctx, f.dir)
 	}
-	site, log, err := a.site(settings.User)
+	s, err := a.reviewSettings(settings.User)
+	if err != nil {
+		return nil, nil, err
+	}
+	log := a.logger(s)
+	site, err := compile.NewSite(s, log)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -89,23 +99,37 @@ func (a *app) explainedRepo(ctx context.Context, f explainFlags) (*review.Repo, 
 }
 
 // subject is the node as compile has it, unless --node names one of the repository's.
-func (f explainFlags) subject(ctx context.Context, repo *review.Repo, log diag.Logger) (review.Subject, error) {
+func (f explainFlags) subject(ctx context.Context, repo *review.Repo, around review.Surroundings, log diag.Logger) (_ review.Subject, err error) {
+	var node compile.Node
 	switch {
 	case f.node != "":
-		return f.namedSubject(ctx, repo, log)
+		return f.namedSubject(ctx, repo, around, log)
+	case around.Fleet != nil:
+		return review.Subject{}, errNoNode
 	case f.factsFile != "":
 		given, err := compile.ReadFacts(f.factsFile)
-		return review.Subject{Node: compile.Node{Facts: facts.FromHash(given)}}, err
+		if err != nil {
+			return review.Subject{}, err
+		}
+		node.Facts = facts.FromHash(given)
+	default:
+		node, err = repo.Site.LocalNode(ctx, facts.Options{}, log)
 	}
-	node, err := repo.Site.LocalNode(ctx, facts.Options{}, log)
-	return review.Subject{Node: node}, err
+	if around.Classifier != nil {
+		node.Name = repo.Site.Settings.String("node_name_value")
+	}
+	return around.Real(node), err
 }
 
-func (f explainFlags) namedSubject(ctx context.Context, repo *review.Repo, log diag.Logger) (review.Subject, error) {
+func (f explainFlags) namedSubject(ctx context.Context, repo *review.Repo, around review.Surroundings, log diag.Logger) (review.Subject, error) {
 	if f.factsFile != "" {
-		return review.NodeSubject(f.node, f.factsFile)
+		return review.NodeSubject(f.node, f.factsFile, around)
 	}
-	known, err := repo.ReadFacts(ctx, nil, nil, log)
+	if around.Fleet != nil {
+		_, err := around.Fleet.Member(f.node)
+		return around.Member(f.node), err
+	}
+	known, err := repo.ReadFacts(ctx, nil, nil, around, log)
 	if err != nil {
 		return review.Subject{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"bunraku/internal/client"
+	"bunraku/internal/diag"
 	"bunraku/internal/orchestrate/handover"
 	"bunraku/internal/settings"
 )
@@ -37,10 +38,14 @@ func (a *app) handOver(cmd *cobra.Command, local ...string) (_ *handover.Server,
 	if err != nil {
 		return nil, nil, err
 	}
-	log := a.logger(s)
+	server, err := operatorClient(s, a.logger(s))
+	return &handover.Server{Client: server}, s, err
+}
+
+func operatorClient(s *settings.Settings, log diag.Logger) (*client.Client, error) {
 	id, err := client.SSL{Settings: s, Log: log}.Load()
 	if err != nil {
-		return nil, nil, fmt.Errorf("--server needs an operator's certificate, from 'bunraku-server ca generate NAME --ca-client': %w", err)
+		return nil, fmt.Errorf("--server needs an operator's certificate, from 'bunraku-server ca generate NAME --ca-client': %w", err)
 	}
-	return &handover.Server{Client: client.New(s, id, log)}, s, nil
+	return client.New(s, id, log), nil
 }

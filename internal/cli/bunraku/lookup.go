@@ -2,6 +2,7 @@ package bunraku
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/lang/hiera"
+	"bunraku/internal/review"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -20,6 +22,7 @@ import (
 
 type lookupFlags struct {
 	merge, knockout, valueType, fallback, node, factsFile, format string
+	snapshot                                                      string
 	sortArrays, mergeHashArrays, explain, explainOptions, compile bool
 }
 
@@ -42,7 +45,8 @@ func (a *app) lookupCommand() *cobra.Command {
 	flags.StringVar(&f.fallback, "default", "", "the `value` if no key has one")
 	flags.BoolVar(&f.explain, "explain", false, "print every place that was searched")
 	flags.BoolVar(&f.explainOptions, "explain-options", false, "print how lookup_options were found")
-	flags.StringVar(&f.node, "node", "", "the `name` of another node, whose facts --facts gives")
+	flags.StringVar(&f.node, "node", "", "the `name` of another node, whose facts --facts, --server or --snapshot gives")
+	addSnapshotFlag(flags, &f.snapshot)
 	flags.StringVar(&f.factsFile, "facts", "", "a JSON or YAML `file` of facts")
 	flags.BoolVarP(&f.compile, "compile", "c", false, "compile first, so that the manifest's variables are set")
 	addRenderFlags(flags, &f.format, "", "the `format`: s, json or yaml (default yaml, or s to explain)")
@@ -86,11 +90,16 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 		return err
 	}
 	a.lenient = !f.compile
-	site, log, err := a.site(settings.Server)
+	s, err := a.reviewSettings(settings.Server)
 	if err != nil {
 		return err
 	}
-	node, err := f.subject(cmd, site, log)
+	log := a.logger(s)
+	around, err := a.surroundings(cmd.Context(), s, f.snapshot, log)
+	if err != nil {
+		return err
+	}
+	site, node, err := f.open(cmd.Context(), s, around, log)
 	if err != nil {
 		return err
 	}
@@ -118,17 +127,54 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 	return f.print(cmd, q.Explain, v, err)
 }
 
-// subject returns the node to look up for. Another node has only the facts in
-// the file: this machine's would give answers that the node never gets.
-func (f lookupFlags) subject(cmd *cobra.Command, site *compile.Site, log diag.Logger) (node compile.Node, err error) {
+// open returns the node, and the environment that its server would give it, unless --environment names one.
+func (f lookupFlags) open(ctx context.Context, s *settings.Settings, around review.Surroundings, log diag.Logger) (site *compile.Site, node compile.Node, err error) {
 	var given *value.Hash
 	if f.factsFile != "" {
 		if given, err = compile.ReadFacts(f.factsFile); err != nil {
-			return node, err
+			return nil, node, err
 		}
 	}
+	class, err := f.classify(ctx, s, around)
+	if err == nil && class.Environment != "" && !s.SetByFlag("environment") {
+		s, err = s.With(map[string]string{"environment": class.Environment})
+	}
+	if err == nil {
+		site, err = compile.NewSite(s, log)
+	}
+	if err != nil {
+		return nil, node, err
+	}
+	if around.Fleet == nil {
+		node, err = f.subject(ctx, site, given, log)
+		return site, node.Classified(class), err
+	}
+	if node, err = around.Fleet.Node(f.node); err != nil {
+		return nil, node, err
+	}
+	node.Facts = node.Facts.With(given)
+	return site, around.Fleet.Join(node, site.Environment.Name), nil
+}
+
+// classify gives only the environment of a fleet's node, which brings the rest with it.
+func (f lookupFlags) classify(ctx context.Context, s *settings.Settings, around review.Surroundings) (compile.Classification, error) {
+	switch {
+	case around.Fleet != nil && f.node == "":
+		return compile.Classification{}, errNoNode
+	case around.Fleet != nil:
+		member, err := around.Fleet.Member(f.node)
+		return compile.Classification{Environment: member.Environment}, err
+	case around.Classifier != nil:
+		return around.Classifier.Ask(ctx, cmp.Or(f.node, s.String("node_name_value")))
+	}
+	return compile.Classification{}, nil
+}
+
+// subject returns the node to look up for. Another node has only the facts in
+// the file: this machine's would give answers that the node never gets.
+func (f lookupFlags) subject(ctx context.Context, site *compile.Site, given *value.Hash, log diag.Logger) (node compile.Node, err error) {
 	if f.node == "" || f.node == site.Settings.String("certname") {
-		if node, err = site.LocalNode(cmd.Context(), facts.Options{}, log); err == nil {
+		if node, err = site.LocalNode(ctx, facts.Options{}, log); err == nil {
 			node.Facts = node.Facts.With(given)
 		}
 		if certname, ok := given.Field("clientcert"); ok {
@@ -137,7 +183,7 @@ func (f lookupFlags) subject(cmd *cobra.Command, site *compile.Site, log diag.Lo
 		return node, err
 	}
 	if given == nil {
-		return node, fmt.Errorf("No facts available for target node: %s. Give them with --facts", f.node)
+		return node, fmt.Errorf("No facts available for target node: %s. Give them with --facts, or use --server", f.node)
 	}
 	return compile.Node{Name: f.node, Facts: facts.FromHash(given), Trusted: compile.LocalTrust(f.node)}, nil
 }

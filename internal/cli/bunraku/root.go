@@ -23,6 +23,8 @@ type app struct {
 	asPuppet bool
 	// lenient is set by a command that no unsupported setting could affect.
 	lenient bool
+	// classifier is set by reviewSettings.
+	classifier compile.Classifier
 	// stdoutIsData sends all of a run's log to standard error.
 	stdoutIsData   bool
 	verbose, debug bool

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,10 +61,16 @@ func (c *checker) eachFile(ctx context.Context, paths []string, check func(i int
 	items := make([]Item, len(paths))
 	err := review.Each(ctx, len(paths), func(i int) error {
 		start := time.Now()
-		if source, err := loader.ReadSource(paths[i]); err != nil {
-			c.report(Configuration, Error, inFile(err, paths[i]), nil)
-		} else {
+		source, err := loader.ReadSource(paths[i])
+		switch {
+		case err == nil:
 			check(i, source)
+		case errors.Is(err, fs.ErrNotExist):
+			// It was listed, so it is a link, perhaps to what only the server has. A compile that needs it fails.
+			target, _ := os.Readlink(paths[i])
+			c.report(Configuration, Warning, diag.Errorf(diag.At(paths[i], 0), "Not checked: it is a link to %s, which is not here", target), nil)
+		default:
+			c.report(Configuration, Error, inFile(err, paths[i]), nil)
 		}
 		items[i] = Item{Name: c.repo.Shorten(paths[i], c.result.base), Seconds: seconds(start)}
 		return nil

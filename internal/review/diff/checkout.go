@@ -16,8 +16,8 @@ import (
 
 // side is the working tree, or a revision that is checked out.
 type side struct {
-	revision string
-	repo     *review.Repo
+	revision, commit string
+	repo             *review.Repo
 	// home is the working tree's folder, which stands for the side's own in all that is compared.
 	home string
 	// temp is "" for the working tree. A checkout is at the real one's whole path beneath it.
@@ -26,6 +26,8 @@ type side struct {
 	top, dir string
 	// served holds a func() (map[string]content, error) for each source that was read.
 	served sync.Map
+	// located holds, for each path that code or a hiera.yaml named, the one that was read.
+	located sync.Map
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
@@ -43,6 +45,7 @@ func openSides(ctx context.Context, working *review.Repo, revisions []string, lo
 		s := &side{revision: revision, home: working.Dir}
 		if sides = append(sides, s); revision == "" {
 			s.repo = working
+			working.Site.Environment.Relocate = s.locate
 		} else if err := s.fill(ctx); err != nil {
 			return sides, err
 		}
@@ -52,7 +55,7 @@ func openSides(ctx context.Context, working *review.Repo, revisions []string, lo
 	}
 	for _, s := range sides {
 		if s.repo == nil && err == nil {
-			err = s.failure(s.open(ctx, working.Site.Settings, log))
+			err = s.failure(s.open(ctx, working.Site.Settings))
 		}
 	}
 	return sides, err
@@ -69,7 +72,7 @@ func (s *side) fill(ctx context.Context) (err error) {
 	if s.top, err = git(ctx, s.home, nil, "rev-parse", "--show-toplevel"); err != nil {
 		return err
 	}
-	commit, err := git(ctx, s.top, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", s.revision+"^{commit}")
+	s.commit, err = git(ctx, s.top, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", s.revision+"^{commit}")
 	if err != nil {
 		return &diag.Error{
 			Message: fmt.Sprintf("'%s' is not a revision of %s", s.revision, s.top),
@@ -82,14 +85,14 @@ func (s *side) fill(ctx context.Context) (err error) {
 	}
 	s.temp = resolved(temp)
 	s.dir = s.temp + resolved(s.home)
-	if err = s.checkOut(ctx, s.top, commit); err == nil && !exists(s.dir) {
+	if err = s.checkOut(ctx, s.top, s.commit); err == nil && !exists(s.dir) {
 		err = fmt.Errorf("it has no folder %s", s.outside(s.dir))
 	}
 	s.linkSurroundings()
 	return s.failure(err)
 }
 
-func (s *side) open(ctx context.Context, given *settings.Settings, log diag.Logger) error {
+func (s *side) open(ctx context.Context, given *settings.Settings) error {
 	// What git ignores, such as keys and private data, belongs to no revision.
 	ignored, err := git(ctx, s.top, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
@@ -103,7 +106,7 @@ func (s *side) open(ctx context.Context, given *settings.Settings, log diag.Logg
 		return err
 	}
 	if s.repo, err = review.Open(ctx, moved, s.dir); err == nil {
-		s.followAbsolutePaths(log)
+		s.followAbsolutePaths()
 	}
 	return err
 }
@@ -121,6 +124,12 @@ func (s *side) checkOut(ctx context.Context, top, commit string) error {
 		}
 	}
 	for entry := range strings.SplitSeq(listing, "\x00") {
+		if strings.HasPrefix(entry, "120000 ") {
+			_, path, _ := strings.Cut(entry, "\t")
+			if err := s.keepLinkInside(s.temp + filepath.Join(top, path)); err != nil {
+				return err
+			}
+		}
 		if rest, isSubmodule := strings.CutPrefix(entry, "160000 "); isSubmodule {
 			about, path, _ := strings.Cut(rest, "\t")
 			// One that was never fetched is empty in the working tree too.

@@ -7,6 +7,7 @@
 //	compare.go   the resources that differ between two catalogs
 //	values.go    how two values of a parameter differ, without secrets
 //	served.go    the content of puppet:/// sources
+//	coverage.go  what differs and was not compared; opens_linux.go sees what is read
 //	group.go     gathering the nodes that change alike
 //	text.go      the result for people
 package diff
@@ -34,7 +35,9 @@ type Result struct {
 	Added     []string `json:"added"`
 	Removed   []string `json:"removed"`
 	Unchanged []string `json:"unchanged"`
-	Summary   Summary  `json:"summary"`
+	// Uncompared is empty for two catalog files.
+	Uncompared Uncompared `json:"uncompared"`
+	Summary    Summary    `json:"summary"`
 }
 
 // Summary counts catalogs. One that is added, removed or mended counts as changed.
@@ -72,7 +75,12 @@ type outcome struct {
 	inOld, inNew   bool
 	oldErr, newErr string
 	changes        []*Change
+	// collects says that a collector had no other nodes' exports to look at.
+	collects bool
 }
+
+// pair is a subject as the old and the new side have it. One of the two may be nil.
+type pair [2]*review.Subject
 
 // Revisions compiles each subject at both revisions, on all cores.
 func Revisions(ctx context.Context, req Request) (*Result, error) {
@@ -83,6 +91,11 @@ func Revisions(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	watch, err := watchCoverage(ctx, sides[0], sides[1])
+	if err != nil {
+		return nil, err
+	}
+	defer watch.opens.close()
 	pairs, err := pairSubjects(req, sides)
 	if err != nil {
 		return nil, err
@@ -95,16 +108,27 @@ func Revisions(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gather(req.Old, cmp.Or(req.New, "the working tree"), outcomes), nil
+	var unchanged []pair
+	for i, o := range outcomes {
+		if o.inOld && o.inNew && len(o.changes) == 0 && o.oldErr+o.newErr == "" {
+			unchanged = append(unchanged, pairs[i])
+		}
+	}
+	if err := watch.requireOwnFiles(ctx, unchanged); err != nil {
+		return nil, err
+	}
+	result := gather(req.Old, cmp.Or(req.New, "the working tree"), outcomes)
+	files, plugins := watch.uncompared()
+	result.Uncompared.Files, result.Uncompared.Plugins = sorted(files), sorted(plugins)
+	return result, nil
 }
 
-// pairSubjects returns each subject as the old and the new side have it. One of the two may be nil.
-func pairSubjects(req Request, sides []*side) ([][2]*review.Subject, error) {
+func pairSubjects(req Request, sides []*side) ([]pair, error) {
 	known, err := req.Facts(sides[1].repo)
 	if err != nil {
 		return nil, err
 	}
-	var pairs [][2]*review.Subject
+	var pairs []pair
 	index := map[string]int{}
 	for _, i := range []int{1, 0} {
 		subjects, err := sides[i].repo.Subjects(known, req.Selection, req.Log)
@@ -113,7 +137,7 @@ func pairSubjects(req Request, sides []*side) ([][2]*review.Subject, error) {
 		}
 		for _, subject := range subjects {
 			if _, seen := index[subject.Name]; !seen {
-				index[subject.Name], pairs = len(pairs), append(pairs, [2]*review.Subject{})
+				index[subject.Name], pairs = len(pairs), append(pairs, pair{})
 			}
 			pairs[index[subject.Name]][i] = &subject
 		}
@@ -127,23 +151,26 @@ func pairSubjects(req Request, sides []*side) ([][2]*review.Subject, error) {
 
 func quiet(diag.Entry) {}
 
-func comparePair(ctx context.Context, sides []*side, pair [2]*review.Subject, ignore Ignore) (outcome, error) {
+func comparePair(ctx context.Context, sides []*side, pair pair, ignore Ignore) (outcome, error) {
 	either := cmp.Or(pair[1], pair[0])
 	o := outcome{name: either.Name, certname: either.Node.Name, inOld: pair[0] != nil, inNew: pair[1] != nil}
 	if !o.inNew {
 		return o, nil
 	}
+	// A node is fetched and classified once, so that both sides get the same.
+	whole := pair[1].Complete(ctx)
 	compiled := [2]*review.Compiled{{}, {}}
 	for i, subject := range pair {
 		if subject == nil {
 			continue
 		}
-		if err := sides[i].repo.Compile(ctx, *subject, false, diag.LoggerFunc(quiet), func(c *review.Compiled) { compiled[i] = c }); err != nil {
+		if err := sides[i].repo.Compile(ctx, whole, false, diag.LoggerFunc(quiet), func(c *review.Compiled) { compiled[i] = c }); err != nil {
 			return o, err
 		}
 	}
 	c := newComparison(version{compiled[0], sides[0]}, version{compiled[1], sides[1]}, ignore)
 	o.oldErr, o.newErr = c.failure(c.old), c.failure(c.new)
+	o.collects = compiled[0].Uncollected || compiled[1].Uncollected
 	if compiled[0].Catalog != nil && compiled[1].Catalog != nil {
 		o.changes = c.changes()
 	}

@@ -29,7 +29,11 @@ func gather(old, new string, outcomes []outcome) *Result {
 	r := &Result{Old: old, New: new, Failures: []*Failure{}, Summary: Summary{Catalogs: len(outcomes)}}
 	slices.SortFunc(outcomes, func(a, b outcome) int { return strings.Compare(a.name, b.name) })
 	failures := map[[2]string]*Failure{}
+	r.Uncompared = Uncompared{Files: []string{}, Plugins: []string{}, Collectors: []string{}}
 	for _, o := range outcomes {
+		if o.collects {
+			r.Uncompared.Collectors = append(r.Uncompared.Collectors, o.name)
+		}
 		switch {
 		case o.oldErr != "" || o.newErr != "":
 			r.noteFailure(o, failures)

@@ -2,48 +2,59 @@ package diff
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"bunraku/internal/diag"
-	"bunraku/internal/lang/hiera"
-	"bunraku/internal/lang/loader"
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
 )
 
 // followAbsolutePaths keeps a revision from being compiled with the working tree's
-// code, or else with its data in silence, where its files name those by absolute paths.
-func (s *side) followAbsolutePaths(log diag.Logger) {
-	site := s.repo.Site
-	env := site.Environment
-	env.Manifest, env.ModulePath = s.inside(env.Manifest), slices.Clone(env.ModulePath)
+// code or data, where its files name those by absolute paths or through links.
+func (s *side) followAbsolutePaths() {
+	env := s.repo.Site.Environment
+	env.Manifest, env.ModulePath, env.Relocate = s.inside(env.Manifest), slices.Clone(env.ModulePath), s.locate
 	for i, dir := range env.ModulePath {
 		env.ModulePath[i] = s.inside(dir)
 	}
-	for _, config := range []string{site.Settings.String("hiera_config"), filepath.Join(s.dir, "hiera.yaml")} {
-		source, err := loader.ReadSource(config)
-		if err != nil {
-			continue
-		}
-		files, _ := site.Hiera.DataFiles(source) // the compiles report a fault
-		if i := slices.IndexFunc(files, func(f hiera.DataFile) bool { return s.inside(f.Path) != f.Path }); i >= 0 {
-			log.Log(diag.Entry{Level: diag.Warning, Message: fmt.Sprintf(
-				"%s has an absolute datadir, so %s reads the working tree's %s, and changes to such files are not shown",
-				s.outside(config), s.revision, files[i].Path)})
-		}
-	}
 }
 
-// inside returns the checkout's path for one of the working tree, and any other as it is.
+// locate is inside, but remembers: every compile asks about the same paths.
+func (s *side) locate(path string) string {
+	known, found := s.located.Load(path)
+	if !found {
+		known, _ = s.located.LoadOrStore(path, s.inside(path))
+	}
+	return known.(string)
+}
+
+// inside returns the checkout's path for one that leads into the working tree, and any other as it is.
 func (s *side) inside(path string) string {
-	if real := resolved(path); path != "" && !review.Within(path, s.temp) && review.Within(real, s.top) {
+	if s.temp == "" || path == "" {
+		return path
+	}
+	real := resolved(path)
+	switch {
+	case review.Within(real, s.temp):
+		return path
+	case review.Within(filepath.Clean(path), s.top) && !review.Within(path, s.temp):
+		// The links on the way must be the revision's.
+		return s.temp + path
+	case review.Within(real, s.top):
 		return s.temp + real
 	}
 	return path
+}
+
+// keepLinkInside points a link of the checkout at the revision's own file, if it names the working tree's.
+func (s *side) keepLinkInside(link string) error {
+	target, err := os.Readlink(link)
+	if err != nil || !filepath.IsAbs(target) || s.inside(target) == target {
+		return nil // With core.symlinks off, git writes a plain file.
+	}
+	return errors.Join(os.Remove(link), os.Symlink(s.inside(target), link))
 }
 
 // outside returns the working tree's path for one of the checkout.

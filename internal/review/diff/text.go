@@ -38,6 +38,7 @@ func (r *Result) WriteText(w io.Writer, color bool) error {
 		heading(map[string]string{"old": "Failing only in " + r.Old, "new": "Failing in " + r.New, "both": "Failing in both"}[f.At]+", ", f.Catalogs)
 		out.WriteString(review.Indent(f.Message, "  ") + "\n")
 	}
+	out.WriteString(r.Uncompared.text())
 	s := r.Summary
 	fmt.Fprintf(&out, "Compared %s between %s and %s: %d changed, %d unchanged, %d failed\n",
 		review.Count(s.Catalogs, "catalog"), r.Old, r.New, s.Changed, s.Unchanged, s.Failed)
@@ -47,6 +48,26 @@ func (r *Result) WriteText(w io.Writer, color bool) error {
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+func (u Uncompared) text() string {
+	var text string
+	for _, part := range []struct {
+		why   string
+		names []string
+	}{
+		{"changed, and read by none of these catalogs", u.Files},
+		{"changed, and run on the nodes", u.Plugins},
+		{"what these collect from other nodes, which needs --server or --snapshot", u.Collectors},
+	} {
+		if len(part.names) > 0 {
+			text += "  " + part.why + ": " + diag.PrintableLine(review.List(part.names, mostNamed)) + "\n"
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return "Not compared:\n" + text + "\n"
 }
 
 func (c *Change) text() string {

@@ -3,12 +3,15 @@
 //	api.go      the steps of every request: identify, authorize, answer, log
 //	routes.go   each endpoint, and who may use it
 //	dated.go    the one exception: a certificate with a date before its node's name
+//	access.go   the site's own rules, in auth.conf and fileserver.conf
 //	call.go     one request: its body, its reply, and their limits
 //	memory.go   how much all requests together may hold
 //	errors.go   what each failure looks like to an agent
 //	ca.go       certificates
 //	node.go     catalogs, classification, facts and reports
 //	files.go    the file server and the bucket
+//	classes.go  an environment's classes
+//	fleet.go    what check, diff and the like ask about the nodes
 //	jobs.go     the environment catalog, jobs and deployments
 //	status.go   health, and the list of environments
 //	metrics.go  what Prometheus reads
@@ -27,6 +30,8 @@ import (
 	"bunraku/internal/server/catalogs"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/jobs"
+	"bunraku/internal/server/reports"
+	"bunraku/internal/server/rules"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
 )
@@ -39,7 +44,10 @@ type Parts struct {
 	Environments *code.Environments
 	Catalogs     *catalogs.Service
 	Jobs         *jobs.Service
-	Log          *slog.Logger
+	Processors   *reports.Processors
+	// Auth is nil unless the site has an auth.conf.
+	Auth rules.Auth
+	Log  *slog.Logger
 }
 
 // API is an http.Handler for connections whose client certificates TLS has verified.
@@ -52,7 +60,7 @@ type API struct {
 
 // New returns the API.
 func New(parts Parts) *API {
-	a := &API{Parts: parts, metrics: newMetrics(parts.Catalogs.Queue)}
+	a := &API{Parts: parts, metrics: newMetrics(parts.Catalogs.Queue, parts.Store)}
 	a.memory.limit = bodiesInMemory * int64(parts.Settings.Int("max_request_size"))
 	a.routes = a.allRoutes()
 	return a
@@ -105,6 +113,9 @@ func (a *API) answer(c *call) (err error) {
 		return c.forbidden(why)
 	}
 	if err := c.prepare(found, int64(a.Settings.Int("max_request_size"))); err != nil {
+		return err
+	}
+	if err := a.checkAuth(c); err != nil {
 		return err
 	}
 	return found.handle(c)

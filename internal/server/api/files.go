@@ -16,7 +16,10 @@ import (
 
 // withMounts runs work on the files of a call's environment, perhaps more than once.
 func (a *API) withMounts(c *call, work func(*code.Deployment, files.Mounts, files.Query) error) error {
-	if err := c.readForm(smallBody); err != nil {
+	if err := a.readForm(c, smallBody); err != nil {
+		return err
+	}
+	if err := a.checkMount(c); err != nil {
 		return err
 	}
 	query, err := files.ParseQuery(c.params)
@@ -120,7 +123,7 @@ func (a *API) backup(c *call) error {
 }
 
 func (a *API) restore(c *call) error {
-	if err := c.readForm(smallBody); err != nil {
+	if err := a.readForm(c, smallBody); err != nil {
 		return err
 	}
 	if c.params.Has("diff_with") || c.params.Has("list_all") {

@@ -1,13 +1,16 @@
 package api
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"bunraku/internal/server/catalogs"
+	"bunraku/internal/server/store"
 )
 
 // metrics has no label that a client chooses, so its size is bounded.
@@ -17,7 +20,7 @@ type metrics struct {
 	seconds           *prometheus.HistogramVec
 }
 
-func newMetrics(queue *catalogs.Queue) *metrics {
+func newMetrics(queue *catalogs.Queue, db *store.Store) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
@@ -35,6 +38,15 @@ func newMetrics(queue *catalogs.Queue) *metrics {
 	m.registry.MustRegister(m.requests, m.reports, m.seconds,
 		gauge("bunraku_compiles_running", "Catalogs being compiled.", queue.Running),
 		gauge("bunraku_compiles_waiting", "Requests for catalogs that are not being compiled.", queue.Waiting),
+		gauge("bunraku_reports_waiting", "Reports that a processor has yet to take, or -1 if the database does not say.", func() int {
+			ctx, release := context.WithTimeout(context.Background(), 5*time.Second)
+			defer release()
+			count, err := db.CountDeliveries(ctx)
+			if err != nil {
+				return -1
+			}
+			return count
+		}),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }

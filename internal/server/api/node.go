@@ -42,7 +42,7 @@ func Engine(log *slog.Logger) diag.Logger {
 
 func (a *API) catalog(c *call) error {
 	// The body comes first, so that a slow sender holds no place.
-	if err := c.readForm(c.maxBody); err != nil {
+	if err := a.readForm(c, c.maxBody); err != nil {
 		return err
 	}
 	encoded, err := a.compile(c)
@@ -164,13 +164,15 @@ func (a *API) report(c *call) error {
 	case len(head.Job) > maxJobID || strings.ContainsFunc(head.Job, unicode.IsControl):
 		return badRequest("a report's job_id must be at most %d bytes, without control characters", maxJobID)
 	}
-	processors := []string{}
-	if slices.Contains(a.Settings.List("reports"), "store") {
+	processors := slices.DeleteFunc(append([]string{}, a.Settings.List("reports")...), func(name string) bool { return name == "none" })
+	if slices.Contains(processors, "store") || slices.Contains(processors, "puppetdb") {
 		report := store.Report{Node: c.node, Received: time.Now(), Environment: c.environment, Status: head.Status, Noop: head.Noop, Job: head.Job}
 		if _, err := a.Store.SaveReport(c.ctx, report, body); err != nil {
 			return err
 		}
-		processors = append(processors, "store")
+	}
+	if err := a.Processors.Accept(c.ctx, store.Delivery{Node: c.node, Environment: c.environment, Received: time.Now(), Body: body}); err != nil {
+		return err
 	}
 	a.metrics.reports.WithLabelValues(head.Status).Inc()
 	return sendJSON(c, http.StatusOK, processors)

@@ -49,7 +49,7 @@ type route struct {
 }
 
 func (a *API) allRoutes() []route {
-	return slices.Concat(a.caRoutes(), a.agentRoutes(), a.statusRoutes(), a.jobRoutes())
+	return slices.Concat(a.caRoutes(), a.agentRoutes(), a.statusRoutes(), a.jobRoutes(), a.fleetRoutes())
 }
 
 func (a *API) caRoutes() []route {
@@ -81,6 +81,7 @@ func (a *API) agentRoutes() []route {
 		{"GET HEAD POST", agentPrefix + "file_bucket_file", anyNode, octets, a.restore},
 		{"PUT", agentPrefix + "file_bucket_file", anyNode, octets, a.backup},
 		{"GET", agentPrefix + "environments", anyNode, "", a.environments},
+		{"GET", agentPrefix + "environment_classes", anyNode, "", a.environmentClasses},
 		{"GET", agentPrefix + "static_file_content", anyNode, "", unsupported("static catalogs")},
 		{"GET HEAD POST PUT DELETE", agentPrefix + "tasks", anyNode, "", unsupported("tasks")},
 	}

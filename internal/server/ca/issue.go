@@ -202,7 +202,7 @@ func (a *Authority) ServerCertificate(ctx context.Context, name string, altNames
 		mutex.Lock()
 		defer mutex.Unlock()
 		if current == nil || current.Leaf.NotAfter.Sub(a.opts.Now()) < serverTTL/2 {
-			leaf, err := a.certify(who, serverTTL, x509.ExtKeyUsageServerAuth)
+			leaf, err := a.certify(who, serverTTL, x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth)
 			if err != nil {
 				return nil, err
 			}

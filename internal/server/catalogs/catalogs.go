@@ -2,6 +2,7 @@
 //
 //	catalogs.go    from a node's request to its catalog, and what is stored of it
 //	applications.go  the environment catalog, and capabilities
+//	members.go     what a review is told of the nodes
 //	queue.go       how many compile at once, and how many wait
 //	limits.go      one compile's turn, and the time that it may take
 //	classifier.go  the external node classifier
@@ -115,7 +116,7 @@ func (s *Service) compile(ctx context.Context, req Request, class Classification
 	err = s.Within(ctx, class.Environment, func(ctx context.Context, d *code.Deployment) (err error) {
 		compiled, exported, err = d.Pool.Compile(ctx, compile.Node{
 			Name: name, Facts: facts.FromHash(req.Facts), Trusted: s.trusted(req.Certificate), ServerFacts: s.serverFacts,
-			Classes: class.Classes, Classification: class.Classification, Exported: s.exportsFor(ctx, name), Produced: s.producedIn(ctx, class.Environment),
+			Classes: class.Classes, Classification: class.Classification.Classification, Exported: s.exportsFor(ctx, name), Produced: s.producedIn(ctx, class.Environment),
 		}, req.Log)
 		if err == nil {
 			encoded, err = compiled.Encode()

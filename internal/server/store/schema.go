@@ -58,7 +58,12 @@ CREATE INDEX workflow_events_by_age ON workflow_events (written)`, `
 
 CREATE TABLE deployments (name TEXT PRIMARY KEY, workflow TEXT NOT NULL, version INTEGER NOT NULL, revision BIGINT NOT NULL, subject BYTEA NOT NULL);
 CREATE TABLE deployment_sources (name TEXT PRIMARY KEY, source BYTEA NOT NULL);
-ALTER TABLE workflow_feeds ADD COLUMN revision BIGINT NOT NULL DEFAULT 0`,
+ALTER TABLE workflow_feeds ADD COLUMN revision BIGINT NOT NULL DEFAULT 0`, `
+
+CREATE TABLE deliveries (
+	id TEXT NOT NULL, processor TEXT NOT NULL, node TEXT NOT NULL, environment TEXT NOT NULL, received BIGINT NOT NULL,
+	due BIGINT NOT NULL, attempts INTEGER NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (processor, id));
+CREATE INDEX deliveries_by_due ON deliveries (processor, due)`,
 	}
 }
 

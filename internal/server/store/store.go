@@ -8,6 +8,7 @@
 //	workflows.go     the plans of jobs and deployments, their progress and events
 //	deployments.go   deployments of blueprints
 //	reports.go       reports, and their expiry
+//	deliveries.go    reports that a processor has yet to take
 //	bucket.go        backups of files
 //
 // One set of statements serves both databases. A method that writes returns

@@ -53,7 +53,7 @@ module Puppet
       fields :name, :label, :values
 
       def [](wanted)
-        values.assoc(wanted.to_s)&.last || 0
+        values.assoc(wanted)&.last || 0
       end
     end
   end

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"os"
+
+	"bunraku/internal/download"
+	"bunraku/internal/server/api"
+	"bunraku/internal/server/reports"
+)
+
+// ownCertificate returns the server's current certificate.
+type ownCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+
+// addProcessors reads the setting reports. Storing is part of a report's request, and so is not among them.
+func (s *Server) addProcessors(own ownCertificate) error {
+	s.Processors = reports.New(s.Store, s.Log)
+	for _, name := range s.Settings.List("reports") {
+		switch name {
+		case "none", "store", "puppetdb":
+		case "log":
+			s.Processors.AddLog()
+		case "http":
+			web, err := s.webClient(own)
+			if err != nil {
+				return err
+			}
+			s.Processors.Add(name, func() reports.Processor { return reports.HTTP(web, s.Settings.String("reporturl")) })
+		default:
+			ruby, err := reports.NewRuby(name, s.Settings, s.Environments, api.Engine(s.Log.With("processor", name)))
+			if err != nil {
+				return err
+			}
+			// Its module may be deployed later, and no catalog should wait for that.
+			if err := ruby.Check(); err != nil {
+				s.Log.Warn("reports will wait for a processor", "error", err)
+			}
+			s.Processors.Add(name, ruby.NewProcessor)
+		}
+	}
+	return nil
+}
+
+// webClient trusts the fleet's CA as well as the system's, and shows the server's certificate, as Puppet Server does.
+func (s *Server) webClient(own ownCertificate) (*http.Client, error) {
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	roots.AppendCertsFromPEM([]byte(s.CA.Chain()))
+	options := download.Configured(s.Settings)
+	if options.TrustStore != "" {
+		more, err := os.ReadFile(options.TrustStore)
+		if err != nil {
+			return nil, err
+		}
+		roots.AppendCertsFromPEM(more)
+	}
+	config := &tls.Config{RootCAs: roots, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own(nil) }}
+	return &http.Client{Transport: options.Transport(config)}, nil
+}
