@@ -1,24 +1,34 @@
 package twins
 
-import "bunraku/internal/types"
+import (
+	"bunraku/internal/catalog"
+	"bunraku/internal/resource"
+	"bunraku/internal/twins/release"
+	"bunraku/internal/types"
+)
 
-// bundledTwin returns the native type that stands in for one of the *_core
-// modules' types, and the files of its provider.
-func bundledTwin(name string) (types.Native, []string) {
+// bundledTwin returns the native type that stands in for one of the *_core modules' types.
+func bundledTwin(name string, v release.Version) types.Native {
 	native, _ := types.Find(name)
-	if !native.Bundled {
-		return types.Native{}, nil
+	if name == "yumrepo" && v.Before("2.0.0") {
+		newType := native.New
+		native.New = func(run *resource.Run) resource.Type { return withoutTarget{newType(run).(recordType)} }
 	}
-	providers := "puppet/provider/" + name
-	switch name {
-	case "cron":
-		return native, []string{providers + "/crontab.rb", providers + "/filetype.rb"}
-	case "mailalias":
-		return native, []string{providers + "/aliases.rb"}
-	case "mount":
-		return native, []string{providers + "/parsed.rb", providers + ".rb"}
-	case "yumrepo":
-		return native, []string{providers + "/inifile.rb"}
-	}
-	return native, []string{providers + "/parsed.rb"}
+	return native
+}
+
+// recordType is all that a type of records can do.
+type recordType interface {
+	resource.Type
+	resource.Lister
+}
+
+// withoutTarget is yumrepo before 2.0, which accepts a target and ignores it.
+// Obeying it would move the repositories of a machine that Puppet has converged.
+type withoutTarget struct{ recordType }
+
+func (t withoutTarget) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
+	decl = decl.Clone()
+	decl.Delete("target")
+	return t.recordType.Declare(ctx, decl)
 }

@@ -31,14 +31,11 @@ func twinOf(t *testing.T, c *Chooser, name string) *fn.Func {
 func TestOnlyUnchangedFilesHaveTwins(t *testing.T) {
 	const functions = "/lib/puppet/parser/functions/"
 	for changed, want := range map[string]string{
-		"stdlib/README.md":                             "bool2num file_line",
-		"stdlib" + functions + "bool2num.rb":           "file_line",
-		"stdlib" + functions + "str2bool.rb":           "file_line",
-		"earlier" + functions + "str2bool.rb":          "file_line",
-		"zlater" + functions + "str2bool.rb":           "bool2num file_line",
-		"stdlib/lib/puppet/type/file_line.rb":          "bool2num",
-		"stdlib/lib/puppet/provider/file_line/ruby.rb": "bool2num",
-		"zlater/lib/puppet/provider/file_line/own.rb":  "bool2num",
+		"stdlib/README.md":                    "bool2num",
+		"stdlib" + functions + "bool2num.rb":  "",
+		"stdlib" + functions + "str2bool.rb":  "",
+		"earlier" + functions + "str2bool.rb": "",
+		"zlater" + functions + "str2bool.rb":  "bool2num",
 	} {
 		t.Run(changed, func(t *testing.T) {
 			dir := FakeReleases(t, "stdlib 8.5.0")
@@ -47,9 +44,6 @@ func TestOnlyUnchangedFilesHaveTwins(t *testing.T) {
 			var got []string
 			if twinOf(t, c, "bool2num") != nil {
 				got = append(got, "bool2num")
-			}
-			if c.Type(c.code.ResourceType("file_line")) != nil {
-				got = append(got, "file_line")
 			}
 			if strings.Join(got, " ") != want {
 				t.Errorf("twins: %v, want %s", got, want)

@@ -5,13 +5,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	known "bunraku/internal/twins/release"
 )
 
 // FakeReleases returns a modulepath whose modules have a placeholder for each
 // Ruby file of releases such as "stdlib 8.5.0", and makes their digests known.
 func FakeReleases(t *testing.T, releases ...string) string {
 	dir, table := t.TempDir(), digestTable
-	t.Cleanup(func() { digestTable = table })
+	types := known.Known
+	t.Cleanup(func() { digestTable, known.Known = table, types })
 	for line := range strings.Lines(table) {
 		fields := strings.Fields(line)
 		for _, release := range releases {
@@ -20,6 +23,7 @@ func FakeReleases(t *testing.T, releases ...string) string {
 				WriteFile(t, path, "# "+line)
 				digest, _ := Digest(path)
 				digestTable += digest + " " + fields[1] + " " + release + "\n"
+				known.Known += known.Table(fields[1] + " placeholder " + digest + " " + fields[3] + "\n")
 			}
 		}
 	}

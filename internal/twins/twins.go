@@ -8,6 +8,8 @@
 //	facts.go    the twins of stdlib's facts
 //	digests.go  the digests of the known releases, kept in digests.txt
 //	record/     the command that writes digests.txt from module folders
+//	release/    which releases have a type's files, by their parsed code
+//	textfile/   what the types that edit a file share
 //	standin/    what a function's twin is
 //	stdlib/     stdlib's functions
 //	extras/     a few functions of other modules
@@ -26,6 +28,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/twins/extras"
 	"bunraku/internal/twins/inifile"
+	"bunraku/internal/twins/release"
 	"bunraku/internal/twins/standin"
 	"bunraku/internal/twins/stdlib"
 	"bunraku/internal/value"
@@ -35,6 +38,7 @@ import (
 // and is safe for concurrent use. A nil Chooser finds none.
 type Chooser struct {
 	code  *loader.Loader
+	files release.Finder
 	mutex sync.Mutex
 	known map[string][]Release
 	table func() map[knownFile][]Release
@@ -42,7 +46,7 @@ type Chooser struct {
 
 // New returns a Chooser for an environment's code.
 func New(code *loader.Loader) *Chooser {
-	return &Chooser{code: code, known: map[string][]Release{}, table: sync.OnceValue(knownFiles)}
+	return &Chooser{code: code, files: release.Finder{Table: release.Known}, known: map[string][]Release{}, table: sync.OnceValue(knownFiles)}
 }
 
 // releases returns those that have the file at lib/name exactly as it is here.

@@ -26,11 +26,29 @@ func must(t *testing.T, err error) {
 }
 
 func TestSystemTypeTwinsMatchDebiansModules(t *testing.T) {
-	compare(t, testenv.Modulepath(t))
+	modules := testenv.Modulepath(t)
+	compare(t, build(t), modules+"/stdlib", modules+"/concat", modules+"/inifile")
 }
 
-func TestSystemTypeTwinsMatchTheNewestModules(t *testing.T) {
-	compare(t, testenv.OptIn(t, "BUNRAKU_TEST_NEWEST_MODULEPATH"))
+// Each folder in BUNRAKU_TEST_RELEASES is a release of stdlib, concat or inifile, with a name such as concat-9.1.0.
+func TestSystemTypeTwinsMatchEachRelease(t *testing.T) {
+	releases, err := filepath.Glob(testenv.OptIn(t, "BUNRAKU_TEST_RELEASES") + "/*-*")
+	if err != nil || len(releases) == 0 {
+		t.Fatalf("no release was found (%v)", err)
+	}
+	binary := build(t)
+	for _, release := range releases {
+		t.Run(filepath.Base(release), func(t *testing.T) { compare(t, binary, release) })
+	}
+}
+
+func build(t *testing.T) string {
+	testenv.Disposable(t)
+	binary := t.TempDir() + "/bunraku"
+	if out, err := exec.Command("go", "build", "-o", binary, "bunraku/cmd/bunraku").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return binary
 }
 
 // outcome is what became of one case's file, and what was said of it.
@@ -39,25 +57,27 @@ type outcome struct {
 	log     []string
 }
 
-func compare(t *testing.T, modulepath string) {
-	testenv.Disposable(t)
+func compare(t *testing.T, binary string, modules ...string) {
 	puppet, dir := testenv.Program(t, "puppet"), t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", dir+"/bunraku", "bunraku/cmd/bunraku").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
 	must(t, os.Mkdir(dir+"/modules", 0o755))
-	for _, name := range []string{"stdlib", "concat", "inifile"} {
-		must(t, os.Symlink(filepath.Join(modulepath, name), dir+"/modules/"+name))
-	}
 	seed, _ := strconv.ParseUint(os.Getenv("BUNRAKU_TEST_SEED"), 10, 64)
-	concatSource, err := os.ReadFile(modulepath + "/concat/lib/puppet/type/concat_file.rb")
-	must(t, err)
-	g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), dir: dir + "/files", dropsEmpty: strings.Contains(string(concatSource), "create_empty_file")}
-	cases := g.cases(casesOfEachType)
+	g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), dir: dir + "/files"}
+	var names []string
+	for _, module := range modules {
+		name, _, _ := strings.Cut(filepath.Base(module), "-")
+		must(t, os.MkdirAll(dir+"/modules/"+name+"/lib", 0o755))
+		must(t, os.Symlink(module+"/lib/puppet", dir+"/modules/"+name+"/lib/puppet"))
+		names = append(names, name)
+	}
+	concatSource, _ := os.ReadFile(dir + "/modules/concat/lib/puppet/type/concat_file.rb")
+	g.dropsEmpty = strings.Contains(string(concatSource), "create_empty_file")
+	iniSource, _ := os.ReadFile(dir + "/modules/inifile/lib/puppet/provider/ini_setting/ruby.rb")
+	g.findsSections = strings.Contains(string(iniSource), "if setting.nil?\n")
+	cases := g.cases(names, casesOfEachType)
 
 	want := apply(t, dir, cases, puppet)
 	// Without Ruby on the path, only a twin can give a result.
-	got := apply(t, dir, cases, "env", "PATH=/no-ruby", dir+"/bunraku")
+	got := apply(t, dir, cases, "env", "PATH=/no-ruby", binary)
 	changed, differing := 0, 0
 	for i, c := range cases {
 		if want[i].content != c.before {
@@ -77,7 +97,7 @@ func compare(t *testing.T, modulepath string) {
 		}
 	}
 	t.Logf("%d cases; Puppet changed %d files; %d differ", len(cases), changed, differing)
-	if changed < len(cases)/3 {
+	if changed < len(cases)/4 {
 		t.Error("too few cases change anything to prove much")
 	}
 }

@@ -5,6 +5,7 @@ package parity
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 )
 
@@ -19,11 +20,20 @@ type generator struct {
 	*rand.Rand
 	dir        string
 	dropsEmpty bool
+	// findsSections is false for the releases of inifile that add a section again
+	// on every run, if no setting is named or a heading has no suffix.
+	findsSections bool
 }
 
-func (g generator) cases(each int) []testCase {
+func (g generator) cases(modules []string, each int) []testCase {
+	type maker func(path string) (before, code string)
+	byModule := map[string][]maker{"stdlib": {g.fileLine}, "inifile": {g.iniSetting, g.iniSubsetting}, "concat": {g.concat}}
+	var makers []maker
+	for _, module := range modules {
+		makers = append(makers, byModule[module]...)
+	}
 	var all []testCase
-	for _, generate := range []func(string) (string, string){g.fileLine, g.iniSetting, g.iniSubsetting, g.concat} {
+	for _, generate := range makers {
 		for range each {
 			path := fmt.Sprintf("%s/%d", g.dir, len(all))
 			before, code := generate(path)
@@ -111,6 +121,9 @@ func (g generator) iniSetting(path string) (before, code string) {
 	if g.IntN(6) == 0 {
 		prefix, suffix = g.pick("<", "-"), g.pick(">", "", " {")
 	}
+	if suffix == "" && !g.findsSections {
+		suffix = ">"
+	}
 	code = g.iniPlace(path, separator) + fmt.Sprintf(", section_prefix => '%s', section_suffix => '%s'", prefix, suffix)
 	names := []string{"k", "key", "'é'", "'other key'"}
 	if separator == " " {
@@ -120,7 +133,7 @@ func (g generator) iniSetting(path string) (before, code string) {
 	if absent {
 		code += ", ensure => absent"
 	}
-	if absent || g.IntN(10) > 0 {
+	if absent || !g.findsSections || g.IntN(10) > 0 {
 		code += g.maybe(1, "setting", names...) +
 			g.maybe(1, "value", "v", "' v '", "''", "1", "true", "'a = b'", "undef", "[v]", "Sensitive('w')") +
 			g.maybe(6, "force_new_section_creation", "false") + g.maybe(10, "refreshonly", "true")
@@ -163,14 +176,19 @@ func (g generator) concat(path string) (before, code string) {
 	if g.dropsEmpty {
 		code += g.maybe(3, "create_empty_file", "false")
 	}
-	code += " }"
+	tag := "t" + filepath.Base(path)
+	code += g.maybe(1, "tag", tag, tag, "["+tag+", "+tag+"b]") + " }"
 	contents := []string{`'{"a": 1}'`, `'{"a": 1.0, "b": [1, "é"]}'`, `'{"b": [2, 1], "c": {"d": null}}'`, `'{"c": {"e": {}, "f": []}}'`,
 		`'{"a": "two words: yes"}'`, `'{}'`, `'{"g": "0755"}'`, `'[1]'`}
 	if format == "plain" {
 		contents = []string{`"x\n"`, "y", "''", `"z\n\n"`, `"é\r\n"`, "w"}
 	}
 	for _, i := range g.Perm(9)[:g.IntN(5)] {
-		code += fmt.Sprintf("\nconcat_fragment { '%s%d%s': target => '%[3]s'%s }", g.pick("a", "B", "_", "a_"), i, path,
+		destination := "target => '" + path + "'"
+		if g.IntN(5) == 0 {
+			destination = "tag => '" + tag + g.pick("", "", "b") + "'"
+		}
+		code += fmt.Sprintf("\nconcat_fragment { '%s%d%s': %s%s }", g.pick("a", "B", "_", "a_"), i, path, destination,
 			g.maybe(1, "content", contents...)+g.maybe(2, "order", "1", "2", "'01'", "'10'", "100", "'9'", "'9'", "'1_'", "'1-x'"))
 	}
 	return g.pick(missing, "old"), code
