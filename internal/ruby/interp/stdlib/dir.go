@@ -16,7 +16,7 @@ var dirClass = interp.BuiltinClass("Dir", interp.ObjectClass, interp.EnumerableM
 func dirLibrary() interp.Library {
 	return interp.Library{Definitions: definitions{{Class: dirClass, Absent: []string{"COMMON_APPDATA"}, ClassMethods: aliased(methods{
 		"exist? exists?": fileTest(fs.FileInfo.IsDir),
-		"pwd getwd":      func(c *call) (object, error) { return interp.NewString(workingDir(c)), nil },
+		"pwd getwd":      func(c *call) (object, error) { return interp.NewString(WorkingDir(c.VM)), nil },
 		"home":           func(c *call) (object, error) { return interp.NewString(inHome(c, "~")), nil },
 		"chdir":          inDir,
 		"entries":        listDir(true),
@@ -43,7 +43,7 @@ func inDir(c *call) (object, error) {
 		c.Unknown()
 	}
 	if !filepath.IsAbs(target) {
-		target = workingDir(c) + "/" + target
+		target = WorkingDir(c.VM) + "/" + target
 	}
 	target, err := filepath.EvalSymlinks(target)
 	interp.Exactly(err)

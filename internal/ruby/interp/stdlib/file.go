@@ -133,7 +133,7 @@ func realPath(c *call) (object, error) {
 		return nil, systemError(c.VM, err, "")
 	}
 	if !filepath.IsAbs(path) {
-		path = workingDir(c) + "/" + path
+		path = WorkingDir(c.VM) + "/" + path
 	}
 	resolved, err := filepath.EvalSymlinks(path)
 	interp.Exactly(err)

@@ -132,7 +132,7 @@ func expandPath(c *call) (object, error) {
 			return interp.NewString(filepath.Clean(path)), nil
 		}
 	}
-	return interp.NewString(filepath.Join(workingDir(c), path)), nil
+	return interp.NewString(filepath.Join(WorkingDir(c.VM), path)), nil
 }
 
 func inHome(c *call, path string) string {
@@ -143,9 +143,9 @@ func inHome(c *call, path string) string {
 	return home + path[1:]
 }
 
-// workingDir has no symbolic links in it, as with getcwd.
-func workingDir(c *call) string {
-	dir, err := filepath.Abs(ProcessOf(c.VM).Dir)
+// WorkingDir returns the working directory, which has no symbolic links in it, as with getcwd.
+func WorkingDir(vm *interp.VM) string {
+	dir, err := filepath.Abs(ProcessOf(vm).Dir)
 	interp.Exactly(err)
 	dir, err = filepath.EvalSymlinks(dir)
 	interp.Exactly(err)

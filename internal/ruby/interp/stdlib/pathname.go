@@ -33,7 +33,7 @@ func pathnameLibrary() interp.Library {
 		{Class: pathnameClass, Methods: pathnameMethods(), ClassMethods: aliased(methods{
 			"new":       newPathname,
 			"glob":      func(c *call) (object, error) { return listOrYield(c, pathnames(globArgs(c))) },
-			"pwd getwd": func(c *call) (object, error) { return &pathname{path: workingDir(c)}, nil },
+			"pwd getwd": func(c *call) (object, error) { return &pathname{path: WorkingDir(c.VM)}, nil },
 		})},
 	}}
 }

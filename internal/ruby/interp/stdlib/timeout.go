@@ -46,7 +46,7 @@ func timeout(c *call) (object, error) {
 	if !class.DescendsFrom(timeoutError) && class != interp.RuntimeError && class != interp.StandardError {
 		c.Unknown()
 	}
-	return withDeadline(c.VM, Seconds(c.Arg(0)), func() error { return c.Raise(class, expiredMessage) }, run)
+	return WithDeadline(c.VM, Seconds(c.Arg(0)), func() error { return c.Raise(class, expiredMessage) }, run)
 }
 
 const expiredMessage = "execution expired"
@@ -55,14 +55,19 @@ const expiredMessage = "execution expired"
 // interrupted; the limit on steps bounds the rest. As in Ruby, no rescue inside the block sees the error.
 func Within(vm *interp.VM, allowed time.Duration, run func() (interp.Object, error)) (interp.Object, error) {
 	expired := errors.New(expiredMessage)
-	result, err := withDeadline(vm, allowed, func() error { return expired }, run)
+	var raised error
+	result, err := WithDeadline(vm, allowed, func() error {
+		raised = vm.Raise(timeoutError, expiredMessage)
+		return expired
+	}, run)
 	if errors.Is(err, expired) {
-		return nil, vm.Raise(timeoutError, expiredMessage)
+		return nil, raised
 	}
 	return result, err
 }
 
-func withDeadline(vm *interp.VM, allowed time.Duration, fail func() error, run func() (object, error)) (object, error) {
+// WithDeadline has each command of run that is not over in time fail with an error. No time is no deadline.
+func WithDeadline(vm *interp.VM, allowed time.Duration, fail func() error, run func() (interp.Object, error)) (interp.Object, error) {
 	process := ProcessOf(vm)
 	outer := process.deadline
 	defer func() { process.deadline = outer }()
