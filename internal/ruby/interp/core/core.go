@@ -9,7 +9,7 @@
 //	comparable.go       Comparable
 //	string*.go          String; characters.go finds its characters, and charset.go reads tr's sets
 //	encoding.go         Encoding, and the methods of String that name one
-//	pack.go, crypt.go   pack, unpack and crypt
+//	pack.go, unpack.go, crypt.go   pack, unpack and crypt
 //	symbol.go           Symbol
 //	regexp.go, matchdata.go   Regexp and MatchData
 //	numeric.go          what Integer and Float share; arithmetic.go has the operators
@@ -59,7 +59,7 @@ func Library() interp.Library {
 		kernelDefinitions, comparableDefinitions, stringDefinitions, encodingDefinitions, symbolDefinitions,
 		regexpDefinitions, matchDataDefinitions, numericDefinitions, integerDefinitions, floatDefinitions,
 		arrayDefinitions, hashDefinitions, rangeDefinitions, enumerableDefinitions, enumeratorDefinitions,
-		rubyMethodDefinitions,
+		packDefinitions, mathDefinitions, structDefinitions, randomDefinitions, marshalDefinitions, rubyMethodDefinitions,
 	} {
 		library.Definitions = append(library.Definitions, definitions()...)
 	}

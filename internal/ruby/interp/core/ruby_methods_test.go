@@ -69,8 +69,10 @@ end`
 func TestMethodsExistInRuby(t *testing.T) {
 	var questions []string
 	for _, class := range world.Classes() {
-		for name := range world.Owners(class) {
-			questions = append(questions, class.Name()+" "+name)
+		for name, owner := range world.Owners(class) {
+			if owner == class {
+				questions = append(questions, class.Name()+" "+name)
+			}
 		}
 	}
 	const script = `

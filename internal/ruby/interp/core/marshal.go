@@ -1,0 +1,62 @@
+package core
+
+import "bunraku/internal/ruby/interp"
+
+var marshalModule = interp.BuiltinModule("Marshal")
+
+// dumped stands for the string that Marshal.dump gives. Only Marshal.load can read it: String's methods decline.
+type dumped struct{ copied Object }
+
+func (*dumped) Class() *interp.Class { return interp.StringClass }
+
+func marshalDefinitions() []interp.Definition {
+	return []interp.Definition{{Class: marshalModule, ClassMethods: methods(table{
+		"dump": func(c *Call) (Object, error) { return &dumped{copies{}.of(c, c.Arg(0))}, nil },
+		"load": func(c *Call) (Object, error) { return copies{}.of(c, interp.ArgAs[*dumped](c, 0).copied), nil },
+	})}}
+}
+
+// copies holds the copy of each object, so that what was shared in the original is shared in the copy.
+type copies map[Object]Object
+
+func (made copies) of(c *Call, v Object) Object {
+	requireCore(c, v)
+	known, found := made[v]
+	if found {
+		return known
+	}
+	c.Enter()
+	defer c.Leave()
+	switch v := v.(type) {
+	case *String:
+		made[v] = v.Copy()
+	case *Range:
+		made[v] = &Range{From: made.of(c, v.From), To: made.of(c, v.To), Exclusive: v.Exclusive}
+	case *Array:
+		array := copyOf(c, v.Items())
+		made[v] = array
+		for i, item := range array.Items() {
+			array.Items()[i] = made.of(c, item)
+		}
+	case *Hash:
+		made.copyHash(c, v)
+	default:
+		return v
+	}
+	return made[v]
+}
+
+func (made copies) copyHash(c *Call, original *Hash) {
+	if original.DefaultProc != nil {
+		c.Unknown()
+	}
+	c.AllowItems(2 * original.Len())
+	hash := interp.NewHash()
+	made[original] = hash
+	for key, v := range original.All() {
+		hash.Set(c.VM, made.of(c, key), made.of(c, v))
+	}
+	if original.Default != nil {
+		hash.Default = made.of(c, original.Default)
+	}
+}
