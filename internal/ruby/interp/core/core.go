@@ -9,7 +9,7 @@
 //	comparable.go       Comparable
 //	string*.go          String; characters.go finds its characters, and charset.go reads tr's sets
 //	encoding.go         Encoding, and the methods of String that name one
-//	pack.go, unpack.go, crypt.go   pack, unpack and crypt
+//	pack.go, unpack.go  pack and unpack
 //	symbol.go           Symbol
 //	regexp.go, matchdata.go   Regexp and MatchData
 //	numeric.go          what Integer and Float share; arithmetic.go has the operators

@@ -61,6 +61,10 @@ func namedValues(c *Call, pattern *String, arg Object) value.Value {
 func formatValue(c *Call, pattern *String, v Object) value.Value {
 	switch v := v.(type) {
 	case Int:
+		// Ruby shows every digit of a large integer even with %f, which Sprintf refuses for a BigInteger.
+		if v < -1<<53 || v > 1<<53 {
+			return formattedInteger{toBig(v)}
+		}
 		return value.Int(v)
 	case Float:
 		return value.Float(v)
@@ -92,7 +96,7 @@ func (f formattedObject) String() string {
 
 func (f formattedObject) Inspect() string { return f.call.Inspect(f.object) }
 
-// formattedInteger is an argument beyond 64 bits.
+// formattedInteger is an argument that a float cannot hold.
 type formattedInteger struct{ *big.Int }
 
 func (formattedInteger) Kind() value.Kind { return value.KindInt }

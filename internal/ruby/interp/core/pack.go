@@ -19,7 +19,6 @@ func packDefinitions() []interp.Definition {
 		{Class: interp.StringClass, Methods: methods(table{
 			"unpack":  plain(func(c *Call, s *String) Object { return unpack(c, s) }),
 			"unpack1": plain(func(c *Call, s *String) Object { return unpack(c, s).At(0) }),
-			"crypt":   plain(crypt),
 		})},
 	}
 }

@@ -15,11 +15,13 @@ import (
 var update = flag.Bool("update", false, "rewrite ruby_methods.txt from real Ruby")
 
 // puppetLibraries are those that add methods to core classes, and that are loaded wherever Puppet is.
-const puppetLibraries = `%w[json yaml set shellwords pp time date timeout ipaddr openssl pathname].each { |name| require name }`
+const puppetLibraries = `%w[json yaml set shellwords pp time date timeout ipaddr openssl pathname securerandom].each { |name| require name }`
 
 // addedByPuppet are the methods that Puppet and its gems give to core classes.
 var addedByPuppet = map[string]string{
-	"Object": "class_def daemonize meta_def meta_eval to_pson",
+	"Object":  "N_ Nn_ _ class_def daemonize meta_def meta_eval meta_undef n_ np_ ns_ p_ s_ to_pson",
+	"Integer": "prime? prime_division",
+	"String":  "to_pson_raw to_pson_raw_object",
 }
 
 // leftToKernel are the methods that a class defines again in Ruby, to the effect that the interpreter's Kernel has.

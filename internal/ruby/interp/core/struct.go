@@ -39,6 +39,7 @@ func structDefinitions() []interp.Definition {
 			"each_pair":               iterator(eachMember(func(name, v Object) Object { return interp.ArrayOf(name, v) })),
 			"select filter":           iterator(keeping(true)),
 			"to_h":                    func(c *Call) (Object, error) { return hashToHash(c, membersAsHash(c)) },
+			"instance_variables":      unknown,
 			"==":                      structEqual,
 			"inspect to_s":            inspectStruct,
 		}),
