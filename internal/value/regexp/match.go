@@ -110,6 +110,9 @@ func (re *Regexp) All(s string) ([]*Match, error) {
 // search yields successive matches. A byte that is not UTF-8 counts as one
 // character, and is kept as it is in every result.
 func (re *Regexp) search(s string, from int, yield func(*Match) bool) error {
+	if re.literal != nil && *re.literal != "" {
+		return re.searchLiteral(s, from, yield)
+	}
 	ascii := isASCII(s)
 	engine, err := re.engine(ascii)
 	if err != nil {

@@ -3,6 +3,7 @@
 //	regexp.go     Regexp as a value, and its text
 //	recent.go     the patterns that were compiled lately
 //	match.go      searching, and Match
+//	literal.go    searching for plain text
 //	replace.go    sub, gsub and split
 //	translate.go  Ruby's syntax rewritten as the engine's
 //	group.go      groups, options, back-references and calls
@@ -46,6 +47,8 @@ type Regexp struct {
 	flags  Flags
 	// names holds the name of each group from the first on, or "".
 	names []string
+	// literal is the text that Literal was given, if it made the pattern.
+	literal *string
 	// recursive is set if the translation follows calls only to a depth.
 	recursive bool
 	// Subjects in ASCII get an engine of their own, which leaves out

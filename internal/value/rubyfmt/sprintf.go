@@ -134,7 +134,11 @@ func (f *formatter) size() int {
 	n := new(big.Int)
 	if rest, ok := strings.CutPrefix(f.rest, "*"); ok {
 		f.rest = rest
-		n = f.integer(f.argument(f.position()))
+		size := f.argument(f.position())
+		if size.Kind() == value.KindString {
+			f.note(errors.New("no implicit conversion of String into Integer"))
+		}
+		n = f.integer(size)
 	} else {
 		rest = strings.TrimLeft(f.rest, digits)
 		n.SetString("0"+f.rest[:len(f.rest)-len(rest)], 10)

@@ -59,7 +59,10 @@ func ToFloat(s string) float64 {
 			number, rest = number+"."+fraction, after
 		}
 	}
-	if number != "" && len(rest) > 1 && rest[0]|0x20 == 'e' && !strings.Contains(rubyfmt.Space, rest[1:2]) {
+	if number == "" {
+		return 0
+	}
+	if len(rest) > 1 && rest[0]|0x20 == 'e' && !strings.Contains(rubyfmt.Space, rest[1:2]) {
 		exponentSign, after := cutSign(rest[1:])
 		if exponent, _ := cutDigits(after); exponent != "" {
 			number += "e" + exponentSign + exponent

@@ -79,18 +79,20 @@ func comparisonFailed(c *Call, a, b Object) error {
 	return c.Raise(interp.ArgumentError, fmt.Sprintf("comparison of %s with %s failed", a.Class().Name(), operandName(c, b)))
 }
 
-// farthest bounds an index or a count, so that the sum of two cannot overflow.
+// farthest is beyond any index or count, and can be added to one without overflow.
 const farthest = 1 << 60
 
-// indexOf reads an Integer, or a Float as Ruby truncates it.
+// indexOf reads an Integer, or a Float as Ruby truncates it. It declines one for which
+// some of Ruby's methods raise, since they keep it in 32 bits or reserve room for it.
 func indexOf(c *Call, v Object) int {
+	const bound = 1 << 31
 	switch v := v.(type) {
 	case Int:
-		if v > -farthest && v < farthest {
+		if v > -bound && v < bound {
 			return int(v)
 		}
 	case Float:
-		if v > -farthest && v < farthest {
+		if v > -bound && v < bound {
 			return int(v)
 		}
 	}

@@ -194,13 +194,16 @@ func eachIndex(c *Call, a *Array) (Object, error) {
 }
 
 func binarySearch(c *Call, a *Array) (Object, error) {
-	low, high, satisfied := 0, a.Len(), false
+	length := a.Len()
+	low, high, satisfied := 0, length, false
 	for low < high {
 		middle := low + (high-low)/2
-		answer, err := c.Yield(a.At(middle))
+		item := a.At(middle)
+		answer, err := c.Yield(item)
 		if err != nil {
 			return nil, err
 		}
+		requireSameItem(c, a, length, middle, item)
 		order := 1
 		switch {
 		case answer == Bool(true):

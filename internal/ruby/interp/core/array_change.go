@@ -33,7 +33,7 @@ func arrayChanges() table {
 		"reverse!":        replacing(on(arrayReverse)),
 		"rotate!":         replacing(on(rotate)),
 		"sort!":           replacing(sortElements),
-		"sort_by!":        iterator(on(sortByInPlace)),
+		"sort_by!":        iterator(replacing(sortBy)),
 	}
 }
 
@@ -42,10 +42,7 @@ func replacing(method interp.Native) interp.Native {
 	return on(func(c *Call, a *Array) (Object, error) {
 		requireUnfrozen(c, a)
 		result, err := method(c)
-		if err != nil {
-			// Ruby may have moved some of the items by now.
-			interp.Decline("%s that ends early", c.Name)
-		}
+		requireFinished(c, err)
 		a.SetItems(c.VM, result.(*Array).Items())
 		return a, nil
 	})
@@ -80,6 +77,7 @@ func spliceItems(c *Call, a *Array, start, count int, added []Object) *Array {
 }
 
 func arrayConcat(c *Call, a *Array) (Object, error) {
+	requireUnfrozen(c, a)
 	var added []Object
 	for i := range c.Len() {
 		other, err := required[*Array](c, i)
@@ -249,9 +247,7 @@ func filterInPlace(wanted bool) interp.Native {
 			item := a.At(seen)
 			var held bool
 			held, err = holds(c, item)
-			if a.Len() != length {
-				interp.Decline("a block that changes the array during %s", c.Name)
-			}
+			requireSameItem(c, a, length, seen, item)
 			if err != nil {
 				break
 			}
@@ -279,12 +275,4 @@ func flattenInPlace(c *Call, a *Array) Object {
 	}
 	a.SetItems(c.VM, flat.Items())
 	return a
-}
-
-func sortByInPlace(c *Call, a *Array) (Object, error) {
-	requireUnfrozen(c, a)
-	if a.Len() <= 1 {
-		return a, nil
-	}
-	return replacing(sortBy)(c)
 }

@@ -114,6 +114,7 @@ func choosing(mayFollow func(chosen []int, next int) bool) interp.Native {
 				for i, index := range chosen {
 					choice[i] = items[index]
 				}
+				defer requireSameItem(c, a, len(items), 0, a.At(0))
 				return yielder(c)(interp.NewArray(choice))
 			}
 			c.Enter()

@@ -159,3 +159,11 @@ func asciiString(c *Call, text string) *String {
 	}
 	return interp.NewString(text)
 }
+
+// description returns what inspect gives for an object that Ruby begins to describe in a binary string.
+func description(text string) *String {
+	if rubyfmt.IsASCII(text) {
+		return interp.NewBytes(text)
+	}
+	return interp.NewString(text)
+}

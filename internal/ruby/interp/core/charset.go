@@ -23,7 +23,7 @@ func characterSetOf(c *Call, s *String, v Object, mayNegate bool) characterSet {
 		text, set.negated = strings.CutPrefix(text, "^")
 	}
 	for codes := charactersOf(c, s.With(text)).codes(); len(codes) > 0; codes = codes[1:] {
-		if codes[0] == '\\' && len(codes) > 1 && strings.ContainsRune(`\-^`, codes[1]) {
+		if codes[0] == '\\' && len(codes) > 1 {
 			codes = codes[1:]
 		}
 		first := codes[0]

@@ -135,19 +135,25 @@ func zip(c *Call) (Object, error) {
 			c.Unknown()
 		}
 		column, err := collectFirst(c, other, len(items))
-		if err != nil {
-			return nil, err
-		}
+		requireFinished(c, err)
 		columns = append(columns, column)
 	}
 	rows := transposed(c, columns, len(items))
 	if c.Block() == nil {
 		return rows, nil
 	}
-	if c.Self.Class() != interp.ArrayClass || c.Block().IsLambda() {
+	array, isArray := c.Self.(*Array)
+	if !isArray || c.Block().IsLambda() || len(columns) == 1 {
 		c.Unknown()
 	}
-	return interp.Nil, yieldEach(c, rows)
+	for i, row := range rows.Items() {
+		_, err := c.Yield(row)
+		if err != nil {
+			return nil, err
+		}
+		requireSameItem(c, array, len(items), i, items[i])
+	}
+	return interp.Nil, nil
 }
 
 // transposed returns a number of rows, each with an item or nil from every column.
@@ -194,6 +200,11 @@ func eachSlice(c *Call, size int) error {
 	})
 	if err != nil || len(slice) == 0 {
 		return err
+	}
+	array, isArray := c.Self.(*Array)
+	if isArray {
+		// Ruby would go on to whatever the block adds now.
+		defer requireSameItem(c, array, array.Len(), 0, array.At(0))
 	}
 	return flush()
 }
@@ -263,12 +274,11 @@ func slicingBetween(parts bool) interp.Native {
 func slicingAt(after bool) interp.Native {
 	return func(c *Call) (Object, error) {
 		var test func(c *Call, item Object) (bool, error)
-		if c.Has(0) {
+		if given(c, 0) {
 			pattern := c.Arg(0)
-			test = func(c *Call, item Object) (bool, error) {
-				defer c.SetMatch(c.LastMatch())
-				return c.CaseEqual(pattern, item)
-			}
+			test = func(c *Call, item Object) (bool, error) { return c.CaseEqual(pattern, item) }
+		} else if c.Has(0) {
+			c.Unknown()
 		} else {
 			block := c.NeedBlock()
 			test = func(c *Call, item Object) (bool, error) { return truth(c.CallProc(block, item)) }

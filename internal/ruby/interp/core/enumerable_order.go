@@ -145,12 +145,7 @@ func severalExtremes(c *Call, sign int) (Object, error) {
 		return interp.ArrayOf(), nil
 	}
 	all, err := sortedByKey(c, -sign)
-	if interp.Rescue(err, interp.ArgumentError) != nil {
-		c.Unknown()
-	}
-	if err != nil {
-		return nil, err
-	}
+	requireFinished(c, err)
 	for i := 1; i < len(all); i++ {
 		tied := mustOrder(c, all[i-1].key, all[i].key) == 0
 		if !tied && i >= count {
@@ -194,8 +189,9 @@ func bothExtremes(c *Call) (Object, error) {
 
 func bothExtremesBy(c *Call) (Object, error) {
 	all, err := keyedElements(c)
-	if err != nil || len(all) == 0 {
-		return interp.ArrayOf(interp.Nil, interp.Nil), err
+	requireFinished(c, err)
+	if len(all) == 0 {
+		return interp.ArrayOf(interp.Nil, interp.Nil), nil
 	}
 	least, most := all[0], all[0]
 	for _, next := range all[1:] {

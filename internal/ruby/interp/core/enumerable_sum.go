@@ -14,9 +14,15 @@ type summation struct {
 	lost float64
 	// generic is set once + has had to be called.
 	generic bool
+	begun   bool
 }
 
 func (s *summation) add(c *Call, v Object) (err error) {
+	// Ruby adds up any integers that come first, and only then adds the starting value.
+	if !s.begun && isNumber(v) && (!isNumber(s.total) || isInteger(v) && !isInteger(s.total) && s.total != Float(0)) {
+		c.Unknown()
+	}
+	s.begun = true
 	switch {
 	case s.generic || !isNumber(s.total) || !isNumber(v):
 		if s.lost != 0 {
@@ -27,7 +33,7 @@ func (s *summation) add(c *Call, v Object) (err error) {
 	case isInteger(s.total) && isInteger(v):
 		s.total = add(s.total, v)
 	default:
-		before, x := toFloat(s.total), toFloat(v)
+		before, x := toFloat(s.total), exactFloat(c, v)
 		after := before + x
 		if !isFinite(after) {
 			c.Unknown()
@@ -46,11 +52,12 @@ func sum(c *Call) (Object, error) {
 	s := summation{total: c.ArgOr(0, Int(0))}
 	hasBlock := c.Block() != nil
 	r, isRange := c.Self.(*Range)
+	if isRange && !isNumber(s.total) && isNumber(r.From) {
+		c.Unknown()
+	}
 	if isRange && !hasBlock && isInteger(r.From) && isInteger(r.To) && isInteger(s.total) {
 		return add(s.total, sumOfRange(r)), nil
 	}
-	// An array whose sum begins with a float is added up without the correction.
-	s.generic = !isInteger(s.total) && c.Self.Class() == interp.ArrayClass
 	err := walk(c, func(e element) (err error) {
 		v := e.value
 		if hasBlock {

@@ -220,5 +220,5 @@ func inspectEnumerator(c *Call, e *enumerator) Object {
 		list := c.Inspect(interp.NewArray(e.args))
 		text += "(" + list[1:len(list)-1] + ")"
 	}
-	return interp.NewString(text + ">")
+	return description(text + ">")
 }

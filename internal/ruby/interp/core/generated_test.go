@@ -50,8 +50,8 @@ var (
 		{1 => 2, 2 => 1, 1.0 => 3, nil => 2} ¦ {a: {b: [1, 2]}, [1, 2] => 3} ¦ Hash.new(5).merge!(a: 1) ¦ Hash.new { |h, k| [k] }.merge!(b: 2)
 		(1..12).to_h { |n| [n, n % 3] }`)
 	someRanges = values(`(0..0) ¦ (0..2) ¦ (1..3) ¦ (1...3) ¦ (1...1) ¦ (3..1) ¦ (1..-1) ¦ (0...-1) ¦ (-3..-2) ¦ (-9..2) ¦ (2..10) ¦ (5..6) ¦ (1..) ¦ (..2) ¦ (nil..nil)
-		(1.0..2.5) ¦ (1..3.5) ¦ (0.5...2) ¦ (1..Float::INFINITY) ¦ ("a".."e") ¦ ("a"..."c") ¦ ("y".."ab") ¦ ("08".."11") ¦ ("9".."11") ¦ ("a8".."b1") ¦ ("b".."a")
-		("A".."z") ¦ ("a".."zz") ¦ (:a..:d) ¦ (2**64..2**64 + 2)`)
+		(1.0..2.5) ¦ (1..3.5) ¦ (0.5...2) ¦ (1..Float::INFINITY) ¦ ("a".dup.."e".dup) ¦ ("a".dup..."c".dup) ¦ ("y".dup.."ab".dup) ¦ ("08".dup.."11".dup) ¦ ("9".dup.."11".dup) ¦ ("a8".dup.."b1".dup) ¦ ("b".dup.."a".dup)
+		("A".dup.."z".dup) ¦ ("a".dup.."zz".dup) ¦ (:a..:d) ¦ (2**64..2**64 + 2)`)
 	someOthers      = values(`nil ¦ true ¦ false ¦ nil ¦ Integer ¦ String`)
 	someMatches     = values(`"hello".match(/(l)(x)?(l)/) ¦ "héllo wörld".match(/(?<x>ö)(?<a>z)?/) ¦ "ab".match(//) ¦ "hello".b.match(/(?<x>h)|(?<x>l)/)`)
 	someEnumerators = values(`[3, 1, 2].each ¦ [3, 1, 2].map ¦ [3, 1, 2].select ¦ %w[b a].each_with_index ¦ {a: 1, b: 2}.each ¦ {a: 1, b: 2}.map ¦ {a: 1, b: 2}.select

@@ -188,7 +188,7 @@ func roundInteger(up rounding) interp.Native {
 // roundedInteger rounds to a number of decimal places, of which only a negative one changes an integer.
 func roundedInteger(c *Call, v Object, places int, up rounding) Object {
 	const mostPlaces = 18
-	if places < -mostPlaces || places > 1<<30 {
+	if places < -mostPlaces {
 		c.Unknown()
 	}
 	if places >= 0 {
@@ -197,6 +197,10 @@ func roundedInteger(c *Call, v Object, places int, up rounding) Object {
 	n := toBig(v)
 	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(-places)), nil)
 	rest := new(big.Int).Mod(n, unit)
+	if rest.Sign() == 0 && n.BitLen() >= 62 {
+		// Ruby's ceil moves a large integer that is already a multiple.
+		c.Unknown()
+	}
 	result := new(big.Int).Sub(n, rest)
 	if up(n.Sign() < 0, rest, unit) {
 		result.Add(result, unit)

@@ -2,7 +2,6 @@ package core
 
 import (
 	"math"
-	"strings"
 
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value/rubyfmt"
@@ -105,7 +104,7 @@ func kernelFloat(c *Call) (Object, error) {
 }
 
 func invalidNumber(c *Call, class string, s *String) error {
-	if strings.Contains(s.Text(), "\x00") {
+	if !isPrintableASCII(s.Text()) {
 		return c.RaiseUnworded(interp.ArgumentError)
 	}
 	return c.Raise(interp.ArgumentError, "invalid value for "+class+"(): "+c.Inspect(s))

@@ -3,7 +3,6 @@ package core
 import (
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"bunraku/internal/ruby/interp"
 )
@@ -21,7 +20,7 @@ func matchDataDefinitions() []interp.Definition {
 		"pre_match":      plain(func(_ *Call, m *interp.MatchData) Object { return subjectPart(m, m.Before()) }),
 		"post_match":     plain(func(_ *Call, m *interp.MatchData) Object { return subjectPart(m, m.After()) }),
 		"string":         plain(func(_ *Call, m *interp.MatchData) Object { return frozen(subjectPart(m, subjectOf(m))) }),
-		"regexp":         plain(func(_ *Call, m *interp.MatchData) Object { return m.Pattern }),
+		"regexp":         plain(matchPattern),
 		"begin":          plain(func(c *Call, m *interp.MatchData) Object { return groupOffsets(c, m).At(0) }),
 		"end":            plain(func(c *Call, m *interp.MatchData) Object { return groupOffsets(c, m).At(1) }),
 		"offset":         plain(func(c *Call, m *interp.MatchData) Object { return groupOffsets(c, m) }),
@@ -98,11 +97,15 @@ func groupOffsets(c *Call, m *interp.MatchData) *Array {
 	if !found {
 		return interp.ArrayOf(interp.Nil, interp.Nil)
 	}
-	subject := subjectOf(m)
-	return interp.ArrayOf(Int(utf8.RuneCountInString(subject[:from])), Int(utf8.RuneCountInString(subject[:to])))
+	subject := charactersOf(c, subjectPart(m, subjectOf(m)))
+	return interp.ArrayOf(Int(subject.index(from)), Int(subject.index(to)))
 }
 
 func inspectMatch(c *Call, m *interp.MatchData) Object {
+	if m.Pattern.IsLiteral() {
+		// Ruby makes the pattern only when it is asked for, and shows no groups until then.
+		c.Unknown()
+	}
 	parts := []string{"#<MatchData", c.Inspect(m.Capture(0))}
 	for i, name := range m.Pattern.Names() {
 		if name == "" {
@@ -110,7 +113,7 @@ func inspectMatch(c *Call, m *interp.MatchData) Object {
 		}
 		parts = append(parts, name+":"+c.Inspect(m.Capture(i+1)))
 	}
-	return interp.NewString(strings.Join(parts, " ") + ">")
+	return description(strings.Join(parts, " ") + ">")
 }
 
 func matchEqual(c *Call, m *interp.MatchData) Object {
@@ -119,4 +122,11 @@ func matchEqual(c *Call, m *interp.MatchData) Object {
 		c.Unknown()
 	}
 	return Bool(ok)
+}
+
+func matchPattern(c *Call, m *interp.MatchData) Object {
+	if m.Pattern.IsLiteral() {
+		return c.CompilePattern(subjectPart(m, m.Pattern.Source()), 0)
+	}
+	return m.Pattern
 }

@@ -98,17 +98,17 @@ type packer struct {
 
 func pack(c *Call, a *Array) Object {
 	p := &packer{call: c, items: scanned(c, a)}
-	result := asciiEncoding
+	codePoints, bytes := false, false
 	for _, d := range parseTemplate(c) {
-		if result == asciiEncoding && d.letter == 'U' {
-			result = utf8Encoding
-		} else if result == asciiEncoding && d.letter != 'm' {
-			result = binaryEncoding
-		}
+		codePoints = codePoints || d.letter == 'U'
+		bytes = bytes || d.letter != 'U' && d.letter != 'm'
 		p.write(d)
 		c.AllowBytes(len(p.out))
 	}
-	if result == binaryEncoding {
+	if codePoints && bytes {
+		c.Unknown()
+	}
+	if bytes {
 		return interp.NewBytes(string(p.out))
 	}
 	return interp.NewString(string(p.out))

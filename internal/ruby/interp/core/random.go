@@ -107,8 +107,10 @@ func (g *generator) fraction(c *Call) Float {
 }
 
 // draw is Random#rand.
-func draw(c *Call, g *generator) Object {
-	switch limit := c.ArgOr(0, Float(1)).(type) {
+func draw(c *Call, g *generator) Object { return g.draw(c, c.ArgOr(0, Float(1))) }
+
+func (g *generator) draw(c *Call, limit Object) Object {
+	switch limit := limit.(type) {
 	case Int:
 		if limit > 0 && isFixnum(limit) {
 			return Int(g.below(c, int(limit)))
@@ -118,8 +120,9 @@ func draw(c *Call, g *generator) Object {
 			return g.fraction(c) * limit
 		}
 	case *Range:
-		if isInteger(limit.From) && isInteger(limit.To) && !isEmptyRange(c, limit) {
-			return add(limit.From, Int(g.below(c, indexOf(c, integerRangeSize(limit)))))
+		size, _ := rangeSize(c, limit).(Int)
+		if size > 0 && isFixnum(size) {
+			return add(limit.From, Int(g.below(c, int(size))))
 		}
 	}
 	c.Unknown()
@@ -129,13 +132,18 @@ func draw(c *Call, g *generator) Object {
 // kernelRand differs from Random#rand in taking any number as the integer of its size.
 func kernelRand(c *Call) (Object, error) {
 	g := sharedGenerator(c)
-	if given(c, 0) && !isNumber(c.Arg(0)) {
-		return draw(c, g), nil
+	limit := c.ArgOr(0, interp.Nil)
+	f, isFloat := limit.(Float)
+	if isFloat {
+		limit = Int(indexOf(c, f))
 	}
-	if !given(c, 0) || indexArg(c, 0) == 0 {
+	switch {
+	case !interp.Truthy(limit) || limit == Int(0):
 		return g.fraction(c), nil
+	case isInteger(limit) && toFloat(limit) < 0:
+		limit = negated(limit)
 	}
-	return Int(g.below(c, max(indexArg(c, 0), -indexArg(c, 0)))), nil
+	return g.draw(c, limit), nil
 }
 
 func drawBytes(c *Call, g *generator) Object {

@@ -51,7 +51,7 @@ func rangeEqual(c *Call, r *Range) Object {
 	return Bool(ok && r.Exclusive == other.Exclusive && c.Same(r.From, other.From) && c.Same(r.To, other.To))
 }
 
-func rangeText(c *Call, r *Range, show func(Object) *String) Object {
+func rangeText(c *Call, r *Range, show func(Object) *String) *String {
 	dots := ".."
 	if r.Exclusive {
 		dots = "..."
@@ -63,12 +63,16 @@ func rangeText(c *Call, r *Range, show func(Object) *String) Object {
 }
 
 func inspectRange(c *Call, r *Range) Object {
-	return rangeText(c, r, func(end Object) *String {
+	text := rangeText(c, r, func(end Object) *String {
 		if interp.IsNil(end) && interp.IsNil(r.From) != interp.IsNil(r.To) {
 			return interp.NewString("")
 		}
 		return interp.NewString(c.Inspect(end))
 	})
+	if interp.IsNil(r.From) && !interp.IsNil(r.To) {
+		return description(text.Text())
+	}
+	return text
 }
 
 // countRange visits a range's elements.
@@ -91,8 +95,6 @@ func countRange(c *Call, r *Range, visit func(Object) error) error {
 		if to > 1<<63 {
 			return countNumbers(c, &Range{From: from, To: interp.Nil}, Int(1), visit)
 		}
-	case Float, interp.NilValue:
-		return c.Raise(interp.TypeError, "can't iterate from "+from.Class().Name())
 	}
 	return countSuccessors(c, r, visit)
 }
@@ -131,7 +133,7 @@ func rangeStep(c *Call, r *Range) (Object, error) {
 		return r, countNumbers(c, r, by, yielder(c))
 	}
 	every, isSmall := by.(Int)
-	if !isSmall {
+	if !isSmall || interp.IsNil(r.From) {
 		c.Unknown()
 	}
 	seen := Int(-1)

@@ -32,7 +32,7 @@ func regexpDefinitions() []interp.Definition {
 			"=~":             plain(regexpMatchOperator),
 			"match":          on(regexpMatch),
 			"match?":         plain(regexpMatches),
-			"source":         plain(func(_ *Call, re *interp.Regexp) Object { return frozen(interp.NewString(re.Source())) }),
+			"source":         plain(func(_ *Call, re *interp.Regexp) Object { return interp.NewString(re.Source()) }),
 			"to_s":           plain(func(_ *Call, re *interp.Regexp) Object { return interp.NewString(re.Embedded()) }),
 			"inspect":        plain(func(_ *Call, re *interp.Regexp) Object { return interp.NewString(re.Inspect()) }),
 			"casefold?":      plain(func(_ *Call, re *interp.Regexp) Object { return Bool(re.Flags()&regexp.IgnoreCase != 0) }),
@@ -49,6 +49,9 @@ func searchable(c *Call, re *interp.Regexp, s *String) string {
 	const bytesPerSearchStep = 64
 	text := charactersOf(c, s)
 	c.Spend(len(text.text) / bytesPerSearchStep)
+	if re.IsLiteral() && re.Source() != "" {
+		return text.text
+	}
 	if s.Binary() && !rubyfmt.IsASCII(text.text) {
 		interp.Decline("a pattern on binary text")
 	}
@@ -171,7 +174,7 @@ func matches(c *Call, re *interp.Regexp, s *String) Object {
 func subjectArg(c *Call) *String {
 	name, isSymbol := c.Arg(0).(Symbol)
 	if isSymbol {
-		return c.ToString(name)
+		return nameOf(c, name)
 	}
 	return interp.ArgAs[*String](c, 0)
 }

@@ -96,9 +96,6 @@ func lines(c *Call, s *String) *Array {
 func split(c *Call, s *String) *Array {
 	text := charactersOf(c, s)
 	limit := indexOr(c, 1, 0)
-	if limit > 1<<30 || limit < -1<<30 {
-		c.Unknown()
-	}
 	separator := " "
 	pattern, isPattern := c.ArgOr(0, interp.Nil).(*interp.Regexp)
 	if given(c, 0) && !isPattern {

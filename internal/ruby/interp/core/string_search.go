@@ -220,7 +220,7 @@ func patternArg(c *Call, s *String) *interp.Regexp {
 	if isPattern {
 		return pattern
 	}
-	return c.CompilePattern(s.With(regexp.Escape(textArg(c, s, 0))), 0)
+	return &interp.Regexp{Regexp: regexp.Literal(textArg(c, s, 0))}
 }
 
 func scan(c *Call, s *String) (Object, error) {

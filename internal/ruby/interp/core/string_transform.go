@@ -50,6 +50,10 @@ func (change transform) intoCopy(c *Call) (Object, error) {
 	s := interp.SelfAs[*String](c)
 	c.Spend(len(s.Text()) / bytesPerStep)
 	text, _, err := change(c, s)
+	if text == "" && c.Name == "capitalize" {
+		// Ruby makes no copy here.
+		return s, err
+	}
 	return s.With(text), err
 }
 

@@ -176,5 +176,5 @@ func inspectStruct(c *Call) (Object, error) {
 		parts = append(parts, c.ToS(member)+"="+c.Inspect(v))
 	}
 	head := strings.TrimSpace("#<struct " + c.Self.Class().Name())
-	return interp.NewString(head + " " + strings.Join(parts, ", ") + ">"), nil
+	return description(head + " " + strings.Join(parts, ", ") + ">"), nil
 }

@@ -15,8 +15,8 @@ func symbolDefinitions() []interp.Definition {
 		"== === eql?":   equal,
 		"<=>":           compare,
 		"to_sym intern": itself,
-		"to_s id2name":  plain(func(_ *Call, s Symbol) Object { return interp.NewString(string(s)) }),
-		"name":          plain(func(_ *Call, s Symbol) Object { return frozen(interp.NewString(string(s))) }),
+		"to_s id2name":  plain(func(c *Call, s Symbol) Object { return nameOf(c, s) }),
+		"name":          plain(func(c *Call, s Symbol) Object { return frozen(nameOf(c, s)) }),
 		"to_proc":       plain(func(c *Call, s Symbol) Object { return c.SymbolProc(s) }),
 		"inspect":       plain(inspectSymbol),
 
@@ -26,9 +26,16 @@ func symbolDefinitions() []interp.Definition {
 	})}}
 }
 
+func nameOf(c *Call, s Symbol) *String {
+	if rubyfmt.IsASCII(string(s)) {
+		return asciiString(c, string(s))
+	}
+	return interp.NewString(string(s))
+}
+
 // askName calls the method of the symbol's text.
 func askName(c *Call, s Symbol) (Object, error) {
-	return c.Forward(interp.NewString(string(s)), c.Name, 0)
+	return c.Forward(nameOf(c, s), c.Name, 0)
 }
 
 func changeName(c *Call, s Symbol) (Object, error) {

@@ -39,8 +39,12 @@ func (e element) yieldSpread(c *Call) (Object, error) {
 // yieldPacked passes the element to the block as one value, as select does.
 func (e element) yieldPacked(c *Call) (Object, error) {
 	block := c.Block()
+	if block != nil && e.several != nil && len(e.several) == 0 && (block.IsLambda() || block.Arity() < 0) {
+		// Some of Ruby's methods pass nil where each yields nothing, and others pass nothing.
+		c.Unknown()
+	}
 	// Some of Ruby's methods take an array apart for a lambda, and others refuse to.
-	if block != nil && block.IsLambda() && (block.Arity() > 1 || e.several != nil && len(e.several) == 0) {
+	if block != nil && block.IsLambda() && block.Arity() > 1 {
 		if !e.isPair || block.Arity() != 2 || c.Name != "map" && c.Name != "collect" {
 			c.Unknown()
 		}
@@ -143,5 +147,30 @@ func collectFirst(c *Call, collection Object, count int) (*Array, error) {
 // gather walks, and returns the array that the visitor has filled.
 func gather(c *Call, visit func(e element, into *Array) error) (Object, error) {
 	found := interp.ArrayOf()
-	return found, walk(c, func(e element) error { return visit(e, found) })
+	array, isArray := c.Self.(*Array)
+	if !isArray {
+		return found, walk(c, func(e element) error { return visit(e, found) })
+	}
+	// Array's own methods read an item again after the block, each in its own way.
+	index, length := 0, array.Len()
+	return found, walk(c, func(e element) error {
+		err := visit(e, found)
+		requireSameItem(c, array, length, index, e.value)
+		index++
+		return err
+	})
+}
+
+// requireSameItem declines if a block has changed an array's length, or the item that it was given.
+func requireSameItem(c *Call, a *Array, length, index int, item Object) {
+	if a.Len() != length || a.At(index) != item {
+		interp.Decline("a block that changes the array during %s", c.Name)
+	}
+}
+
+// requireFinished declines at an exception or a jump, in a method of which Ruby would have done another part by then.
+func requireFinished(c *Call, err error) {
+	if err != nil {
+		interp.Decline("%s that ends early", c.Name)
+	}
 }
