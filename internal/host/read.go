@@ -38,6 +38,12 @@ func ReadText(path string, most int) (string, error) {
 	return unsafe.String(unsafe.SliceData(content), len(content)), nil
 }
 
+// IsAbsent reports whether an error says that a path leads to nothing, as
+// opposed to something that cannot be read.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG) || errors.Is(err, unix.EINVAL)
+}
+
 func uninterrupted(call func() (int, error)) (int, error) {
 	for {
 		n, err := call()

@@ -70,7 +70,7 @@ func TestBadInputToCompileAndRenderNamesItsCause(t *testing.T) {
 	for args, want := range map[string]string{
 		"compile nope.pp --facts f.json":                       "nope.pp",
 		"compile role.pp --facts nope.json":                    "cannot read the facts",
-		"compile role.pp --facts list.json":                    "does not hold a hash",
+		"compile role.pp --facts list.json":                    "holds an empty list",
 		"compile role.pp --facts f.json --node_name_fact nope": "'nope'",
 		"compile unknown.pp --facts f.json --strict_variables": "Unknown variable: 'nope'",
 		"compile unknown.pp --facts f.json --strict error":     "Unknown variable: 'nope'",

@@ -119,7 +119,29 @@ func TestLookupDecryptsWhatEyamlWrote(t *testing.T) {
 			s.expect("lookup --strict off --render-as json --hiera_config DIR/"+version+".yaml "+key, 0, want+"\n")
 		}
 	}
+	for key, secret := range map[string]string{"plain": "sesame", "block": "in a block", "mixed": "pä55", "nested": "Plan9"} {
+		for _, format := range []string{"s", "json", "yaml"} {
+			status, out := command("lookup", key, "--explain", "--render-as", format, "--hiera_config", s.dir+"/5.yaml", "--confdir", s.dir, "--vardir", s.dir)
+			if status != 0 || strings.Contains(out, secret) || !strings.Contains(out, "redacted") {
+				t.Errorf("explaining %s as %s gave %d and\n%s", key, format, status, out)
+			}
+		}
+	}
 	s.expect("lookup plain --hiera_config DIR/no-key.yaml", 1, "cannot read pkcs7_private_key: open /absent.pem")
+}
+
+// A loop of links stands for whatever exists and cannot be read, since root can read all else.
+func TestDataThatCannotBeReadIsNotTakenForAbsent(t *testing.T) {
+	s := newDataSite(t, map[string]string{
+		"path.yaml":        "version: 5\nhierarchy: [{name: a, paths: [loop/a.yaml, common.yaml]}]",
+		"glob.yaml":        "version: 5\nhierarchy: [{name: a, globs: ['loop/*.yaml', common.yaml]}]",
+		"data/common.yaml": "password: default",
+	})
+	if err := os.Symlink("loop", s.dir+"/data/loop"); err != nil {
+		t.Fatal(err)
+	}
+	s.expect("lookup password --hiera_config DIR/path.yaml", 1, "too many levels of symbolic links")
+	s.expect("lookup password --hiera_config DIR/glob.yaml", 1, "too many levels of symbolic links")
 }
 
 func TestConfigPrintsWhatItSet(t *testing.T) {

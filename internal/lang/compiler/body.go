@@ -77,7 +77,7 @@ func (b *body) Classes() []string { return slices.Clone(b.c.classes) }
 
 func (b *body) Tags() []string { return slices.Clone(b.resource.tags) }
 
-func (b *body) AllTags() []string { return slices.Clone(b.c.tags) }
+func (b *body) AllTags() []string { return slices.Clone(b.c.tags.list) }
 
 func (b *body) IsResourceType(name string) (bool, error) {
 	t, err := b.c.resourceType(name)

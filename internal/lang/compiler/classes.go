@@ -91,7 +91,10 @@ func (b *body) addContainer(r *declared, given attributes) error {
 
 func (c *Compiler) addClass(name string) error {
 	c.classes = append(c.classes, name)
-	return c.tags.add(value.String(name))
+	var tags tagSet
+	err := tags.add(value.String(name))
+	c.tags.merge(tags)
+	return err
 }
 
 func (c *Compiler) evaluateNode() error {
@@ -191,8 +194,9 @@ func (b *body) lookUpParameters() error {
 	if !r.isClass() {
 		return nil
 	}
+	given := r.attributes
 	for _, p := range r.def.params {
-		if r.attributes.value(p.Name) != value.Undef {
+		if given.value(p.Name) != value.Undef {
 			continue
 		}
 		v, pos, err := b.c.opts.Data.Parameter(b.scope, r.def.name+"::"+p.Name)

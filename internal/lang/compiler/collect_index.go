@@ -39,7 +39,8 @@ type index struct {
 	// byTerm has an entry for each term that a query uses, and for no other.
 	byTerm map[term][]int
 	// unsure holds, by attribute, the resources that have a pattern, a type or the like there.
-	unsure map[string][]int
+	unsure        map[string][]int
+	containerTags map[*declared][]term
 	// read counts the resources that have been entered.
 	read int
 }
@@ -50,7 +51,7 @@ func newIndexes(collectors []*collector) indexes {
 		for _, t := range slices.Concat(c.query.covers...) {
 			x := all[c.typeName]
 			if x == nil {
-				x = &index{byTerm: map[term][]int{}, unsure: map[string][]int{}}
+				x = &index{byTerm: map[term][]int{}, unsure: map[string][]int{}, containerTags: map[*declared][]term{}}
 				all[c.typeName] = x
 			}
 			if !slices.Contains(x.attributes, t.attribute) {
@@ -104,6 +105,7 @@ func (all indexes) amended(r *declared, at int, o *override) {
 				x.byTerm[t] = nil
 			}
 			clear(x.unsure)
+			clear(x.containerTags)
 		}
 	}
 }
@@ -113,8 +115,8 @@ func (x *index) enter(r *declared, at int) {
 		switch name {
 		case "tag":
 			for holder, last := r, (*declared)(nil); holder != last; holder, last = holder.in.resource, holder {
-				for _, tag := range holder.tags {
-					x.put(term{name, tag}, at)
+				for _, t := range x.tagTerms(holder, holder != r) {
+					x.put(t, at)
 				}
 			}
 		case "title":
@@ -130,6 +132,25 @@ func (x *index) enter(r *declared, at int) {
 			}
 		}
 	}
+}
+
+// tagTerms returns the terms for those of a resource's own tags that a query
+// uses. It remembers them for a container, which many resources share.
+func (x *index) tagTerms(r *declared, isContainer bool) []term {
+	terms, known := x.containerTags[r]
+	if known && isContainer {
+		return terms
+	}
+	terms = nil
+	for _, tag := range r.tags {
+		if _, wanted := x.byTerm[term{"tag", tag}]; wanted {
+			terms = append(terms, term{"tag", tag})
+		}
+	}
+	if isContainer {
+		x.containerTags[r] = terms
+	}
+	return terms
 }
 
 func (x *index) enterValue(name string, v value.Value, at int) {

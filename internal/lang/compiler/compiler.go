@@ -90,6 +90,8 @@ type Compiler struct {
 	nodes       []*definition
 	nodeNames   map[string]*definition
 	types       map[string]*resourceType
+	// keys holds the key attributes of each type that has been used. Nil stands for classes and defines.
+	keys map[*resource.Schema][]string
 
 	// resources is in the order of declaration. The first two, Stage[main] and
 	// Class[Settings], are in no other list.
@@ -100,7 +102,7 @@ type Compiler struct {
 	waiting []*declared
 	edges   []edge
 	classes []string
-	tags    tagSet
+	tags    catalogTags
 
 	overrides  map[value.Ref][]*override // of resources that were not declared yet
 	overridden []value.Ref               // the keys of overrides, in order
@@ -111,6 +113,9 @@ type Compiler struct {
 	caps capabilities
 }
 
+// usualResources is about how many titles and aliases a real node's catalog has.
+const usualResources = 800
+
 type edge struct{ source, target *declared }
 
 // New returns a Compiler whose top scope has the facts, but which has read no manifest.
@@ -120,7 +125,8 @@ func New(ctx context.Context, opts Options) (*Compiler, error) {
 		definitions: map[string]*definition{},
 		nodeNames:   map[string]*definition{},
 		types:       map[string]*resourceType{},
-		table:       map[value.Ref]*declared{},
+		keys:        map[*resource.Schema][]string{nil: {"name"}},
+		table:       make(map[value.Ref]*declared, usualResources),
 		byType:      map[string][]*declared{},
 		overrides:   map[value.Ref][]*override{},
 	}

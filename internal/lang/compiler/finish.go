@@ -146,7 +146,7 @@ func related(v value.Value) value.Array {
 // catalog returns what a node is given: nothing that is still virtual.
 func (c *Compiler) catalog() (*catalog.Catalog, error) {
 	out := &catalog.Catalog{
-		Name: c.opts.Node, Environment: c.top.scope.Environment(), Tags: c.tags, Classes: c.classes,
+		Name: c.opts.Node, Environment: c.top.scope.Environment(), Tags: c.tags.list, Classes: c.classes,
 		Resources: make([]*catalog.Resource, 0, len(c.resources)),
 		Edges:     make([]catalog.Edge, 0, len(c.edges)),
 	}
@@ -185,7 +185,7 @@ func (r *declared) finished() *catalog.Resource {
 	out := r.bare()
 	out.Tags = r.tags
 	out.Params = make([]catalog.Param, 0, len(r.attributes)+r.named.Len())
-	name := namevar(keyAttributes(r.schema))
+	name := namevar(r.in.c.keyAttributes(r.schema))
 	put := func(p catalog.Param) {
 		if earlier := out.Param(p.Name); earlier != nil {
 			*earlier = p
@@ -197,9 +197,16 @@ func (r *declared) finished() *catalog.Resource {
 		put(catalog.Param{Name: key.String(), Value: v, Pos: r.pos})
 	}
 	for _, a := range r.attributes {
-		if p := a.Param; p.Value != value.Undef {
-			p.Value = catalogValue(p.Name, p.Value)
+		if a.Value == value.Undef {
+			continue
+		}
+		p := a.Param
+		p.Value = catalogValue(p.Name, p.Value)
+		// No attribute repeats another, so only what the title gave can be there already.
+		if _, fromTitle := r.named.Field(p.Name); fromTitle {
 			put(p)
+		} else {
+			out.Params = append(out.Params, p)
 		}
 	}
 	if p := out.Param("name"); p != nil && name != "name" {

@@ -185,6 +185,6 @@ func tagged(c *fn.Call) (value.Value, error) {
 	b := bodyOf(c)
 	return value.Bool(!slices.ContainsFunc(c.Args, func(v value.Value) bool {
 		tag := strings.ToLower(v.String())
-		return !slices.Contains(b.c.tags, tag) && !b.resource.hasTag(tag)
+		return !b.c.tags.has[tag] && !b.resource.hasTag(tag)
 	})), nil
 }

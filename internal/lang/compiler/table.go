@@ -75,10 +75,10 @@ func (c *Compiler) addAliases(r *declared) error {
 		}
 	}
 	var err error
-	if r.named, err = parseTitle(r.schema, r.ref.Title); err != nil || r.schema != nil && r.schema.SharedNames {
+	if r.named, err = c.parseTitle(r.schema, r.ref.Title); err != nil || r.schema != nil && r.schema.SharedNames {
 		return err
 	}
-	return c.alias(r, identity(r.schema, r.ref.Title, r.named, r.attributes), "")
+	return c.alias(r, c.identity(r.schema, r.ref.Title, r.named, r.attributes), "")
 }
 
 func (c *Compiler) alias(r *declared, key value.Array, shown string) error {
@@ -117,35 +117,40 @@ func rubyText(v value.Value) string {
 
 // keyRef returns the entry of the table for a key. One String competes with titles.
 func keyRef(typeName string, key value.Array) value.Ref {
-	if key = value.Flatten(key); len(key) == 1 && key[0].Kind() == value.KindString {
+	if len(key) != 1 || key[0].Kind() != value.KindString {
+		key = value.Flatten(key)
+	}
+	if len(key) == 1 && key[0].Kind() == value.KindString {
 		return value.Ref{Type: typeName, Title: key[0].String()}
 	}
 	return value.Ref{Type: typeName + "[]", Title: value.Identity(key)}
 }
 
 // parseTitle returns nil for a type whose whole title is its name.
-func parseTitle(schema *resource.Schema, title string) (*value.Hash, error) {
+func (c *Compiler) parseTitle(schema *resource.Schema, title string) (*value.Hash, error) {
 	switch {
 	case schema == nil:
 		return nil, nil
 	case schema.ParseTitle != nil:
 		return schema.ParseTitle(title)
-	case len(schema.Namevars()) == 0:
+	case len(c.keyAttributes(schema)) == 0:
 		return nil, fmt.Errorf("No set of title patterns matched the title \"%s\": the type %s has no namevar", title, schema.Name)
 	}
 	return nil, nil
 }
 
 // keyAttributes returns the names of the attributes that tell resources of a type apart.
-func keyAttributes(schema *resource.Schema) []string {
-	if schema == nil {
-		return []string{"name"}
+// The caller must not change them.
+func (c *Compiler) keyAttributes(schema *resource.Schema) []string {
+	if names, known := c.keys[schema]; known {
+		return names
 	}
 	names := schema.Namevars()
 	if schema.IdentifiedByProvider {
 		names = append(names, "provider")
 	}
 	slices.Sort(names)
+	c.keys[schema] = names
 	return names
 }
 
@@ -158,8 +163,8 @@ func namevar(keys []string) string {
 }
 
 // identity returns the values of a resource's key attributes.
-func identity(schema *resource.Schema, title string, named *value.Hash, given attributes) value.Array {
-	names := keyAttributes(schema)
+func (c *Compiler) identity(schema *resource.Schema, title string, named *value.Hash, given attributes) value.Array {
+	names := c.keyAttributes(schema)
 	key := make(value.Array, len(names))
 	for i, name := range names {
 		if key[i] = given.value(name); key[i] == value.Undef {
@@ -186,11 +191,11 @@ func (c *Compiler) find(ref value.Ref) *declared {
 		return nil
 	}
 	schema := others[0].schema
-	named, err := parseTitle(schema, ref.Title)
+	named, err := c.parseTitle(schema, ref.Title)
 	if err != nil {
 		return nil // no resource can have such a title
 	}
-	return c.table[keyRef(ref.Type, identity(schema, ref.Title, named, nil))]
+	return c.table[keyRef(ref.Type, c.identity(schema, ref.Title, named, nil))]
 }
 
 // notFound adds to err the declared resource that ref may be a misspelling of.

@@ -14,6 +14,9 @@ type tagSet []string
 
 // add adds the tags in a value or in nested arrays.
 func (t *tagSet) add(v value.Value) error {
+	if v == value.Undef {
+		return nil
+	}
 	for _, item := range value.Flatten(v) {
 		if item != value.Undef && !t.addIfValid(item.String()) {
 			return fmt.Errorf("Invalid tag '%s'", strings.ToLower(item.String()))
@@ -29,11 +32,12 @@ func (t *tagSet) addIfValid(tag string) bool {
 	}
 	tag = strings.ToLower(tag)
 	if t.put(tag) && strings.Contains(tag, "::") {
-		segments := strings.Split(tag, "::")
-		for segments[len(segments)-1] == "" {
-			segments = segments[:len(segments)-1]
+		for strings.HasSuffix(tag, "::") {
+			tag = strings.TrimSuffix(tag, "::")
 		}
-		t.merge(segments)
+		for segment := range strings.SplitSeq(tag, "::") {
+			t.put(segment)
+		}
 	}
 	return true
 }
@@ -46,10 +50,31 @@ func (t *tagSet) put(tag string) bool {
 	return true
 }
 
-func (t *tagSet) merge(tags []string) {
-	*t = slices.Grow(*t, len(tags))
+func (t *tagSet) merge(tags tagSet) {
+	// The tags differ from each other, so each is compared only with those that were here before.
+	own := *t
+	*t = slices.Grow(own, len(tags))
 	for _, tag := range tags {
-		t.put(tag)
+		if !slices.Contains(own, tag) {
+			*t = append(*t, tag)
+		}
+	}
+}
+
+// catalogTags is a tagSet for the thousands of tags that a catalog may have.
+type catalogTags struct {
+	list []string
+	has  map[string]bool
+}
+
+func (t *catalogTags) merge(tags tagSet) {
+	if t.has == nil {
+		t.has = map[string]bool{}
+	}
+	for _, tag := range tags {
+		if !t.has[tag] {
+			t.list, t.has[tag] = append(t.list, tag), true
+		}
 	}
 }
 
@@ -57,7 +82,7 @@ func (t *tagSet) merge(tags []string) {
 func isTag(text string) bool {
 	text = strings.TrimSuffix(text, "\n")
 	for i, r := range text {
-		word := r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Nl, unicode.Other_Alphabetic)
+		word := 'a' <= r && r <= 'z' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Nl, unicode.Other_Alphabetic)
 		if !word && (i == 0 || r != ':' && r != '.' && r != '-') {
 			return false
 		}

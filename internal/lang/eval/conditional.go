@@ -183,6 +183,11 @@ func (s *Scope) matchOperator(n *syntax.Binary, left, right value.Value) (bool, 
 
 // Contains is the operator `wanted in whole`.
 func (s *Scope) Contains(whole, wanted value.Value) (bool, error) {
+	if word, ok := wanted.(value.String); ok {
+		if words := s.ev.wordsOf(whole); words != nil {
+			return words[lowerASCII(string(word))], nil
+		}
+	}
 	switch whole := whole.(type) {
 	case value.String:
 		if pattern, ok := wanted.(*regexp.Regexp); ok {
@@ -193,11 +198,6 @@ func (s *Scope) Contains(whole, wanted value.Value) (bool, error) {
 	case value.Binary:
 		return containsBytes(string(whole), wanted), nil
 	case *value.Hash:
-		if name, ok := wanted.(value.String); ok {
-			if _, exact := whole.Field(string(name)); exact {
-				return true, nil
-			}
-		}
 		return s.Contains(whole.Keys(), wanted)
 	case value.Array:
 		switch wanted.Kind() {

@@ -6,6 +6,7 @@
 //	caller.go       Scope as functions see it
 //	expression.go   the walk over a tree; literals, strings and assignment
 //	conditional.go  if, case and selectors; matching and `in`
+//	words.go        `in` on a large collection
 //	arithmetic.go   + - * / % << >>, on numbers and collections
 //	grow.go         + and << that build a large collection an item at a time
 //	access.go       the [] operator
@@ -113,6 +114,9 @@ type Evaluator struct {
 	// typeOf holds the values of type expressions that name no variable.
 	typeOf     map[syntax.Node]value.Value
 	typeByText map[string]*datatype.Type
+
+	// searched holds the large collections that `in` has searched.
+	searched map[collection]*wordIndex
 
 	seen   map[*diag.Source]bool
 	warned map[string]bool

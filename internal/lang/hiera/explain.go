@@ -107,6 +107,39 @@ func (s *step) conceal() {
 	}
 }
 
+// hide redacts every text that holds one of some secrets. It is searched for,
+// because interpolation, a variable or a backend function may carry it anywhere.
+func (s *step) hide(secrets map[string]bool) {
+	holdsSecret := func(text string) bool {
+		for secret := range secrets {
+			if secret != "" && strings.Contains(text, secret) {
+				return true
+			}
+		}
+		return false
+	}
+	if s.value != nil && s.kind != subKeyStep {
+		// The change cannot fail.
+		s.value, _ = transform(s.value, func(text string) (value.Value, error) {
+			if holdsSecret(text) {
+				return value.NewSensitive(value.String(text)), nil
+			}
+			return value.String(text), nil
+		})
+	}
+	if s.kind == interpolateStep && holdsSecret(s.name) {
+		s.name = value.Redacted
+	}
+	for i, note := range s.notes {
+		if holdsSecret(note) {
+			s.notes[i] = value.Redacted
+		}
+	}
+	for _, branch := range s.branches {
+		branch.hide(secrets)
+	}
+}
+
 // Note adds a line of text.
 func (e *Explanation) Note(text string) {
 	if e != nil {

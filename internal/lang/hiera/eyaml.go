@@ -44,7 +44,12 @@ func (s *search) decrypt(v value.Value, root string, options *value.Hash) (value
 		if chomped, ok := strings.CutSuffix(plain, "\n"); ok {
 			plain = strings.TrimSuffix(chomped, "\r")
 		}
-		return s.interpolateString(plain, true)
+		s.secrets[plain] = true
+		v, err := s.interpolateString(plain, true)
+		if err == nil {
+			s.secrets[v.String()] = true
+		}
+		return v, err
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/host"
 	"bunraku/internal/limit"
 )
 
@@ -17,12 +18,20 @@ func globFiles(pattern string) ([]string, error) {
 	if g.walk("/", segmentsOf(pattern)); g.alternatives > limit.Expansion.Value() {
 		return nil, fmt.Errorf("The glob '%s' has too many alternatives: %w", pattern, limit.Expansion)
 	}
-	return g.files, nil
+	return g.files, g.err
 }
 
 type globber struct {
 	files        []string
 	alternatives int
+	// err is the first failure to read something that exists. To pass over it would give a lower level's values.
+	err error
+}
+
+func (g *globber) note(err error) {
+	if err != nil && g.err == nil && !host.IsAbsent(err) {
+		g.err = fmt.Errorf("cannot search for data files: %w", err)
+	}
 }
 
 func segmentsOf(pattern string) []string {
@@ -58,7 +67,9 @@ func expandBraces(pattern string) []string {
 
 func (g *globber) walk(path string, segments []string) {
 	if len(segments) == 0 {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		info, err := os.Stat(path)
+		g.note(err)
+		if err == nil && !info.IsDir() {
 			g.files = append(g.files, path)
 		}
 		return
@@ -74,7 +85,8 @@ func (g *globber) walk(path string, segments []string) {
 		g.walk(filepath.Join(path, segments[0]), segments[1:])
 		return
 	}
-	entries, _ := os.ReadDir(path) // what is not a folder matches nothing
+	entries, err := os.ReadDir(path)
+	g.note(err)
 	for _, entry := range entries {
 		name := entry.Name()
 		if g.matches(here[0], name) {

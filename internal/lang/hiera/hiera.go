@@ -100,16 +100,23 @@ func (e *NotFoundError) Error() string {
 
 // Lookup answers a query.
 func (e *Engine) Lookup(scope fn.Scope, q Query) (value.Value, error) {
-	return e.begin(scope).answer(q)
+	s := e.begin(scope)
+	v, err := s.answer(q)
+	if q.Explain != nil {
+		q.Explain.root.hide(s.secrets)
+	}
+	return v, err
 }
 
 // session is what one compile keeps between lookups.
 type session struct {
 	*Engine
 	rules
-	layers        map[layerID]*layer // nil for a layer that does not exist
-	options       map[optionsID]*keyOptions
-	decrypted     map[secretID]string
+	layers    map[layerID]*layer // nil for a layer that does not exist
+	options   map[optionsID]*keyOptions
+	decrypted map[secretID]string
+	// secrets holds each string that had something decrypted in it, which no explanation shows.
+	secrets       map[string]bool
 	functionFiles fileCache[value.Value]
 	// pending holds the keys being resolved, to find recursion.
 	pending []string
@@ -163,7 +170,7 @@ type search struct {
 func (e *Engine) begin(scope fn.Scope) *search {
 	state := scope.State(e, func() any {
 		return &session{Engine: e, rules: rulesOf(e.settings),
-			layers: map[layerID]*layer{}, options: map[optionsID]*keyOptions{}, decrypted: map[secretID]string{}}
+			layers: map[layerID]*layer{}, options: map[optionsID]*keyOptions{}, decrypted: map[secretID]string{}, secrets: map[string]bool{}}
 	}).(*session)
 	s := &search{session: state, scope: scope}
 	if outer := state.outer; outer != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/value"
 )
 
@@ -131,7 +132,7 @@ func (s *search) paths(r *resolvedLevel, templates []string) ([]*location, error
 		path = s.env.Locate(beneath(r.dir, strings.TrimSuffix(path, r.extension)+r.extension))
 		// A file that cannot be reached is not absent: reading it will say why.
 		_, err = os.Stat(path)
-		locations[i] = &location{kind: "path", target: path, template: template, absent: err != nil && !os.IsPermission(err)}
+		locations[i] = &location{kind: "path", target: path, template: template, absent: host.IsAbsent(err)}
 	}
 	return locations, nil
 }

@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -89,10 +88,7 @@ func ReadSource(path string) (*diag.Source, error) {
 }
 
 // isAbsent reports whether reading failed because there is no such file, as isFile would have said.
-func isAbsent(err error) bool {
-	_, ofPath := errors.AsType[*fs.PathError](err)
-	return ofPath && slices.ContainsFunc([]error{fs.ErrNotExist, syscall.ENOTDIR, syscall.EISDIR, syscall.ENAMETOOLONG}, func(cause error) bool { return errors.Is(err, cause) })
-}
+func isAbsent(err error) bool { return host.IsAbsent(err) || errors.Is(err, syscall.EISDIR) }
 
 // segments splits a name of any case at its "::". It returns nil unless each
 // part is a plain word, so that no name leads out of its module.
@@ -113,25 +109,28 @@ func isNotInName(r rune) bool {
 // namesUnder lists the files below dir that end in ext, as "a::b".
 func namesUnder(dir, ext string) []string {
 	var names []string
-	for _, path := range filesUnder(dir, ext) {
+	paths, _ := filesUnder(dir, ext) // suggestions can do without what is unreadable
+	for _, path := range paths {
 		names = append(names, strings.ReplaceAll(path[len(dir)+1:len(path)-len(ext)], "/", "::"))
 	}
 	return names
 }
 
 // filesUnder lists what Ruby's glob dir/**/*ext does: hidden names are left
-// out, and links to folders are not followed. An unreadable folder is empty.
-func filesUnder(dir, ext string) []string {
+// out, and links to folders are not followed. It lists what it can, and reports
+// the folders that it could not read.
+func filesUnder(dir, ext string) ([]string, error) {
 	var paths []string
-	entries, _ := os.ReadDir(dir)
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name[0] == '.':
 		case entry.IsDir():
-			paths = append(paths, filesUnder(dir+"/"+name, ext)...)
+			below, failure := filesUnder(dir+"/"+name, ext)
+			paths, err = append(paths, below...), errors.Join(err, failure)
 		case strings.HasSuffix(name, ext):
 			paths = append(paths, dir+"/"+name)
 		}
 	}
-	return paths
+	return paths, err
 }

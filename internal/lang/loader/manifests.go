@@ -49,10 +49,12 @@ func ManifestPaths(path string) ([]string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, nil
 	}
-	if _, err := os.ReadDir(path); err != nil {
+	paths, err := filesUnder(filepath.Clean(path), ".pp")
+	if err != nil {
 		return nil, fmt.Errorf("cannot read code: %w", err)
 	}
-	return slices.Sorted(slices.Values(filesUnder(filepath.Clean(path), ".pp"))), nil
+	slices.Sort(paths)
+	return paths, nil
 }
 
 // Autoload yields the files that may define a class or a defined type, in the

@@ -32,8 +32,9 @@ func (l *Loader) inModule(reference, folder string) (string, bool) {
 		path = module.Path(folder) + "/" + rest
 	}
 	path = l.env.Locate(path)
+	// A file that may not be looked at counts, so that the next choice is not taken in its place.
 	_, err := os.Stat(path)
-	return path, err == nil
+	return path, !host.IsAbsent(err)
 }
 
 // Template returns the EPP template that epp() is given, or nil if there is
@@ -136,7 +137,7 @@ func (l *Loader) TemplateNames(reference string) []string {
 		return nil
 	}
 	dir := module.Path("templates")
-	names := filesUnder(dir, "")
+	names, _ := filesUnder(dir, "") // suggestions can do without what is unreadable
 	for i, path := range names {
 		names[i] = name + path[len(dir):]
 	}

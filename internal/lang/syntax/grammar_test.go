@@ -135,3 +135,17 @@ class a::b (Optional[String[1]] $path = undef, Hash $options = {}) {
 		}
 	}
 }
+
+// Puppet drops this text, so it is not among the examples that are compared with Puppet.
+func TestTextBeforeATemplatesLastCommentIsKept(t *testing.T) {
+	for source, want := range map[string]string{"<%= 1 %>b<%# last %>": "b", "<%= 1 %>b<%%": "b<%"} {
+		template, err := ParseTemplate(&diag.Source{Text: source})
+		if err != nil {
+			t.Fatal(err)
+		}
+		last, ok := template.Body.Statements[len(template.Body.Statements)-1].(*RenderText)
+		if !ok || last.Text != want {
+			t.Errorf("%s ends in %#v, not %q", source, last, want)
+		}
+	}
+}

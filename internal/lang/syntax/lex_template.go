@@ -42,11 +42,8 @@ func (l *lexer) templateText(trim bool) {
 		}
 		text, trim = l.openTag(text)
 	}
-	switch {
-	case len(text) == 0 || l.err != nil:
-	case l.tag == inText:
-		l.warn(at, "This text is left out, as Puppet leaves it out, because the template ends in a comment or <%%%% with no newline after it")
-	default:
+	// Puppet loses this text if the template ends in a comment or in <%%.
+	if len(text) > 0 && l.err == nil {
 		l.push(token{kind: tText, at: at, text: string(text)})
 	}
 	if l.tag == inRender {
