@@ -2,8 +2,14 @@ package review
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"html"
 	"maps"
+	"net/url"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"bunraku/internal/catalog"
@@ -100,12 +106,46 @@ func (s *Secrets) HidesText(text string) bool {
 func (s *Secrets) within(texts ...string) []string {
 	if s.sorted == nil {
 		s.sorted = slices.DeleteFunc(slices.Collect(maps.Keys(s.texts)), func(text string) bool { return len(text) < shortestScrubbed })
+		for _, secret := range s.sorted {
+			quoted := strconv.Quote(secret)
+			s.sorted = append(s.sorted, url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
+				quoted[1:len(quoted)-1], html.EscapeString(secret), hex.EncodeToString([]byte(secret)))
+		}
 		slices.SortFunc(s.sorted, longestFirst)
+		s.sorted = slices.Compact(s.sorted)
+	}
+	if len(s.sorted) == 0 {
+		return nil
 	}
 	var found []string
 	for _, secret := range s.sorted {
 		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, secret) }) {
 			found = append(found, secret)
+		}
+	}
+	for _, text := range texts {
+		found = append(found, s.inBase64(text)...)
+	}
+	slices.SortFunc(found, longestFirst)
+	return found
+}
+
+// base64Run takes in the later lines of a long one, which encoders wrap at 60 characters or more.
+var base64Run = regexp.MustCompile(`(?:[\w+/-]{60,}\r?\n[ \t]*)+[\w+/-]*|[\w+/-]{6,}`)
+
+// inBase64 returns the parts of a text that hold a secret once they are decoded, as a header for basic authentication does.
+func (s *Secrets) inBase64(text string) (found []string) {
+	standard := strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "", " ", "", "\t", "")
+	for _, run := range base64Run.FindAllString(text, -1) {
+		digits := standard.Replace(run)
+		// The encoded part need not begin with the run.
+		for skipped := range 4 {
+			decoded, _ := base64.RawStdEncoding.DecodeString(digits[skipped:]) // A stray last digit loses nothing before it.
+			plain := string(decoded)
+			if slices.ContainsFunc(s.sorted, func(secret string) bool { return strings.Contains(plain, secret) }) {
+				found = append(found, run)
+				break
+			}
 		}
 	}
 	return found

@@ -25,6 +25,8 @@ type Blueprint struct {
 	Name, Description string
 	// Resources are the scripts and downloads, by their paths in the blueprint's folder.
 	Resources []string
+	// Downloads are those of them that some node unpacks.
+	Downloads []string
 	// Nodes has each node after the targets of its relationships.
 	Nodes   []*Node
 	Inputs  []*Input

@@ -252,6 +252,7 @@ func (l *loader) sourceKeys(c *PuppetConfig, v *Value) {
 			if err := l.checkFile(address); err != nil {
 				l.errorf(item.Pos, "cannot use the download %q: %w", address, err)
 			}
+			l.blueprint.Downloads = append(l.blueprint.Downloads, address)
 		} else if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			l.errorf(item.Pos, "a download must be an http or https URL, or a file of the blueprint")
 		}

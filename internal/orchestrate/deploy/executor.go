@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,7 +22,9 @@ type Executor struct {
 	store     Store
 	pool      *remote.Pool
 	blueprint *blueprint.Blueprint
-	resources func() (*remote.Bundle, error)
+	resources map[string][]byte
+	// bundles holds a func() (*remote.Bundle, error) for each list of files.
+	bundles sync.Map
 
 	mu     sync.Mutex
 	latest *topology
@@ -30,8 +34,7 @@ type Executor struct {
 // Deployment's SSH options, or a worker's own.
 func NewExecutor(plan string, source *blueprint.Source, store Store, pool *remote.Pool) (*Executor, error) {
 	b, err := load(source)
-	resources := sync.OnceValues(func() (*remote.Bundle, error) { return remote.PackFiles(source.Resources) })
-	return &Executor{plan: plan, store: store, pool: pool, blueprint: b, resources: resources}, err
+	return &Executor{plan: plan, store: store, pool: pool, blueprint: b, resources: source.Resources}, err
 }
 
 // Execute implements workflow.Executor.
@@ -94,13 +97,30 @@ func (x *Executor) run(ctx context.Context, target remote.Target, start workflow
 		return outcome, err
 	}
 	if o.NeedsResources() {
-		bundle, err := x.resources()
+		bundle, err := x.bundle(o.Operation)
 		if err != nil {
 			return outcome, err
 		}
 		task.Bundles = map[string]*remote.Bundle{onhost.Resources: bundle}
 	}
 	return x.pool.Run(ctx, target, task, say)
+}
+
+// filesFor keeps one node's downloads, which may hold its secrets, from the hosts of the
+// others. A script may ask for any other file, and Puppet needs nothing else.
+func (x *Executor) filesFor(o *onhost.Operation) map[string][]byte {
+	files := maps.Clone(x.resources)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool {
+		return !slices.Contains(o.Downloads, name) && (o.Script == nil || slices.Contains(x.blueprint.Downloads, name))
+	})
+	return files
+}
+
+func (x *Executor) bundle(o *onhost.Operation) (*remote.Bundle, error) {
+	files := x.filesFor(o)
+	key := strings.Join(slices.Sorted(maps.Keys(files)), "\x00")
+	pack, _ := x.bundles.LoadOrStore(key, sync.OnceValues(func() (*remote.Bundle, error) { return remote.PackFiles(files) }))
+	return pack.(func() (*remote.Bundle, error))()
 }
 
 // keep stores the runtime properties that a script set, and the certname that an agent used.

@@ -31,22 +31,30 @@ func verifyHost(e endpoint, config *ssh.ClientConfig) error {
 	if e.alias != "" {
 		name = net.JoinHostPort(e.alias, "22")
 	}
-	check := func(key ssh.PublicKey) error { return lookup(name, &net.TCPAddr{}, key) }
-	config.HostKeyAlgorithms = preferKnown(check)
+	known := knownKeys(lookup, name)
+	// As in ssh, the lines for a host's bare name serve every port that has none of its own.
+	heading := name
+	if len(known) == 0 {
+		bare, _, _ := net.SplitHostPort(name)
+		heading = net.JoinHostPort(bare, "22")
+		known = knownKeys(lookup, heading)
+	}
+	check := func(key ssh.PublicKey) error { return lookup(heading, &net.TCPAddr{}, key) }
+	plain := slices.DeleteFunc(slices.Clone(known), isAuthority)
+	config.HostKeyAlgorithms = preferKnown(plain, len(plain) < len(known))
 	config.HostKeyCallback = func(_ string, _ net.Addr, key ssh.PublicKey) error {
 		err := check(key)
 		if certificate, ok := key.(*ssh.Certificate); ok && err != nil {
 			key = certificate.Key // as ssh does when it does not know the authority
 			err = check(key)
 		}
-		refusal, ok := errors.AsType[*knownhosts.KeyError](err)
-		if !ok {
+		if _, unmatched := errors.AsType[*knownhosts.KeyError](err); !unmatched {
 			return err
 		}
 		shown := key.Type() + " " + ssh.FingerprintSHA256(key)
-		if len(refusal.Want) > 0 {
+		if len(plain) > 0 && heading == name {
 			return fmt.Errorf("its host key has changed: it is now %s, and not the one at line %d of %s",
-				shown, refusal.Want[0].Line, refusal.Want[0].Filename)
+				shown, plain[0].Line, plain[0].Filename)
 		}
 		return fmt.Errorf("its host key is unknown: %s is not in %s for %s. Check that key, then add it with ssh or ssh-keyscan",
 			shown, strings.Join(sought, " or "), knownhosts.Normalize(name))
@@ -54,18 +62,31 @@ func verifyHost(e endpoint, config *ssh.ClientConfig) error {
 	return nil
 }
 
-// preferKnown puts first the kinds of key that are known for the host. It has
-// several, and shows only one.
-func preferKnown(check func(ssh.PublicKey) error) []string {
+// knownKeys returns the lines for a host, which the library tells only on refusing a key.
+func knownKeys(lookup ssh.HostKeyCallback, name string) []knownhosts.KnownKey {
 	nobodys, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	refusal, _ := errors.AsType[*knownhosts.KeyError](check(nobodys))
+	if refusal, refused := errors.AsType[*knownhosts.KeyError](lookup(name, &net.TCPAddr{}, nobodys)); refused {
+		return refusal.Want
+	}
+	return nil
+}
+
+func isAuthority(known knownhosts.KnownKey) bool {
+	text, _ := os.ReadFile(known.Filename) // It has just been read.
+	lines := strings.Split(string(text), "\n")
+	return known.Line <= len(lines) && strings.HasPrefix(strings.TrimSpace(lines[known.Line-1]), "@cert-authority")
+}
+
+// preferKnown puts first the kinds of key that are known for the host, and
+// certificates if an authority is. It has several, and shows only one.
+func preferKnown(keys []knownhosts.KnownKey, hasAuthority bool) []string {
 	var known, others []string
 	for _, algorithm := range ssh.SupportedAlgorithms().HostKeys {
 		kind := strings.TrimSuffix(algorithm, "-cert-v01@openssh.com")
 		if strings.HasPrefix(kind, "rsa-") {
 			kind = ssh.KeyAlgoRSA
 		}
-		if refusal != nil && slices.ContainsFunc(refusal.Want, func(k knownhosts.KnownKey) bool { return k.Key.Type() == kind }) {
+		if hasAuthority && strings.Contains(algorithm, "-cert-") || slices.ContainsFunc(keys, func(k knownhosts.KnownKey) bool { return k.Key.Type() == kind }) {
 			known = append(known, algorithm)
 		} else {
 			others = append(others, algorithm)

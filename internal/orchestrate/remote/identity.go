@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/crypto/ssh"
@@ -33,23 +34,12 @@ func (k *keyring) methods(e endpoint) (methods []ssh.AuthMethod, done func(), er
 		held, _ = agent.NewClient(conn).Signers()
 		done = func() { conn.Close() }
 	}
-	var first, last []ssh.Signer
-	if e.Key != "" {
-		if first, err = k.read(expandHome(e.Key), held, true); err != nil {
-			done()
-			return nil, nil, err
-		}
-	} else {
-		for _, path := range e.identities {
-			signers, _ := k.read(expandHome(path), held, false)
-			last = append(last, signers...)
-		}
+	signers, err := k.offers(e, held)
+	if err != nil {
+		done()
+		return nil, nil, err
 	}
-	if e.identitiesOnly {
-		held = nil
-	}
-	// A server allows few tries, so the key that was named goes before the agent's many.
-	methods = []ssh.AuthMethod{ssh.PublicKeys(slices.Concat(first, held, last)...)}
+	methods = []ssh.AuthMethod{ssh.PublicKeys(signers...)}
 	if e.Password != "" {
 		methods = append(methods, ssh.Password(e.Password), ssh.KeyboardInteractive(
 			func(_, _ string, questions []string, _ []bool) ([]string, error) {
@@ -59,25 +49,98 @@ func (k *keyring) methods(e endpoint) (methods []ssh.AuthMethod, done func(), er
 	return methods, done, nil
 }
 
-// read returns a file's key, after its certificate if it has one.
-func (k *keyring) read(path string, held []ssh.Signer, named bool) ([]ssh.Signer, error) {
+// offers returns the keys to try, each once. A server allows few tries, so as in
+// ssh those that are named and at hand go before the agent's many.
+func (k *keyring) offers(e endpoint, held []ssh.Signer) ([]ssh.Signer, error) {
+	var first, last []ssh.Signer
+	paths, named := e.identities, e.Key != ""
+	if named {
+		paths = []string{e.Key}
+	}
+	for _, path := range paths {
+		path = expandHome(path)
+		signer, err := k.read(path, held, named)
+		if err != nil && named {
+			return nil, err
+		} else if err != nil {
+			continue
+		}
+		certified := certify(signer, append([]string{strings.TrimSuffix(path, ".pub") + "-cert.pub"}, e.certificates...), held)
+		if named || certified != nil || holding(held, signer.PublicKey()) != nil {
+			first = append(append(first, certified...), signer)
+		} else {
+			last = append(last, signer)
+		}
+	}
+	for _, signer := range held {
+		first = append(first, certify(signer, e.certificates, nil)...)
+	}
+	if e.identitiesOnly {
+		held = nil
+	}
+	var offers []ssh.Signer
+	for _, signer := range slices.Concat(first, held, last) {
+		if holding(offers, signer.PublicKey()) == nil {
+			offers = append(offers, signer)
+		}
+	}
+	return offers, nil
+}
+
+// holding returns the signer that has a public key, or nil.
+func holding(signers []ssh.Signer, public ssh.PublicKey) ssh.Signer {
+	for _, signer := range signers {
+		if public != nil && bytes.Equal(signer.PublicKey().Marshal(), public.Marshal()) {
+			return signer
+		}
+	}
+	return nil
+}
+
+// certify returns a key with each of its certificates, from some files and from the agent.
+func certify(signer ssh.Signer, paths []string, held []ssh.Signer) (certified []ssh.Signer) {
+	var candidates []ssh.PublicKey
+	for _, path := range paths {
+		candidates = append(candidates, publicKey(expandHome(path)))
+	}
+	for _, other := range held {
+		parsed, _ := ssh.ParsePublicKey(other.PublicKey().Marshal()) // The agent's keys are opaque until then.
+		candidates = append(candidates, parsed)
+	}
+	for _, candidate := range candidates {
+		certificate, isCertificate := candidate.(*ssh.Certificate)
+		if !isCertificate {
+			continue
+		}
+		if with, err := ssh.NewCertSigner(certificate, signer); err == nil { // It fails for another key's.
+			certified = append(certified, with)
+		}
+	}
+	return certified
+}
+
+// read returns a file's key. A public key, in the file or beside it, stands for the one that the agent holds.
+func (k *keyring) read(path string, held []ssh.Signer, named bool) (ssh.Signer, error) {
+	if signer := holding(held, publicKey(path)); signer != nil {
+		return signer, nil
+	}
 	pem, err := os.ReadFile(path)
 	if err != nil {
+		if signer := holding(held, publicKey(path+".pub")); signer != nil {
+			return signer, nil
+		}
 		return nil, fmt.Errorf("cannot read the key %s: %w", path, host.Cause(err))
 	}
 	signer, err := ssh.ParsePrivateKey(bytes.TrimPrefix(pem, []byte("\uFEFF")))
 	if missing, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		signer, err = k.locked(path, pem, missing.PublicKey, held, named)
+	} else if err != nil && publicKey(path) != nil {
+		err = errors.New("it is a public key, and ssh-agent does not hold it")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the key %s: %w", path, err)
 	}
-	if certificate, ok := publicKey(path + "-cert.pub").(*ssh.Certificate); ok {
-		if certified, err := ssh.NewCertSigner(certificate, signer); err == nil {
-			return []ssh.Signer{certified, signer}, nil
-		}
-	}
-	return []ssh.Signer{signer}, nil
+	return signer, nil
 }
 
 func publicKey(path string) ssh.PublicKey {
@@ -90,10 +153,8 @@ func (k *keyring) locked(path string, pem []byte, public ssh.PublicKey, held []s
 	if public == nil {
 		public = publicKey(path + ".pub") // the older formats hide it
 	}
-	for _, signer := range held {
-		if public != nil && bytes.Equal(signer.PublicKey().Marshal(), public.Marshal()) {
-			return signer, nil
-		}
+	if signer := holding(held, public); signer != nil {
+		return signer, nil
 	}
 	if k.ask == nil {
 		return nil, errors.New("it has a passphrase, and ssh-agent does not hold it")

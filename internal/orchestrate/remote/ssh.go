@@ -61,6 +61,8 @@ func (p *Pool) dial(ctx context.Context, t Target, jumps int) (*connection, erro
 			return nil, err
 		}
 		open = jump.DialContext
+	} else if e.proxyCommand != "" {
+		open = func(context.Context, string, string) (net.Conn, error) { return startProxy(e.proxyCommand) }
 	}
 	bounded, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

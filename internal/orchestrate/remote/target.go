@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -51,8 +50,7 @@ func ParseTarget(text string) (Target, error) {
 
 // Check refuses what cannot be an address or a port.
 func (t Target) Check() error {
-	odd := func(c rune) bool { return c <= ' ' || strings.ContainsRune("/@,'\"`$;&|<>\\(){}*?!", c) }
-	if t.Address == "" || t.Address[0] == '-' || strings.ContainsFunc(t.Address, odd) {
+	if t.Address == "" || t.Address[0] == '-' || strings.ContainsFunc(t.Address, isOdd) {
 		return fmt.Errorf("%q is not the name or address of a host", t.Address)
 	}
 	if t.Port < 0 || t.Port > 65535 {
@@ -60,6 +58,9 @@ func (t Target) Check() error {
 	}
 	return nil
 }
+
+// isOdd holds for what no name has, and a shell might act on.
+func isOdd(c rune) bool { return c <= ' ' || strings.ContainsRune("/@,'\"`$;&|<>\\(){}*?!", c) }
 
 // Or returns t with each missing part taken from other.
 func (t Target) Or(other Target) Target {
@@ -87,7 +88,7 @@ type Options struct {
 	Defaults Target `json:"defaults,omitzero"`
 	// KnownHosts are files that replace the user's and the system's.
 	KnownHosts []string `json:"known_hosts,omitempty"`
-	// Config replaces ~/.ssh/config; "none" reads no configuration.
+	// Config replaces ~/.ssh/config and the system's; "none" reads no configuration.
 	Config string `json:"config,omitempty"`
 	// NoSudo runs tasks as the user who logs in.
 	NoSudo bool `json:"no_sudo,omitempty"`
@@ -113,7 +114,10 @@ type endpoint struct {
 	alias string
 	// identities are tried where they exist, unlike Key, which must.
 	identities, knownHosts []string
-	agentSocket            string
+	// certificates are those that do not lie beside their keys.
+	certificates []string
+	proxyCommand string
+	agentSocket  string
 	// identitiesOnly keeps back the agent's other keys.
 	identitiesOnly bool
 }
@@ -130,11 +134,8 @@ func (o Options) resolve(ctx context.Context, t Target) (endpoint, error) {
 	if err := t.Check(); err != nil {
 		return e, err
 	}
-	config := expandHome(cmp.Or(o.Config, "~/.ssh/config"))
-	if _, err := os.Stat(config); config != "none" && (err == nil || o.Config != "") {
-		if err := e.configure(ctx, config); err != nil {
-			return e, err
-		}
+	if err := e.configure(ctx, o.Config); err != nil {
+		return e, err
 	}
 	if len(o.KnownHosts) > 0 {
 		e.knownHosts = o.KnownHosts
@@ -142,44 +143,6 @@ func (o Options) resolve(ctx context.Context, t Target) (endpoint, error) {
 	me, _ := host.UserName(os.Getuid())
 	e.Target = e.Or(Target{User: me, Port: 22})
 	return e, nil
-}
-
-// configure has ssh read its own configuration, with Match, Include and all.
-func (e *endpoint) configure(ctx context.Context, config string) error {
-	args := []string{"ssh", "-G", "-F", config}
-	if e.User != "" {
-		args = append(args, "-l", e.User)
-	}
-	if e.Port != 0 {
-		args = append(args, "-p", strconv.Itoa(e.Port))
-	}
-	text, err := host.Output(ctx, host.Command{Args: append(args, "--", e.Address), KeepUserEnv: true})
-	if err != nil {
-		return fmt.Errorf("cannot read %s (--ssh-config none leaves it out): %w", config, err)
-	}
-	said := map[string][]string{}
-	for line := range strings.Lines(text) {
-		key, v, _ := strings.Cut(strings.TrimSpace(line), " ")
-		said[key] = append(said[key], v)
-	}
-	one := func(key string) string { return strings.Join(said[key], " ") }
-	if e.Jump = cmp.Or(e.Jump, one("proxyjump")); e.Jump == "" && one("proxycommand") != "" {
-		return fmt.Errorf("%s gives it a ProxyCommand, which is not supported: use ProxyJump", config)
-	}
-	e.Address, e.User, e.alias = one("hostname"), one("user"), one("hostkeyalias")
-	e.Port, _ = strconv.Atoi(one("port"))
-	tokens := strings.NewReplacer("%%", "%", "%d", expandHome("~"), "%h", e.Address, "%r", e.User, "%p", one("port"))
-	e.identities, e.identitiesOnly = nil, one("identitiesonly") == "yes"
-	for _, path := range said["identityfile"] {
-		e.identities = append(e.identities, tokens.Replace(path))
-	}
-	e.knownHosts = slices.Concat(strings.Fields(one("userknownhostsfile")), strings.Fields(one("globalknownhostsfile")))
-	if socket := one("identityagent"); socket == "none" {
-		e.agentSocket = ""
-	} else if socket != "" && socket != "SSH_AUTH_SOCK" {
-		e.agentSocket = expandHome(os.ExpandEnv(socket))
-	}
-	return nil
 }
 
 func expandHome(path string) string {

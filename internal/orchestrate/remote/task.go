@@ -9,7 +9,9 @@
 //	bundle.go     Bundle: folders that a host is sent once; Unpack
 //	local.go      the link to this machine
 //	ssh.go        the link to any other: dialling, jump hosts, keep-alives
-//	target.go     Target, Options, and ssh's configuration
+//	target.go     Target and Options
+//	sshconfig.go  ssh's configuration
+//	proxy.go      its ProxyCommand
 //	identity.go   keys, ssh-agent and passwords
 //	hostkey.go    known_hosts
 //	bootstrap.go  sudo, and copying ourselves

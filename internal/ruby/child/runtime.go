@@ -20,6 +20,7 @@
 //	catalog.go    the run's catalog as Ruby sees it
 //	native.go     native types as Ruby sees them
 //	outside.go    resources that a plugin reads or changes out of turn
+//	inspection.go why a resource was refused, for a check
 //	reports.go    report processors
 //	lib/          the Ruby side, embedded; boot.rb maps it
 package child
