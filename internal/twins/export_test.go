@@ -23,7 +23,7 @@ func FakeReleases(t *testing.T, releases ...string) string {
 				WriteFile(t, path, "# "+line)
 				digest, _ := Digest(path)
 				digestTable += digest + " " + fields[1] + " " + release + "\n"
-				known.Known += known.Table(fields[1] + " placeholder " + digest + " " + fields[3] + "\n")
+				known.Known += known.Table(fields[1] + " placeholder " + known.TextDigest("# "+line) + " " + fields[3] + "\n")
 			}
 		}
 	}

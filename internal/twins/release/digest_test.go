@@ -73,3 +73,10 @@ func TestVersionsAreOrderedByNumber(t *testing.T) {
 		t.Error("the order is wrong")
 	}
 }
+
+func TestCommentsAroundTheCodeNeedNoParsing(t *testing.T) {
+	plain := TextDigest("a\n# b\nc\n")
+	if TextDigest("# A licence.\r\n\r\na\r\n# b\r\nc\r\n\r\n# vim: sw=2") != plain || TextDigest("a\nc\n") == plain {
+		t.Error("only the comments above and below all the code may be left out")
+	}
+}

@@ -81,9 +81,17 @@ func (t Table) Files(name string) []File {
 	return files
 }
 
-// TextDigest returns the SHA-256 of a Ruby file. Ruby reads CR LF as LF, and so does this.
+// TextDigest returns the SHA-256 of a Ruby file. It leaves out what is sure not to
+// count without parsing: the CR of a line's end, and the comments above and below
+// all the code, where licences and editors' hints go.
 func TextDigest(text string) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	isCode := func(line string) bool { return line != "" && line[0] != '#' }
+	for len(lines) > 0 && !isCode(lines[len(lines)-1]) {
+		lines = lines[:len(lines)-1]
+	}
+	lines = lines[max(slices.IndexFunc(lines, isCode), 0):]
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
 	return hex.EncodeToString(sum[:])
 }
 
