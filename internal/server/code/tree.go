@@ -11,9 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// rescan is how often a tree is scanned even though the kernel watches it, which
-// misses a write through a hard link elsewhere, and all that another machine does.
-const rescan = 15 * time.Second
+// A tree is scanned again even though the kernel watches it, which misses a write through a hard link
+// elsewhere, and all that another machine does. That is after rescan at the soonest. On a local
+// disk it may be up to longestRescan, so that scans take one part in rescanShare of the time.
+const (
+	rescan, longestRescan = 15 * time.Second, 5 * time.Minute
+	rescanShare           = 1000
+)
 
 // tree tells whether anything beneath some roots has changed since it was made.
 type tree struct {
@@ -24,6 +28,8 @@ type tree struct {
 	notifier  *notifier
 	// remote says that a root is on a file system that another machine may change.
 	remote bool
+	// trusted is how long the kernel is believed without a scan.
+	trusted time.Duration
 
 	mutex sync.Mutex
 	// scanned is when the latest scan began.
@@ -86,7 +92,10 @@ func watch(roots []root, seed maphash.Seed) *tree {
 	}
 	slices.Sort(t.first.files)
 	t.inventory = inventory{roots: filled(roots), files: t.first.files}
-	t.began = time.Now()
+	t.began, t.trusted = time.Now(), rescan
+	if !t.remote {
+		t.trusted = min(max(rescan, rescanShare*t.began.Sub(t.scanned)), longestRescan)
+	}
 	return t
 }
 
@@ -160,7 +169,7 @@ func (t *tree) changed(thorough bool) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.stale = t.stale || t.notifier.fired() || t.moved()
-	due := !t.notifier.complete() || thorough && t.remote || asked.Sub(t.scanned) > rescan
+	due := !t.notifier.complete() || thorough && t.remote || asked.Sub(t.scanned) > t.trusted
 	// All who waited for the lock share the scan that began after they asked.
 	if !t.stale && due && t.scanned.Before(asked) {
 		t.scanned = time.Now()
