@@ -207,9 +207,8 @@ func (a *Run) prepare(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 	opts.BeforeChange = a.Machine.settleFacts
 	opts.TrackDrift = a.Report.InitialEnvironment != ""
 	opts.MergeDependencyWarnings = s.Bool("merge_dependency_warnings")
-	// Puppet forgets such refreshes, so they are kept only on request.
-	if s.IsSet("keep_refreshes") && s.Bool("keep_refreshes") {
-		opts.SaveState = a.saveState
+	if s.Bool("keep_refreshes") {
+		opts.SaveState = a.saveOwed
 	}
 	if s.Bool("graph") {
 		opts.WriteGraph = func(name, dot string) (string, error) {
@@ -281,8 +280,13 @@ func (a *Run) saveState() error {
 	if err != nil {
 		return err
 	}
-	return SaveFile(a.statePath(), content, 0o640)
+	if err := SaveFile(a.statePath(), content, 0o640); err != nil {
+		return err
+	}
+	return a.state.ForgetOwed(a.statePath())
 }
+
+func (a *Run) saveOwed() error { return a.state.SaveOwed(a.statePath()) }
 
 // RunHook runs the command in a setting, and reports whether the run may count as whole.
 func (a *Run) RunHook(ctx context.Context, setting string) bool {

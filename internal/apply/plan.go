@@ -199,7 +199,7 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 	orders.AllowUnplanned = request.AllowUnplanned
 	a.adjust = func(opts *transaction.Options) {
 		// A change that is held back skips its dependents, which must not lose their refreshes.
-		opts.Orders, opts.SaveState = orders, a.saveState
+		opts.Orders, opts.SaveState = orders, a.saveOwed
 		opts.ShowDiff = request.Settings.Bool("show_diff")
 		resolved.share(opts)
 	}

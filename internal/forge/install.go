@@ -185,7 +185,7 @@ func (i *installation) prepare(ctx context.Context, r *release) error {
 		return err
 	}
 	if r.unpacked != "" {
-		return i.stage.replace(path, r.unpacked)
+		return i.stageRecorded(path, r.unpacked)
 	}
 	if r.file.Module.DeprecatedAt != "" {
 		i.logf(diag.Warning, "%s has been deprecated by its author!", r.Name)
@@ -205,7 +205,14 @@ func (i *installation) prepare(ctx context.Context, r *release) error {
 	if got.Name.key() != r.Name.key() || got.Version.Compare(r.Version) != 0 {
 		return fmt.Errorf("the archive of %s holds %s", r.Metadata, got.Metadata)
 	}
-	return i.stage.replace(path, got.unpacked)
+	return i.stageRecorded(path, got.unpacked)
+}
+
+func (i *installation) stageRecorded(path, unpacked string) error {
+	if err := recordSums(unpacked); err != nil {
+		return err
+	}
+	return i.stage.replace(path, unpacked)
 }
 
 // checkRoom refuses to overwrite or hide anything but an unchanged older release.

@@ -36,6 +36,12 @@ func TestDependenciesAreUpgradedInPlaceWithinTheirMajorVersion(t *testing.T) {
 	check(t, os.WriteFile(manifest, []byte("mine"), 0o644))
 	s.refuse(Request{Source: "me-a"}, "local changes", "manifests/init.pp")
 	check(t, os.WriteFile(manifest, []byte("me-lib 1.0.0"), 0o644))
+	added, sums := filepath.Join(s.dir, "lib/added"), filepath.Join(s.dir, "lib", checksumsName)
+	check(t, os.Rename(sums, added))
+	s.refuse(Request{Source: "me-a"}, "may have local changes", "nothing records")
+	check(t, os.Link(added, sums))
+	s.refuse(Request{Source: "me-a"}, "local changes", "added")
+	check(t, os.Remove(added))
 	s.ModulePath = []string{t.TempDir(), s.dir}
 	same(t, s.install(Request{Source: "me-a"}), "└─┬ me-a (v1.0.0)\n  └── me-lib (v1.0.0 -> v1.5.0) ["+s.dir+"]\n")
 	same(t, s.install(Request{Source: "me-b", IgnoreDependencies: true}), "└── me-b (v1.0.0)\n")

@@ -1,14 +1,10 @@
 package forge
 
 import (
-	"crypto/md5"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -139,6 +135,9 @@ func Uninstall(modulePath []string, r Removal) (*Module, error) {
 	if err == nil && !r.Force && !r.IgnoreChanges {
 		err = m.checkUnchanged("Use --ignore-changes to uninstall it anyway.")
 	}
+	if errors.Is(err, errNoRecord) {
+		err = nil // Removing just this module is what was asked for.
+	}
 	if err == nil && !r.Force {
 		err = in.checkUnused(m)
 	}
@@ -195,43 +194,4 @@ func (in *Installed) checkUnused(m *Module) error {
 		return nil
 	}
 	return &diag.Error{Message: "it is required by " + strings.Join(users, ", "), Hint: "Use --force to uninstall it anyway."}
-}
-
-// checkUnchanged compares files with the MD5 sums that their release came
-// with. A release without any cannot be told from a changed one, and passes.
-func (m *Module) checkUnchanged(hint string) error {
-	var old struct {
-		Sums map[string]string `json:"checksums"`
-	}
-	err := readJSON(filepath.Join(m.Dir, "checksums.json"), &old.Sums)
-	if errors.Is(err, fs.ErrNotExist) && m.Metadata != nil {
-		err = readJSON(filepath.Join(m.Dir, "metadata.json"), &old)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return &diag.Error{Message: fmt.Sprintf("%s may have local changes: %v", m.Dir, err), Hint: hint}
-	}
-	var changed []string
-	for _, name := range slices.Sorted(maps.Keys(old.Sums)) {
-		if filepath.Base(name) != "checksums.json" && md5In(m.Dir, name) != old.Sums[name] {
-			changed = append(changed, name)
-		}
-	}
-	if changed == nil {
-		return nil
-	}
-	return &diag.Error{Message: fmt.Sprintf("%s has local changes in %q", m.Dir, changed), Hint: hint}
-}
-
-// md5In returns "" for a file that cannot be read.
-func md5In(dir, name string) string {
-	file, err := os.OpenInRoot(dir, name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	sum := md5.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -3,6 +3,7 @@
 //
 //	metadata.go   Name, and what a metadata.json says
 //	installed.go  Installed: the modules on a module path, and their removal
+//	changes.go    whether an installed module has been changed
 //	client.go     Client: the Forge's v3 API
 //	resolve.go    choosing a release of each module that is needed
 //	archive.go    unpacking a tarball that nobody vouches for
@@ -16,6 +17,7 @@
 //	folders.go    what is in a module's place, and what is left over
 //	sources.go    the cache, and fetching releases and tarballs
 //	git.go        mirrors of git repositories
+//	lfs.go        the files of a repository that are in Git LFS
 //	svn.go        exports from Subversion
 package forge
 

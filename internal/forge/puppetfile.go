@@ -203,7 +203,7 @@ func (p *Puppetfile) set(e *Entry, o option) error {
 			e.Kind = Local
 		}
 	case "version", "ref", "tag", "commit", "branch", "rev", "revision":
-		return e.setVersion(o)
+		p.setVersion(e, o)
 	case "default_branch":
 		e.defaultBranch = text
 	case "username":
@@ -220,22 +220,21 @@ func (p *Puppetfile) set(e *Entry, o option) error {
 	return nil
 }
 
-func (e *Entry) setVersion(o option) error {
+// setVersion lets the later of two options win, as r10k does.
+func (p *Puppetfile) setVersion(e *Entry, o option) {
 	if o.Value == (literal{}) {
-		return nil
+		return
 	}
 	if e.versionKey != "" {
-		return fmt.Errorf("%s has both %s and %s", e.Name, e.versionKey, o.Key)
+		message := fmt.Sprintf("%s has both %s and %s; using the %[3]s", e.Name, e.versionKey, o.Key)
+		p.Warnings = append(p.Warnings, &diag.Error{Pos: e.Pos, Message: message})
 	}
-	switch e.versionKey = o.Key; o.Value {
-	case literal{Text: "latest", Symbol: true}:
-		e.latest = true
-	case literal{Text: "control_branch", Symbol: true}:
-		e.controlBranch = true
-	default:
+	e.versionKey, e.version = o.Key, ""
+	e.latest = o.Value == literal{Text: "latest", Symbol: true}
+	e.controlBranch = o.Value == literal{Text: "control_branch", Symbol: true}
+	if !e.latest && !e.controlBranch {
 		e.version = o.Value.Text
 	}
-	return nil
 }
 
 func (e *Entry) check() error {

@@ -94,7 +94,6 @@ func TestAFaultyPuppetfileIsRefusedAtItsLine(t *testing.T) {
 		`mod 'me/a', '>= 1.0'`:                                "neither of the form 1.2.3",
 		`mod 'me/a', tag: 'v1'`:                               "no repository",
 		`mod 'you/first'`:                                     "already on line 1",
-		`mod 'a', git: 'g', tag: 'v1', branch: 'b'`:           "both tag and branch",
 		`mod 'a', git: '--upload-pack=x'`:                     "begin with a dash",
 		`mod 'a', git: 'g', install_path: '../out'`:           "is outside",
 		`mod 'a', git: 'g', install_path: 'modules/first'`:    "one within the other",

@@ -96,6 +96,12 @@ func (s *stage) replace(path, staged string) error {
 
 // commit makes every planned move, or takes back those that it made.
 func (s *stage) commit() error {
+	// After a power cut, a module must not be in its place with empty files.
+	for _, dir := range s.locks {
+		if err := host.SyncFileSystem(dir); err != nil {
+			return fmt.Errorf("cannot write in %s: %w", dir.Name(), err)
+		}
+	}
 	for i, next := range s.moves {
 		err := os.Rename(next.from, next.to)
 		if err == nil {

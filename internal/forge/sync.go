@@ -320,6 +320,9 @@ func (s *syncing) unpack(ctx context.Context, e *Entry, pin *Pin) (string, error
 			return "", err
 		}
 	}
+	if err := s.from.fillPointers(ctx, e, dir); err != nil {
+		return "", err
+	}
 	tree, err := host.DigestTree(dir, receiptName)
 	if err != nil {
 		return "", err

@@ -187,6 +187,7 @@ func TestGitModulesFollowTheirRefs(t *testing.T) {
 	refs := [][3]string{
 		{"head", "", "two"}, {"tag", ", tag: 'v1'", "one"}, {"branch", ", branch: 'side', exclude_spec: false", "side"},
 		{"short", ", ref: '" + first[:8] + "'", "one"}, {"commit", ", commit: '" + first + "'", "one"},
+		{"later", ", branch: :control_branch, tag: 'v1'", "one"}, {"last", ", tag: 'v1', branch: 'main'", "two"},
 		{"control", ", branch: :control_branch, default_branch: 'main', install_path: 'site'", "side"},
 	}
 	for _, r := range refs {

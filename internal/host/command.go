@@ -1,10 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -35,6 +37,8 @@ type Command struct {
 	Umask       *uint32
 	// Stdin is the command's input; nil is empty.
 	Stdin io.Reader
+	// Stdout, if set, gets the standard output in place of Result.
+	Stdout *os.File
 	// Combine sends standard error to Result.Stdout too, in the order written.
 	Combine bool
 	// Abridge keeps only the first and the last MiB of each output, with a line
@@ -108,7 +112,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if err != nil {
 		return failed, fmt.Errorf("cannot run '%s': %w", c, err)
 	}
-	process, err := Start(ctx, c, streams.child)
+	files := streams.child
+	files.Stdout = cmp.Or(c.Stdout, files.Stdout)
+	process, err := Start(ctx, c, files)
 	streams.closeChildEnds()
 	if err != nil {
 		streams.finish()

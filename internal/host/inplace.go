@@ -151,20 +151,36 @@ func copyOver(target *os.File, from string) error {
 // before such a file is read, unless nothing may change. A file that has been
 // edited since is left as it is.
 func RestoreInterrupted(path string) error {
-	path, err := ResolveLink(path)
-	if err != nil {
-		return nil //nolint:nilerr // Reading the file reports a bad link.
+	path, saved := leftCopy(path)
+	if saved == "" {
+		return nil
 	}
-	for _, dir := range []string{"", os.TempDir()} {
-		name := sibling(path, dir, "saved")
-		if _, err := os.Lstat(name); err != nil || dir != "" && dir != copiesDir(path) {
-			continue
-		}
-		if err := restoreFrom(name, path); err != nil {
-			return fmt.Errorf("cannot restore %s from %s, which a killed run left: %w", path, name, Cause(err))
-		}
+	if err := restoreFrom(saved, path); err != nil {
+		return fmt.Errorf("cannot restore %s from %s, which a killed run left: %w", path, saved, Cause(err))
 	}
 	return nil
+}
+
+// WasInterrupted reports whether RestoreInterrupted may have anything to do.
+func WasInterrupted(path string) bool {
+	_, saved := leftCopy(path)
+	return saved != ""
+}
+
+// leftCopy returns the file that a path leads to, and the copy of its old content or "".
+func leftCopy(path string) (file, saved string) {
+	// Reading the file reports a bad link.
+	file, err := ResolveLink(path)
+	if err != nil {
+		return path, ""
+	}
+	for _, dir := range []string{"", os.TempDir()} {
+		saved = sibling(file, dir, "saved")
+		if _, err := os.Lstat(saved); err == nil && (dir == "" || dir == copiesDir(file)) {
+			return file, saved
+		}
+	}
+	return file, ""
 }
 
 func restoreFrom(name, path string) error {

@@ -4,7 +4,7 @@
 //	write.go        Write: whole or absent, and durable
 //	staging.go      the temporary files that Write goes through
 //	inplace.go      writing a file whose inode must stay, and mending one after a kill
-//	reserve_*.go    making sure of room for such a write
+//	disk_*.go       making sure of room for such a write; syncing a whole disk
 //	metadata.go     owner, mode and extended attributes
 //	remove.go       removing a tree without entering a mount point
 //	lock.go         locks that end with their holder

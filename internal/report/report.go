@@ -5,8 +5,10 @@
 //	format.go   Puppet's report format 12, and its JSON
 //	yaml.go     its YAML
 //	summary.go  last_run_summary.yaml, and the text of --summarize
+//	post.go     the processor http
 //	state.go    State between runs
 //	store.go    the state file
+//	journal.go  the refreshes owed since that was saved
 package report
 
 import (

@@ -15,6 +15,8 @@ import (
 type State struct {
 	records map[string]*Record
 	salt    string
+	// unsaved has the lines that SaveOwed is yet to write.
+	unsaved []string
 }
 
 // Record is what is remembered about one resource. A nil hash is empty.

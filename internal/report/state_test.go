@@ -95,3 +95,37 @@ func FuzzState(f *testing.F) {
 		}
 	})
 }
+
+func TestOwedRefreshesOutliveAKill(t *testing.T) {
+	state, path, _, err := open(t, stateVersion1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for label, owed := range map[string]bool{"Exec[a\nb]": true, "Service[b]": false} {
+		state.SetOwed(label, owed)
+		if err := state.SaveOwed(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	journal, _ := os.ReadFile(path + ".owed")
+	if err := os.WriteFile(path+".owed", append(journal, `+"Exec[cut`...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	state, err = OpenState(path, nil)
+	if err != nil || !state.Record("Exec[a\nb]").RefreshOwed || state.Record("Service[b]").RefreshOwed || len(state.records) != 3 {
+		t.Errorf("got %v, %v", state, err)
+	}
+	const version1 = "bunraku owed refreshes 1\n+\"Exec[x]\"\n\n-\"Service[b]\"\n"
+	if err := os.WriteFile(path+".owed", []byte(version1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if state, err = OpenState(path, nil); err != nil || !state.Record("Exec[x]").RefreshOwed || state.Record("Service[b]").RefreshOwed {
+		t.Errorf("version 1 gave %v, %v", state, err)
+	}
+	if err := os.WriteFile(path+".owed", []byte("bunraku owed refreshes 2\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := OpenState(path, nil); err == nil {
+		t.Error("a later version was read")
+	}
+}

@@ -21,6 +21,14 @@ const StateVersion = 1
 // aside, with an error in the log. One that cannot be read, or that a later
 // release wrote, is an error, since saving over it would lose it.
 func OpenState(path string, log diag.Logger) (*State, error) {
+	state, err := readState(path, log)
+	if err != nil {
+		return state, err
+	}
+	return state, state.replayOwed(path)
+}
+
+func readState(path string, log diag.Logger) (*State, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return NewState(), nil

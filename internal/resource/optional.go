@@ -135,6 +135,13 @@ type Amender interface {
 	Amend(attribute string, v value.Value) error
 }
 
+// FileEditor is an Instance that keeps a part of a file, which neither a purge
+// of its folder nor tidy may then remove.
+type FileEditor interface {
+	// EditedFile returns the file's absolute path, or anything else if it needs none.
+	EditedFile() string
+}
+
 // Provided is an Instance that works through a provider.
 type Provided interface {
 	// Provider returns the declared provider, or else the default one. It

@@ -65,7 +65,7 @@ func runSettings() []Definition {
 		{Name: "skip_tags", Kind: List, Doc: "Skip the resources with one of these tags."},
 		{Name: "ignoreschedules", Kind: Boolean, Default: "false", Doc: "Apply resources whatever their schedule."},
 		{Name: "default_schedules", Kind: Boolean, Default: "true", Doc: "Define the schedules puppet, hourly, daily, weekly, monthly and never."},
-		{Name: "keep_refreshes", Kind: Boolean, Default: "false", Doc: "Remember a refresh that a failed or interrupted run owed, and deliver it in the next run."},
+		{Name: "keep_refreshes", Kind: Boolean, Default: "true", Doc: "Remember a refresh that a failed or interrupted run owed, and deliver it in the next run."},
 		{Name: "preprocess_deferred", Kind: Boolean, Default: "true", Doc: "Call Deferred functions before the run, not as each resource is reached."},
 		{Name: "prerun_command", Doc: "A command to run first. If it fails, nothing is applied."},
 		{Name: "postrun_command", Doc: "A command to run last. If it fails, so does the run."},

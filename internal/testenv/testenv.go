@@ -12,6 +12,7 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -72,4 +73,23 @@ func OptIn(t testing.TB, variable string) string {
 		t.Skipf("opt in by setting %s to a folder", variable)
 	}
 	return dir
+}
+
+// Unpacked makes sure of a program that must not be installed for good, as it
+// would change which providers other tests get. It takes the files of a Debian
+// package and its dependencies from their folder in BUNRAKU_TEST_DEBS.
+func Unpacked(t testing.TB, program, debianPackage string) {
+	t.Helper()
+	Disposable(t)
+	if _, err := exec.LookPath(program); err == nil {
+		return
+	}
+	debs, _ := filepath.Glob(filepath.Join(os.Getenv("BUNRAKU_TEST_DEBS"), debianPackage, "*.deb"))
+	if len(debs) == 0 {
+		Missing(t, program+", or its packages in the folder BUNRAKU_TEST_DEBS/"+debianPackage)
+	}
+	const script = `for deb; do dpkg-deb --fsys-tarfile "$deb" | tar -x --keep-directory-symlink -C /; done; ldconfig`
+	if output, err := exec.Command("sh", append([]string{"-ec", script, "sh"}, debs...)...).CombinedOutput(); err != nil {
+		t.Fatalf("cannot unpack %s: %v: %s", debianPackage, err, output)
+	}
 }

@@ -20,7 +20,7 @@ type turn struct {
 	historical, current *value.Hash
 	swallowsRefresh     bool
 	// debts are the refreshes that were first owed by this turn's changes.
-	debts    []*report.Record
+	debts    []*node
 	indebted bool
 }
 

@@ -69,7 +69,7 @@ func (o *Orders) permitRefresh(n *node) error {
 	}
 	err := o.refuse(n, "The plan has no refresh")
 	if err != nil {
-		n.t.opts.State.Record(n.label).RefreshOwed = true
+		n.t.opts.State.SetOwed(n.label, true)
 	}
 	return err
 }

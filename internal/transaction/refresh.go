@@ -82,7 +82,8 @@ func (n *node) swallowRefresh() {
 
 // refresh acts on the events that a resource or anchor has been sent.
 func (t *Transaction) refresh(n *node) {
-	if n.owed() && !n.inbox.real {
+	// What a resource that has just failed is owed waits for a run in which it does not.
+	if n.owed() && !n.inbox.real && !n.status.Failed {
 		n.logf(diag.Notice, "A refresh is still owed from an earlier change")
 		n.inbox = inbox{count: n.inbox.count + 1, real: true}
 	}
@@ -143,23 +144,21 @@ func (n *node) owed() bool {
 }
 
 func (n *node) settleDebt() {
-	if record := n.t.opts.State.Find(n.label); record != nil {
-		record.RefreshOwed = false
-	}
+	n.t.opts.State.SetOwed(n.label, false)
 }
 
 // oweRefreshes writes down, before n changes, whom the change will refresh, so
 // that neither a failure nor a kill can come between the two. It returns the
 // debts that are new, which are forgiven if nothing changes after all.
-func (t *Transaction) oweRefreshes(n *node) ([]*report.Record, error) {
+func (t *Transaction) oweRefreshes(n *node) ([]*node, error) {
 	if t.opts.SaveState == nil {
 		return nil, nil
 	}
-	var debts []*report.Record
+	var debts []*node
 	for _, subscriber := range t.subscribers(n) {
-		if record := t.opts.State.Record(subscriber.label); !record.RefreshOwed {
-			record.RefreshOwed = true
-			debts = append(debts, record)
+		isNew := t.opts.State.SetOwed(subscriber.label, true)
+		if isNew {
+			debts = append(debts, subscriber)
 		}
 	}
 	if len(debts) == 0 {
@@ -172,9 +171,9 @@ func (t *Transaction) oweRefreshes(n *node) ([]*report.Record, error) {
 	return debts, nil
 }
 
-func forgive(debts []*report.Record) {
-	for _, record := range debts {
-		record.RefreshOwed = false
+func forgive(debts []*node) {
+	for _, n := range debts {
+		n.settleDebt()
 	}
 }
 

@@ -2,7 +2,6 @@ package transaction
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -31,10 +30,7 @@ func TestAChangeMaySwallowTheRefresh(t *testing.T) {
 // keepRefreshes returns a function that puts back the state as it was last saved.
 func keepRefreshes(w *world) (reopen func()) {
 	path := filepath.Join(w.t.TempDir(), "state.json")
-	w.options.SaveState = func() error {
-		content, err := w.options.State.Encode()
-		return errors.Join(err, os.WriteFile(path, content, 0o600))
-	}
+	w.options.SaveState = func() error { return w.options.State.SaveOwed(path) }
 	return func() {
 		var err error
 		if w.options.State, err = report.OpenState(path, w); err != nil {
@@ -52,7 +48,7 @@ func configAndService(w *world) *catalog.Catalog {
 	}
 }
 
-func TestAnOwedRefreshOutlivesFailuresOnlyOnRequest(t *testing.T) {
+func TestAnOwedRefreshOutlivesFailuresUnlessTurnedOff(t *testing.T) {
 	for _, failing := range []string{"refresh service", "apply other ensure"} {
 		for _, keep := range []bool{false, true} {
 			w := newWorld(t)

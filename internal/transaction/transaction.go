@@ -47,8 +47,8 @@ type Options struct {
 	Resolve func(value.Value) (value.Value, error)
 	// State is what earlier runs remembered; nil is nothing. It is changed in place.
 	State *report.State
-	// SaveState, if set, turns on keep_refreshes: it is called to make State
-	// durable before any change that will owe a resource a refresh.
+	// SaveState, if set, turns on keep_refreshes: it is called to make the
+	// refreshes that State holds durable, before any change that will owe one.
 	SaveState func() error
 	// WriteGraph, if set, saves a dot file under a name, and returns its path.
 	WriteGraph func(name, dot string) (string, error)

@@ -30,7 +30,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Long: "Compile a manifest and apply it to this machine. MANIFEST is a file or a folder;\n" +
 			"without one, the code is read from standard input.\n\n" +
 			"Settings that shape a run are flags too: --noop, --show_diff, --tags, --skip_tags,\n" +
-			"--ignoreschedules, --summarize, --evaltrace, --graph, --keep_refreshes and more.",
+			"--ignoreschedules, --summarize, --evaltrace, --graph, --no-keep_refreshes and more.",
 		Example: "  bunraku apply site.pp --noop --show_diff\n" +
 			"  bunraku apply site.pp --noop --save-plan site.plan && bunraku apply --plan site.plan\n" +
 			"  bunraku apply -e 'file { \"/tmp/hello\": content => \"hello\\n\" }'",

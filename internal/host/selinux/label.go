@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -84,4 +86,27 @@ func LabelNew(f *os.File, path string, kind fs.FileMode) error {
 		return fmt.Errorf("cannot give it the SELinux label %s: %w", l, err)
 	}
 	return nil
+}
+
+// KeepsLabels reports whether path is on a disk, or in memory, where a label can
+// be stored. Shares, and mounts with one fixed label, only show one.
+func KeepsLabels(path string) bool {
+	const storing = "btrfs ext2 ext3 ext4 f2fs gfs gfs2 jfs overlay tmpfs xfs zfs"
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	table, _ := os.ReadFile("/proc/self/mounts")
+	nearest, keeps := 0, false
+	for line := range strings.Lines(string(table)) {
+		fields := strings.Fields(line)
+		if len(fields) < 4 {
+			continue
+		}
+		point := strings.TrimSuffix(strings.ReplaceAll(fields[1], `\040`, " "), "/") + "/"
+		if strings.HasPrefix(path+"/", point) && len(point) >= nearest {
+			nearest = len(point)
+			keeps = slices.Contains(strings.Fields(storing), fields[2]) && slices.Contains(strings.Split(fields[3], ","), "seclabel")
+		}
+	}
+	return keeps
 }

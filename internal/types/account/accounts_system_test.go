@@ -57,6 +57,34 @@ func TestSystemAHomeWithAMountIsNotRemoved(t *testing.T) {
 	}
 }
 
+func TestSystemMembersNeedNoLibuser(t *testing.T) {
+	_, groups := harnesses(t)
+	groups.MustApply("bkcrew", "ensure", "present", "members", []string{"root", "bin"})
+	_, err := groups.Apply("bkcrew", "members", []string{"bkghost", "daemon", "bin"}, "auth_membership", true)
+	if err == nil || !strings.Contains(err.Error(), "bkghost") {
+		t.Errorf("got %v", err)
+	}
+	expectEntry(t, "group", "bkcrew", ":bin,daemon")
+}
+
+// The name service's module for systemd stands for a directory: it serves accounts that /etc lacks.
+func TestSystemAPasswordIsReadThroughTheNameService(t *testing.T) {
+	users, _ := harnesses(t)
+	testenv.Unpacked(t, "libnss-systemd", "libnss-systemd")
+	const script = `mkdir -p /etc/userdb; cd /etc/userdb; sed -i -E 's/^(passwd|shadow):.*/\1: files systemd/' /etc/nsswitch.conf
+		echo '{"userName": "bkremote", "uid": 4800, "passwordChangeMaxUSec": 864000000000}' >bkremote.user
+		echo '{"privileged": {"hashedPassword": ["$6$sesame"]}}' >bkremote.user-privileged`
+	if output, err := exec.Command("sh", "-ec", script).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if changes := users.MustApply("bkremote", "password", "$6$sesame", "password_max_age", 10); len(changes) > 0 {
+		t.Errorf("got %q", resourcetest.Messages(changes))
+	}
+	if changes := users.MustApply("bkremote", "ensure", "absent", "forcelocal", true); len(changes) > 0 {
+		t.Errorf("forcelocal saw the directory: %q", resourcetest.Messages(changes))
+	}
+}
+
 func TestSystemLibuser(t *testing.T) {
 	users, groups := harnesses(t)
 	if !hasLibuser() {

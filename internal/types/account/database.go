@@ -2,45 +2,12 @@ package account
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bunraku/internal/host"
-	"bunraku/internal/types/provider"
 )
-
-// readEntries returns the fields of each line of a file such as /etc/passwd,
-// padded so that any of them may be indexed.
-func readEntries(path string) ([][]string, error) {
-	const mostFields = 9
-	text, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read %s: %w", path, host.Cause(err))
-	}
-	var entries [][]string
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			fields := strings.Split(line, ":")
-			entries = append(entries, append(fields, make([]string, max(0, mostFields-len(fields)))...))
-		}
-	}
-	return entries, nil
-}
-
-// findEntry returns the first entry with a text in one column, or nil.
-func findEntry(path string, column int, text string) ([]string, error) {
-	entries, err := readEntries(path)
-	for _, entry := range entries {
-		if entry[column] == text {
-			return entry, nil
-		}
-	}
-	return nil, err
-}
 
 // onlyInFiles reports whether a name must be sought in /etc alone. The name
 // service would take a name of digits for a number.
@@ -50,30 +17,35 @@ func onlyInFiles(name string, local bool) bool {
 }
 
 // findUser returns nil if there is no such user.
-func findUser(name string, local bool) (*host.User, error) {
-	if !onlyInFiles(name, local) {
-		return unlessMissing(host.LookupUser(name))
+func (f *files) findUser(name string, local bool) (*host.User, error) {
+	entry, err := f.find("/etc/passwd", name)
+	if entry != nil {
+		uid, badUID := strconv.Atoi(entry[2])
+		gid, badGID := strconv.Atoi(entry[3])
+		err = errors.Join(badUID, badGID)
+		if err == nil {
+			return &host.User{Name: name, UID: uid, GID: gid, Comment: entry[4], Home: entry[5], Shell: entry[6]}, nil
+		}
 	}
-	entry, err := findEntry("/etc/passwd", 0, name)
-	if entry == nil {
+	if onlyInFiles(name, local) {
 		return nil, err
 	}
-	uid, badUID := strconv.Atoi(entry[2])
-	gid, badGID := strconv.Atoi(entry[3])
-	return &host.User{Name: name, UID: uid, GID: gid, Comment: entry[4], Home: entry[5], Shell: entry[6]}, errors.Join(badUID, badGID)
+	return unlessMissing(host.LookupUser(name))
 }
 
 // findGroup returns nil if there is no such group.
-func findGroup(name string, local bool) (*host.Group, error) {
-	if !onlyInFiles(name, local) {
-		return unlessMissing(host.LookupGroup(name))
+func (f *files) findGroup(name string, local bool) (*host.Group, error) {
+	entry, err := f.find("/etc/group", name)
+	if entry != nil {
+		var gid int
+		if gid, err = strconv.Atoi(entry[2]); err == nil {
+			return &host.Group{Name: name, GID: gid, Members: splitNames(entry[3])}, nil
+		}
 	}
-	entry, err := findEntry("/etc/group", 0, name)
-	if entry == nil {
+	if onlyInFiles(name, local) {
 		return nil, err
 	}
-	gid, err := strconv.Atoi(entry[2])
-	return &host.Group{Name: name, GID: gid, Members: splitNames(entry[3])}, err
+	return unlessMissing(host.LookupGroup(name))
 }
 
 func unlessMissing[T host.User | host.Group](found T, err error) (*T, error) {
@@ -90,19 +62,41 @@ func splitNames(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
 }
 
-// groupsOf returns the groups that list a user as a member.
-func groupsOf(tools provider.Tools, name string, local bool) ([]string, error) {
-	entries, err := readEntries("/etc/group")
+// shadowEntry returns the user's password and its ages, from /etc/shadow or
+// else from a directory service, or nil.
+func (u user) shadowEntry() ([]string, error) {
+	const keyNotFound = 2
+	entry, err := u.of.files.find("/etc/shadow", u.name)
+	if entry != nil || err != nil || u.local() {
+		return entry, err
+	}
+	// A failure must not quote an answer.
+	tools := u.tools
+	tools.Base.Sensitive = true
+	args := []string{"getent", "shadow", u.name}
+	result, err := tools.Ask(args...)
+	switch {
+	case err != nil || result.Status == keyNotFound:
+		return nil, err
+	case result.Status != 0:
+		return nil, tools.Failure(result, args...)
+	}
+	return splitEntry(result.Stdout), nil
+}
+
+// currentGroups returns the groups that list the user as a member.
+func (u user) currentGroups(local bool) ([]string, error) {
+	t, err := u.of.files.read("/etc/group")
 	var groups, localIDs []string
-	for _, entry := range entries {
-		if slices.Contains(splitNames(entry[3]), name) && !slices.Contains(groups, entry[0]) {
+	for _, entry := range t.listing(u.name) {
+		if !slices.Contains(groups, entry[0]) {
 			groups, localIDs = append(groups, entry[0]), append(localIDs, entry[2])
 		}
 	}
-	if err != nil || local || !groupsAreRemote() {
+	if err != nil || local || !u.of.files.groupsAreRemote() {
 		return groups, err
 	}
-	ids, err := tools.Output("id", "-G", "--", name)
+	ids, err := u.tools.Output("id", "-G", "--", u.name)
 	for id := range strings.FieldsSeq(ids) {
 		if slices.Contains(localIDs, id) {
 			continue
@@ -111,7 +105,7 @@ func groupsOf(tools provider.Tools, name string, local bool) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if group != nil && slices.Contains(group.Members, name) {
+		if group != nil && slices.Contains(group.Members, u.name) {
 			groups = append(groups, group.Name)
 		}
 	}
@@ -119,8 +113,8 @@ func groupsOf(tools provider.Tools, name string, local bool) ([]string, error) {
 }
 
 // groupsAreRemote reports whether a directory such as LDAP may hold memberships.
-func groupsAreRemote() bool {
-	entry, _ := findEntry("/etc/nsswitch.conf", 0, "group")
+func (f *files) groupsAreRemote() bool {
+	entry, _ := f.find("/etc/nsswitch.conf", "group")
 	if entry == nil {
 		return false
 	}

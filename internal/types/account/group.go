@@ -1,6 +1,7 @@
 package account
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,24 +26,18 @@ func declareGroup(a *account) resource.Instance {
 type groupState struct {
 	group
 	// entry is nil if the group does not exist.
-	entry   *host.Group
-	managed []string
+	entry *host.Group
 }
 
 func (g group) Read() (resource.State, error) {
 	if _, err := g.Provider(); err != nil {
 		return nil, err
 	}
-	managed := g.decl.Managed()
-	if g.decl.Has("members") && !hasLibuser() {
-		g.warn("members is not managed: that needs libuser, which is not installed")
-		managed = slices.DeleteFunc(managed, func(property string) bool { return property == "members" })
-	}
-	entry, err := findGroup(g.name, g.local())
-	return groupState{g, entry, managed}, err
+	entry, err := g.of.files.findGroup(g.name, g.local())
+	return groupState{g, entry}, err
 }
 
-func (s groupState) Managed() []string { return s.managed }
+func (s groupState) Managed() []string { return s.decl.Managed() }
 func (s groupState) Exists() bool      { return s.entry != nil }
 
 func (s groupState) Current(property string) (value.Value, error) {
@@ -51,7 +46,7 @@ func (s groupState) Current(property string) (value.Value, error) {
 		return provider.Presence(s.Exists()), nil
 	case property == "gid":
 		return value.Int(s.entry.GID), nil
-	case property == "members" && hasLibuser():
+	case property == "members":
 		return value.Strings(s.entry.Members), nil
 	}
 	return value.Undef, nil
@@ -86,7 +81,7 @@ func (s groupState) Apply(change *resource.Change) error {
 	case change.Property == "members":
 		return s.setMembers(tools, s.entry.Members)
 	case change.To == resource.Absent:
-		return s.failed("delete", s.do(tools, s.local(), "groupdel"))
+		return s.failed("delete", s.do(tools, s.usesLibuser(), "groupdel"))
 	}
 	args, err := s.duplicateOption("gid")
 	if err != nil {
@@ -96,38 +91,31 @@ func (s groupState) Apply(change *resource.Change) error {
 		args = append([]string{"-g", gid}, args...)
 	}
 	if change.Property == "gid" {
-		return s.failedToSet("gid", s.do(tools, s.local(), "groupmod", args...))
+		return s.failedToSet("gid", s.do(tools, s.usesLibuser(), "groupmod", args...))
 	}
 	if s.decl.Bool("system") {
 		args = append(args, "-r")
 	}
-	if err := s.do(tools, s.local(), "groupadd", args...); err != nil || !slices.Contains(s.managed, "members") {
+	if err := s.do(tools, s.usesLibuser(), "groupadd", args...); err != nil || !s.decl.Has("members") {
 		return s.failed("create", err)
 	}
 	return s.setMembers(tools, nil)
 }
 
-// setMembers adds and removes in one command, so that those who stay are never out of the group.
+// setMembers takes one user at a time, so that those who stay are never out of
+// the group, and one who does not exist keeps nobody else in it or out of it.
 func (s groupState) setMembers(tools provider.Tools, current []string) error {
-	without := func(all, others []string) []string {
-		return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(others, name) })
-	}
 	wanted := s.wantedMembers(current)
-	joining, leaving := without(wanted, current), without(current, wanted)
-	for _, name := range joining {
-		if _, err := host.LookupUser(name); err != nil {
-			return s.failedToSet("members", err)
+	var failures []error
+	for _, name := range sortedSet(current) {
+		if !slices.Contains(wanted, name) {
+			failures = append(failures, s.do(tools, false, "gpasswd", "--delete="+name))
 		}
 	}
-	var args []string
-	if len(joining) > 0 {
-		args = append(args, "-M", strings.Join(joining, ","))
+	for _, name := range wanted {
+		if !slices.Contains(current, name) {
+			failures = append(failures, s.do(tools, false, "gpasswd", "--add="+name))
+		}
 	}
-	if len(leaving) > 0 {
-		args = append(args, "-m", strings.Join(leaving, ","))
-	}
-	if args == nil {
-		return nil
-	}
-	return s.failedToSet("members", s.do(tools, true, "groupmod", args...))
+	return s.failedToSet("members", errors.Join(failures...))
 }

@@ -17,7 +17,7 @@ import (
 // Purgeable spares the system's users, and those that the purge lists. Unlike
 // in Puppet, unless_uid counts even when unless_system_user is false.
 func (u user) Purgeable(purge *catalog.Resource) (bool, error) {
-	entry, err := findUser(u.name, false)
+	entry, err := u.of.files.findUser(u.name, false)
 	if entry == nil {
 		return false, err
 	}
@@ -34,14 +34,14 @@ func (u user) Purgeable(purge *catalog.Resource) (bool, error) {
 	}
 	highest, err := strconv.Atoi(limit.String())
 	if err != nil {
-		highest, err = highestSystemUID()
+		highest, err = u.highestSystemUID()
 	}
 	return entry.UID > highest, err
 }
 
-func highestSystemUID() (int, error) {
-	lines, err := readEntries("/etc/login.defs")
-	for _, line := range lines {
+func (u user) highestSystemUID() (int, error) {
+	definitions, err := u.of.files.read("/etc/login.defs")
+	for _, line := range definitions.entries {
 		setting, _, _ := strings.Cut(line[0], "#")
 		if words := strings.Fields(setting); len(words) == 2 && words[0] == "UID_MIN" {
 			lowest, err := strconv.Atoi(words[1])
@@ -75,9 +75,10 @@ func (u user) checkKeyFiles() {
 	}
 }
 
-// Generate removes the keys that purge_ssh_keys finds and the catalog does not have.
+// Generate removes the keys that purge_ssh_keys finds and the catalog does not declare for that file.
 func (u user) Generate() ([]resource.Generated, error) {
 	var generated []resource.Generated
+	taken := map[string]bool{}
 	for _, pattern := range u.keyFilePatterns() {
 		path, err := u.keyFile(pattern)
 		if err != nil {
@@ -86,14 +87,20 @@ func (u user) Generate() ([]resource.Generated, error) {
 		if path == "" {
 			continue
 		}
-		names, err := record.AuthorizedKeyNames(path)
+		names, err := record.AuthorizedKeyNames(u.of.run, path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot purge SSH keys: %w", err)
 		}
 		for _, name := range names {
-			if decl := u.keyRemoval(name, path, generated); decl != nil {
-				generated = append(generated, resource.Generated{Decl: decl})
+			declared, isDeclared := u.of.run.Catalog.Find(value.Ref{Type: "Ssh_authorized_key", Title: name})
+			if isDeclared && u.keeps(declared, name, pattern, path) {
+				continue
 			}
+			if isDeclared || taken[name] {
+				name = record.QualifiedName(path, name)
+			}
+			taken[name] = true
+			generated = append(generated, resource.Generated{Decl: u.keyRemoval(name, path)})
 		}
 	}
 	return generated, nil
@@ -108,20 +115,29 @@ func (u user) keyFile(pattern string) (string, error) {
 	if home := u.decl.String("home"); home != "" {
 		return filepath.Join(home, rest), nil
 	}
-	entry, err := findUser(u.name, false)
+	entry, err := u.of.files.findUser(u.name, false)
 	if entry == nil {
 		return "", err
 	}
 	return filepath.Join(entry.Home, rest), nil
 }
 
-// keyRemoval returns nil for a key that is managed, or on its way out already.
-func (u user) keyRemoval(name, path string, earlier []resource.Generated) *catalog.Resource {
-	decl := provider.Found("Ssh_authorized_key", name)
-	if _, managed := u.of.run.Catalog.Find(decl.Ref()); managed ||
-		slices.ContainsFunc(earlier, func(g resource.Generated) bool { return g.Decl.Title == name }) {
-		return nil
+// keeps reports whether a resource is that of the key with a name in one of the user's files.
+func (u user) keeps(declared resource.Entry, name, pattern, path string) bool {
+	homeOf := ""
+	rest, inHome := cutHome(pattern)
+	if inHome && rest == ".ssh/authorized_keys" {
+		homeOf = u.name
 	}
+	// The resource may have the name only for its title.
+	if declared.Instance != nil && declared.Instance.Name() != name {
+		return false
+	}
+	return record.ManagesKeyIn(declared.Instance, path, homeOf)
+}
+
+func (u user) keyRemoval(name, path string) *catalog.Resource {
+	decl := provider.Found("Ssh_authorized_key", name)
 	decl.Pos = u.decl.Resource.Pos
 	decl.Set("ensure", resource.Absent)
 	decl.Set("target", value.String(path))

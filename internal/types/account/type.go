@@ -1,8 +1,9 @@
 // Package account is the user and group types, which work through the tools of
-// the shadow suite, or those of libuser for forcelocal and members.
+// the shadow suite, or those of libuser for forcelocal.
 //
 //	schema.go     attributes and providers
 //	type.go       what the two types share
+//	files.go      the files of accounts, read once while nothing changes
 //	database.go   reading accounts, their groups and their passwords
 //	user.go       one declared user
 //	userstate.go  comparing a user with the machine
@@ -18,7 +19,6 @@ import (
 	"strings"
 
 	"bunraku/internal/catalog"
-	"bunraku/internal/diag"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
 	"bunraku/internal/value"
@@ -32,6 +32,9 @@ type kind struct {
 	// database is the name service's name for these accounts.
 	database string
 	declare  func(*account) resource.Instance
+	files    files
+	// groupTitles has the catalog's groups by their declared numbers, once that is needed.
+	groupTitles map[string]string
 }
 
 // NewUser returns the user type for one run.
@@ -50,7 +53,7 @@ func newKind(run *resource.Run, schema *resource.Schema, database string, tools 
 	declare func(*account) resource.Instance,
 ) resource.Type {
 	providers := resource.NewProviders(schema, tools, provider.Only("directoryservice", run.Facts, "os.name", "Darwin"))
-	return &kind{run: run, schema: schema, providers: providers, database: database, declare: declare}
+	return &kind{run: run, schema: schema, providers: providers, database: database, declare: declare, files: files{run: run}}
 }
 
 func (k *kind) Schema() *resource.Schema { return k.schema }
@@ -98,8 +101,12 @@ func (a *account) Name() string { return a.name }
 
 func hasLibuser() bool { return provider.Needs("/usr/sbin/luseradd", "/usr/sbin/lgroupadd")() == nil }
 
-// local reports whether forcelocal is in effect. Puppet ignores it without libuser.
-func (a *account) local() bool { return a.decl.Bool("forcelocal") && hasLibuser() }
+// local reports whether the account is the one in /etc, whatever a directory has.
+func (a *account) local() bool { return a.decl.Bool("forcelocal") }
+
+// usesLibuser reports whether the account is changed through libuser. The shadow
+// tools change only /etc too, but refuse to add a name that a directory has.
+func (a *account) usesLibuser() bool { return a.local() && hasLibuser() }
 
 // numbers turns an attribute's numerals into integers, reading a leading zero
 // as octal like Puppet. It reports whether all were numbers.
@@ -147,9 +154,11 @@ func (a *account) compare(property string, current value.Value) *resource.Change
 	return &resource.Change{Property: property, From: current, To: a.wanted(property)}
 }
 
-// do runs a tool on the account. If local, it runs libuser's, whose name has an l before it.
-func (a *account) do(tools provider.Tools, local bool, program string, args ...string) error {
-	if local {
+// do runs a tool on the account. Libuser's has an l before its name. A signal
+// stops no step of a change, so that no account is left half made.
+func (a *account) do(tools provider.Tools, libuser bool, program string, args ...string) error {
+	defer a.of.files.forget()
+	if libuser {
 		config, err := libuserConfig()
 		if err != nil {
 			return err
@@ -157,7 +166,7 @@ func (a *account) do(tools provider.Tools, local bool, program string, args ...s
 		defer os.Remove(config)
 		tools, program = tools.With("LIBUSER_CONF="+config), "l"+program
 	}
-	return tools.Do(append(append([]string{program}, args...), a.name)...)
+	return tools.Uninterrupted().Do(append(append([]string{program}, args...), a.name)...)
 }
 
 // libuserConfig writes a configuration that keeps libuser to the files in /etc.
@@ -180,7 +189,7 @@ func libuserConfig() (string, error) {
 // libuser has no such check, so it is made here.
 func (a *account) duplicateOption(property string) ([]string, error) {
 	allowed := a.decl.Bool("allowdupe")
-	if !a.local() {
+	if !a.usesLibuser() {
 		if allowed && a.decl.Has(property) {
 			return []string{"-o"}, nil
 		}
@@ -190,8 +199,8 @@ func (a *account) duplicateOption(property string) ([]string, error) {
 		return nil, nil
 	}
 	number := a.decl.String(property)
-	taken, err := findEntry("/etc/"+a.of.database, 2, number)
-	if taken != nil {
+	accounts, err := a.of.files.read("/etc/" + a.of.database)
+	if accounts.hasNumber(number) {
 		err = fmt.Errorf("%s %s already exists, use allowdupe to force %s creation", strings.ToUpper(property), number, a.of.schema.Name)
 	}
 	return nil, err
@@ -210,5 +219,3 @@ func (a *account) failedToSet(property string, err error) error {
 	}
 	return fmt.Errorf("Could not set %s on %s[%s]: %w", property, a.of.schema.Name, a.name, err)
 }
-
-func (a *account) warn(message string) { a.ctx.Log(diag.Warning, "", message) }

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ func (u user) AutoRelations() ([]resource.Relation, error) {
 	}
 	if u.decl.Has("groups") {
 		// What cannot be read is reported when the user is.
-		current, _ := groupsOf(u.tools, u.name, u.local())
+		current, _ := u.currentGroups(u.local())
 		groups = append(groups, u.wantedGroups(current)...)
 	}
 	return provider.Requires("Group", groups...), nil
@@ -85,10 +86,12 @@ func (u user) AutoRelations() ([]resource.Relation, error) {
 
 // groupNumbered returns the title of the catalog's group with a gid, or "".
 func (u user) groupNumbered(gid string) string {
-	for _, entry := range u.of.run.Catalog.OfType("group") {
-		if declared, _ := entry.Decl.Get("gid"); declared.String() == gid {
-			return entry.Decl.Title
+	if u.of.groupTitles == nil {
+		u.of.groupTitles = map[string]string{}
+		for _, entry := range slices.Backward(u.of.run.Catalog.OfType("group")) {
+			declared, _ := entry.Decl.Get("gid")
+			u.of.groupTitles[declared.String()] = entry.Decl.Title
 		}
 	}
-	return ""
+	return u.of.groupTitles[gid]
 }

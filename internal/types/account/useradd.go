@@ -64,7 +64,8 @@ func checkShell(shell string) error {
 func (u user) set(property, text string) error {
 	if property == "password" {
 		// On standard input the hash stays out of the process table and the log.
-		return u.failedToSet(property, u.tools.Feeding(u.name+":"+text+"\n").Do("chpasswd", "-e"))
+		defer u.of.files.forget()
+		return u.failedToSet(property, u.tools.Uninterrupted().Feeding(u.name+":"+text+"\n").Do("chpasswd", "-e"))
 	}
 	tool, flag := option(property)
 	args := []string{flag, argument(property, text)}
@@ -75,7 +76,7 @@ func (u user) set(property, text string) error {
 		}
 		args = append(args, duplicate...)
 	}
-	return u.failedToSet(property, u.do(u.tools.Hiding(u.decl, property), u.local() && !beyondLibuser(property), tool, args...))
+	return u.failedToSet(property, u.do(u.tools.Hiding(u.decl, property), u.usesLibuser() && !beyondLibuser(property), tool, args...))
 }
 
 func beyondLibuser(property string) bool { return property == "groups" || property == "expiry" }
@@ -92,7 +93,7 @@ func (u user) initial(property string) (string, error) {
 	if property != "groups" || !u.decl.Has(property) {
 		return u.decl.String(property), nil
 	}
-	current, err := groupsOf(u.tools, u.name, true)
+	current, err := u.currentGroups(true)
 	return strings.Join(u.wantedGroups(current), ","), err
 }
 
@@ -107,11 +108,11 @@ func (u user) create() error {
 		return err
 	}
 	secret := u.tools.Hiding(u.decl, "comment", "expiry", "gid", "groups", "home", "shell", "uid")
-	if err := u.do(secret, u.local(), "useradd", args...); err != nil {
+	if err := u.do(secret, u.usesLibuser(), "useradd", args...); err != nil {
 		return u.failed("create", err)
 	}
 	for _, property := range []string{"groups", "expiry", "password", "password_min_age", "password_max_age", "password_warn_days"} {
-		if !u.decl.Has(property) || beyondLibuser(property) && !u.local() {
+		if !u.decl.Has(property) || beyondLibuser(property) && !u.usesLibuser() {
 			continue
 		}
 		text, err := u.initial(property)
@@ -129,7 +130,7 @@ func (u user) createOptions() ([]string, error) {
 	var args []string
 	if !u.decl.Has("gid") {
 		// useradd refuses to make the user's own group if there is one.
-		own, err := findGroup(u.name, false)
+		own, err := u.of.files.findGroup(u.name, false)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +143,7 @@ func (u user) createOptions() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, flag := option(property); text != "" && (!u.local() || !beyondLibuser(property)) {
+		if _, flag := option(property); text != "" && (!u.usesLibuser() || !beyondLibuser(property)) {
 			args = append(args, flag, argument(property, text))
 		}
 	}
@@ -150,7 +151,7 @@ func (u user) createOptions() ([]string, error) {
 	args = append(args, duplicate...)
 	if !u.decl.Bool("managehome") {
 		args = append(args, "-M")
-	} else if !u.local() {
+	} else if !u.usesLibuser() {
 		args = append(args, "-m")
 	}
 	if u.decl.Bool("system") {
@@ -161,11 +162,11 @@ func (u user) createOptions() ([]string, error) {
 
 func (s userState) remove() error {
 	if !s.decl.Bool("managehome") {
-		return s.failed("delete", s.do(s.tools, s.local(), "userdel"))
+		return s.failed("delete", s.do(s.tools, s.usesLibuser(), "userdel"))
 	}
 	// userdel would empty whatever is mounted in the home folder.
 	if err := host.CheckRemovable(s.entry.Home); err != nil {
 		return s.failed("delete", err)
 	}
-	return s.failed("delete", s.do(s.tools, s.local(), "userdel", "-r"))
+	return s.failed("delete", s.do(s.tools, s.usesLibuser(), "userdel", "-r"))
 }

@@ -25,7 +25,7 @@ func (u user) Read() (resource.State, error) {
 	if _, err := u.Provider(); err != nil {
 		return nil, err
 	}
-	entry, err := findUser(u.name, u.local())
+	entry, err := u.of.files.findUser(u.name, u.local())
 	return userState{u, entry}, err
 }
 
@@ -48,13 +48,13 @@ func (s userState) Current(property string) (value.Value, error) {
 	case "shell":
 		return value.String(s.entry.Shell), nil
 	case "groups":
-		groups, err := groupsOf(s.tools, s.name, s.local())
+		groups, err := s.currentGroups(s.local())
 		return value.Strings(groups), err
 	}
 	return s.shadow(property)
 }
 
-// shadow returns a property from /etc/shadow. If that cannot be read, a managed
+// shadow returns a property from the shadow database. If that cannot be read, a managed
 // property is an error, and any other has no value.
 func (s userState) shadow(property string) (value.Value, error) {
 	column := slices.Index([]string{
@@ -63,7 +63,7 @@ func (s userState) shadow(property string) (value.Value, error) {
 	if column <= 0 {
 		return value.Undef, nil
 	}
-	entry, err := findEntry("/etc/shadow", 0, s.name)
+	entry, err := s.shadowEntry()
 	switch {
 	case errors.Is(err, fs.ErrPermission) && !s.decl.Has(property):
 		return value.Undef, nil
@@ -105,11 +105,17 @@ func (s userState) Compare(property string) (*resource.Change, error) {
 func (s userState) groupIDs() ([]int, error) {
 	var ids []int
 	for _, group := range s.decl.Strings("gid") {
-		id, err := host.GroupID(group)
-		if err == nil {
+		id, isNumber := host.ParseID(group)
+		if isNumber {
 			ids = append(ids, id)
-		} else if !errors.Is(err, host.ErrNoAccount) {
+			continue
+		}
+		found, err := s.of.files.findGroup(group, false)
+		if err != nil {
 			return nil, err
+		}
+		if found != nil {
+			ids = append(ids, found.GID)
 		}
 	}
 	return ids, nil

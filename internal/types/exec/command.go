@@ -112,7 +112,7 @@ func (e *exec) execute(c command, isGuard bool) (host.Result, error) {
 	e.ctx.Log(diag.Debug, "", fmt.Sprintf("%s '%s'", verb, e.shown(c.String())))
 	result, err := host.Run(e.t.run.Context, host.Command{
 		Args: args, Env: e.variables(), KeepLocale: true, Dir: e.cwd, User: e.user, Group: e.group, Umask: e.umask,
-		Combine: true, Timeout: e.timeout, Sensitive: e.secret,
+		Combine: true, Abridge: true, Timeout: e.timeout, Sensitive: e.secret,
 	})
 	switch {
 	case isStartFailure(err):

@@ -100,9 +100,18 @@ func (e *exec) shownCommand() string {
 	return "'" + e.command.String() + "'"
 }
 
+// logLines leaves out the middle of a long output, since the report keeps every line.
 func (e *exec) logLines(level diag.Level, attribute, output string) {
-	for line := range strings.Lines(strings.TrimRight(e.shownOutput(output), "\n")) {
-		e.ctx.Log(level, attribute, strings.TrimSuffix(line, "\n"))
+	const linesAtEachEnd = 25_000
+	output = strings.TrimRight(e.shownOutput(output), "\n")
+	number, total := 0, strings.Count(output, "\n")+1
+	for line := range strings.Lines(output) {
+		number++
+		if number <= linesAtEachEnd || number > total-linesAtEachEnd {
+			e.ctx.Log(level, attribute, strings.TrimSuffix(line, "\n"))
+		} else if number == linesAtEachEnd+1 {
+			e.ctx.Log(level, attribute, "[more lines of output left out]")
+		}
 	}
 }
 
@@ -190,11 +199,14 @@ func (e *exec) Refresh() error {
 		return e.run()
 	}
 	result, err := e.execute(*e.refresh, false)
-	if err == nil && !e.succeeded(result) {
-		// Puppet counts no failure here, and says nothing.
-		e.ctx.Log(diag.Warning, "refresh", fmt.Sprintf("'%s' returned %s", e.shown(e.refresh.String()), status(result)))
+	if err != nil || e.succeeded(result) {
+		return err
 	}
-	return err
+	// Puppet counts no failure here, and so loses the refresh.
+	if e.logOutput != "false" {
+		e.logLines(e.ctx.LogLevel(), "refresh", result.Stdout)
+	}
+	return fmt.Errorf("'%s' returned %s instead of one of [%s]", e.shown(e.refresh.String()), status(result), strings.Join(e.returns, ","))
 }
 
 // status is empty for a command that a signal ended, as in Puppet's messages.

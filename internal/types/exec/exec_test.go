@@ -89,3 +89,20 @@ func TestExecFollowsItsFilesAndUser(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAFailedRefreshCommandIsAFailure(t *testing.T) {
+	instance, _ := resourcetest.New(t, New).Declare("/bin/true", "refresh", "/bin/false")
+	if err := instance.(resource.Refresher).Refresh(); err == nil || !strings.Contains(err.Error(), "'/bin/false' returned 1") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestALongOutputIsLoggedByItsEnds(t *testing.T) {
+	h := resourcetest.New(t, New)
+	if _, err := h.Apply("seq 2000000", "path", "/bin:/usr/bin", "logoutput", true); err != nil {
+		t.Fatal(err)
+	}
+	if logged := h.Logged(); len(logged) > 51_000 || !slices.Contains(logged, "notice: 1") || logged[len(logged)-1] != "notice: 2000000" {
+		t.Errorf("%d lines were logged", len(logged))
+	}
+}

@@ -113,6 +113,9 @@ func (s *state) hasWantedContent() (bool, error) {
 	if wanted.Kind == "" {
 		return false, nil
 	}
+	if wanted.Kind.IsTime() && s.isDated() {
+		return s.isAsDownloaded()
+	}
 	current, err := s.currentSum(wanted.Kind)
 	if err != nil || current.Satisfies(wanted) {
 		return err == nil, err
@@ -131,7 +134,7 @@ func (s *state) mustFetchToCompare() bool {
 	if s.from == nil || s.pinned.Kind != "" || !source.IsWeb(s.from.URI) {
 		return false
 	}
-	return s.from.Sum.Kind == "" || s.from.Sum.Kind.IsTime() && !s.checksum.IsTime()
+	return s.from.Sum.Kind == "" || s.from.Guessed || s.from.Sum.Kind.IsTime() && !s.checksum.IsTime()
 }
 
 // withContent hands consume a function that writes the wanted content. Consume
@@ -198,13 +201,13 @@ func (s *state) write() error {
 	if err != nil {
 		return err
 	}
-	return s.settle(s.kind != regular)
+	return s.settle()
 }
 
 func (s *state) fillChecked(w io.Writer, fill func(io.Writer) error) error {
 	wanted := s.wantedSum()
-	if wanted.Kind == "" && s.from != nil {
-		wanted.Kind = s.digestKind()
+	if s.from != nil && (wanted.Kind == "" || s.from.Guessed && s.pinned.Kind == "" || wanted.Kind.IsTime() && s.isDated()) {
+		wanted = checksum.Sum{Kind: s.digestKind()}
 	}
 	if !wanted.Kind.IsDigest() {
 		return fill(w)
@@ -229,7 +232,7 @@ func (s *state) fillChecked(w io.Writer, fill func(io.Writer) error) error {
 // it is never open to the wrong users. An account that does not exist is left
 // for settle to report: Puppet writes the file all the same.
 func (s *state) writeOptions() (host.WriteOptions, error) {
-	opts := host.WriteOptions{StagingDir: s.stagingDir, NewMode: newFileMode}
+	opts := host.WriteOptions{StagingDir: s.stagingDir, NewMode: newFileMode, KeepFolderLabel: true}
 	uid, gid := -1, -1
 	if s.kind == regular {
 		// These count where the path is a link that was followed, and is now replaced.
@@ -269,7 +272,7 @@ type validator struct {
 func (s *state) validate(staged string) error {
 	line := s.validator.line(staged)
 	output, err := host.Output(s.file.t.run.Context, host.Command{
-		Args: host.CommandLine(line), Label: line, Combine: true, Sensitive: s.validator.secret,
+		Args: host.CommandLine(line), Label: line, Combine: true, Abridge: true, Sensitive: s.validator.secret,
 		Debug: func(message string) { s.log(diag.Debug, "%s", message) },
 	})
 	if s.secret || s.validator.secret {

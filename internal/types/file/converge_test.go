@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bunraku/internal/host"
+	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/resource/resourcetest"
 	"bunraku/internal/testenv"
@@ -183,14 +184,14 @@ func TestComputedContentGoesThroughALink(t *testing.T) {
 
 func TestLabelsCountOnlyWhereSELinuxIsOn(t *testing.T) {
 	testenv.Root(t)
-	if selinuxIsOn() {
+	if selinux.IsOn() {
 		t.Skip("a real policy would refuse these labels")
 	}
 	b := newBench(t, "f=x")
 	if changes := b.MustApply(b.at("f"), "seltype", "new_t"); len(changes) > 0 {
 		t.Errorf("changed %q", resourcetest.Messages(changes))
 	}
-	if unix.Lsetxattr(b.at("f"), labelAttribute, []byte("u:r:old_t:s0:c1\x00"), 0) != nil {
+	if unix.Lsetxattr(b.at("f"), "security.selinux", []byte("u:r:old_t:s0:c1\x00"), 0) != nil {
 		t.Skip("the temporary folder takes no security attributes")
 	}
 	b.NextRun()
@@ -199,7 +200,7 @@ func TestLabelsCountOnlyWhereSELinuxIsOn(t *testing.T) {
 	b.must(err)
 	_, err = b.Converge(f)
 	b.must(err)
-	if got, _ := host.Attribute(b.at("f"), labelAttribute); string(got) != "u:r:new_t:s0:c1\x00" {
+	if got, _ := host.Attribute(b.at("f"), "security.selinux"); string(got) != "u:r:new_t:s0:c1\x00" {
 		t.Errorf("the label is %q", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/fileset"
@@ -24,6 +25,9 @@ const (
 	link      = "link"
 )
 
+// DefaultBackupSuffix ends the name of the copy that "backup => true" makes.
+const DefaultBackupSuffix = ".puppet-bak"
+
 // spec is a declaration, typed. In its lists any member will do, and the first is enforced.
 type spec struct {
 	path    string
@@ -34,6 +38,7 @@ type spec struct {
 	contents []string
 	sources  []string
 	checksum checksum.Kind
+	byETag   bool
 	// pinned is checksum_value, or zero.
 	pinned            checksum.Sum
 	sourcePermissions string
@@ -42,9 +47,9 @@ type spec struct {
 
 	owners, groups []string
 	modes          []mode
-	// labels has the four parts of an SELinux label, "" where not declared.
-	labels       [4]string
-	defaultLabel bool
+	// declaredLabel has "" for each part that is not declared.
+	declaredLabel selinux.Label
+	defaultLabel  bool
 
 	replace, force, follow, showDiff bool
 	backup, stagingDir               string
@@ -94,7 +99,7 @@ func (t *fileType) readSpec(d *resource.Declaration) spec {
 		d.Fail("target", `Invalid value "". A link needs a target.`)
 	}
 	for i, name := range labelParts() {
-		s.labels[i] = d.String(name)
+		s.declaredLabel[i] = d.String(name)
 	}
 	s.readContent(d, t.digest())
 	s.readEnsure(d)
@@ -135,7 +140,7 @@ func readBackup(d *resource.Declaration) string {
 	case text == "false":
 		return ""
 	case text == "true":
-		return ".puppet-bak"
+		return DefaultBackupSuffix
 	case text == "" || d.Value("backup").Kind() == value.KindInt:
 		d.Fail("backup", "Invalid backup type %s", resource.Inspect(d.Value("backup")))
 		return ""
@@ -166,6 +171,11 @@ func (s *spec) readContent(d *resource.Declaration, digest checksum.Kind) {
 	s.secret = s.secretSource || d.Sensitive("content")
 	s.sourcePermissions = d.String("source_permissions")
 	s.checksum = cmp.Or(checksum.Kind(d.String("checksum")), digest)
+	s.byETag = s.checksum == "etag"
+	if s.byETag {
+		// As in OpenVox, this is the kind for whatever has no ETag, checksum_value too.
+		s.checksum = checksum.MD5
+	}
 	if d.Has("checksum_value") {
 		s.pinned = checksum.Sum{Kind: s.checksum, Value: d.String("checksum_value")}
 	}

@@ -24,6 +24,9 @@ func (s *state) compareEnsure() *resource.Change {
 	if s.info != nil && (!s.replace || wanted == present) || slices.Contains(s.ensures, s.kind) {
 		return nil
 	}
+	if wanted == absent && s.kind == directory && s.stays() {
+		return nil
+	}
 	change := &resource.Change{From: value.String(s.kind), To: value.String(wanted), Sensitive: s.secret}
 	switch wanted {
 	case absent:
@@ -52,8 +55,7 @@ func (s *state) applyEnsure(change *resource.Change) error {
 func (s *state) become(change *resource.Change) error {
 	switch s.ensure() {
 	case absent:
-		_, err := s.remove()
-		return err
+		return s.remove()
 	case directory:
 		return s.makeDirectory()
 	case link:
@@ -95,23 +97,21 @@ func (s *state) mayDisplace() (bool, error) {
 	return err == nil, err
 }
 
-// remove reports whether the path is free. Like Puppet's, it is no error that
-// a folder stays for want of force.
-func (s *state) remove() (bool, error) {
+func (s *state) remove() error {
 	if ok, err := s.mayDisplace(); !ok || s.info == nil {
-		return ok, err
+		return err
 	}
 	if s.kind == directory {
-		return true, host.RemoveTree(s.path)
+		return s.removeFolder()
 	}
 	if err := syscall.Unlink(s.path); err != nil {
-		return false, fmt.Errorf("cannot remove %s: %w", s.path, err)
+		return fmt.Errorf("cannot remove %s: %w", s.path, err)
 	}
-	return true, nil
+	return nil
 }
 
 func (s *state) makeDirectory() error {
-	if _, err := s.remove(); err != nil {
+	if err := s.remove(); err != nil {
 		return err
 	}
 	if err := s.requireParent(); err != nil {
@@ -134,7 +134,7 @@ func (s *state) makeDirectory() error {
 			return err
 		}
 	}
-	if err := s.settle(true); err != nil {
+	if err := s.settle(); err != nil {
 		return err
 	}
 	return host.SyncDir(path.Dir(s.path))
@@ -206,7 +206,7 @@ func (s *state) makeLink() error {
 	if err := s.groupAsIfMadeByOwner(); err != nil {
 		return err
 	}
-	return s.settle(true)
+	return s.settle()
 }
 
 // groupAsIfMadeByOwner matches Puppet, which makes a link as its owner where

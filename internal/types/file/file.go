@@ -8,11 +8,13 @@
 //	content.go    comparing and writing content
 //	diff.go       showing how content changes
 //	sources.go    choosing among sources
+//	dated.go      web sources that give only a date
 //	ownership.go  owner, group and mode
 //	mode.go       octal and symbolic modes
 //	selinux.go    labels
 //	backup.go     saving what is about to be lost
 //	recurse.go    the resources for a tree
+//	spared.go     what a removal must leave
 //	witness.go    what a saved plan must know besides the properties
 //	computed.go   files whose content another type computes
 //
@@ -29,6 +31,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
 	"bunraku/internal/host"
+	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/source"
@@ -44,11 +47,14 @@ type fileType struct {
 	remote        bool
 	digest        func() checksum.Kind
 	selinux       func() bool
+	policy        policyCache
 	users, groups idCache
 	// listed has what recursion has learnt of sources, by the path of the
 	// resource that is about to be declared for each.
 	listed map[string]*source.Metadata
-	warned map[string]bool
+	// onlyIfEmpty has the paths given to RemoveOnlyIfEmpty, until they are declared.
+	onlyIfEmpty map[string]bool
+	warned      map[string]bool
 }
 
 // New returns the type for a run that takes puppet:/// sources from local modules.
@@ -68,12 +74,14 @@ func newType(run *resource.Run) *fileType {
 		web: source.Web(sync.OnceValues(func() (*download.Client, error) {
 			return download.New(download.Configured(run.Settings))
 		})),
-		digest:  sync.OnceValue(func() checksum.Kind { return checksum.Kind(run.Settings.String("digest_algorithm")) }),
-		selinux: sync.OnceValue(selinuxIsOn),
-		users:   idCache{run: run, lookup: host.UserID},
-		groups:  idCache{run: run, lookup: host.GroupID},
-		listed:  map[string]*source.Metadata{},
-		warned:  map[string]bool{},
+		digest:      sync.OnceValue(func() checksum.Kind { return checksum.Kind(run.Settings.String("digest_algorithm")) }),
+		selinux:     sync.OnceValue(selinux.IsOn),
+		policy:      policyCache{run: run},
+		onlyIfEmpty: map[string]bool{},
+		users:       idCache{run: run, lookup: host.UserID},
+		groups:      idCache{run: run, lookup: host.GroupID},
+		listed:      map[string]*source.Metadata{},
+		warned:      map[string]bool{},
 	}
 }
 
@@ -94,6 +102,8 @@ func (t *fileType) declare(ctx resource.Context, decl *catalog.Resource) (*File,
 	}
 	f.listed = t.listed[f.spec.path]
 	delete(t.listed, f.spec.path)
+	f.onlyIfEmpty = t.onlyIfEmpty[f.spec.path]
+	delete(t.onlyIfEmpty, f.spec.path)
 	f.warnOfDeclaration()
 	return f, nil
 }
@@ -120,7 +130,8 @@ type File struct {
 	// listed is the source as recursion found it, or nil.
 	listed *source.Metadata
 	// computed is set if another type supplies the content.
-	computed *Computed
+	computed    *Computed
+	onlyIfEmpty bool
 }
 
 // Name returns the file's path, cleaned.

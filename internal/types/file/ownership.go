@@ -165,6 +165,18 @@ func (s *state) setAccount(a account) error {
 	return nil
 }
 
+// reown is setAccount for a file whose mode may have been found right. The kernel
+// clears the set-id bits of a file that changes hands, so they are put back.
+func (s *state) reown(a account) error {
+	if err := s.setAccount(a); err != nil || len(s.modes) == 0 {
+		return err
+	}
+	if change, err := s.compareMode(); change != nil || err != nil {
+		return nil //nolint:nilerr // The mode's own turn follows.
+	}
+	return s.setMode()
+}
+
 // wantedBits returns the current bits if they will do, and else those to set.
 func (s *state) wantedBits(current uint32, isDir bool) (uint32, error) {
 	for _, m := range s.modes {

@@ -104,15 +104,19 @@ func (f *File) addSources(children tree, s *spec) error {
 }
 
 // declarations leaves out each file that is declared itself, with all beneath it.
+// A purge passes over what other resources need, but not over the rest of a folder's content.
 func (f *File) declarations(children tree) []resource.Generated {
 	delete(children, ".")
-	managed := Managed(f.t.run.Catalog)
+	managed, needed := Managed(f.t.run.Catalog), Needed(f.t.run.Catalog)
 	spared := map[string]bool{}
 	var generated []resource.Generated
 	for _, relative := range slices.Sorted(maps.Keys(children)) {
 		full, parent := path.Join(f.spec.path, relative), path.Dir(relative)
 		if spared[parent] || managed(full) {
 			spared[relative] = true
+			continue
+		}
+		if f.spec.purge && children[relative] == (child{}) && needed(full) {
 			continue
 		}
 		g := resource.Generated{Decl: f.childDeclaration(full, children[relative])}

@@ -79,8 +79,9 @@ func contentParameters() []resource.Attribute {
 			"that exists is used."},
 		{Name: "source_permissions", Values: []string{"use", "use_when_creating", "ignore"}, Default: value.String("ignore"),
 			Doc: "Whether the source's owner, group and mode stand in for those not declared. Deprecated."},
-		{Name: "checksum", Values: checksum.Names(), Doc: "How content is compared; by default, by the setting " +
-			"`digest_algorithm`. The `lite` kinds read 512 bytes. With `mtime` or `ctime`, only a newer source is copied."},
+		{Name: "checksum", Values: append(checksum.Names(), "etag"), Doc: "How content is compared; by default, by the setting " +
+			"`digest_algorithm`. The `lite` kinds read 512 bytes. With `mtime` or `ctime`, only a newer source is copied. " +
+			"`etag` takes a web server's ETag for the digest that it looks like."},
 		{Name: "replace", Type: "Boolean", Default: value.Bool(true),
 			Doc: "False leaves an existing file's kind and content alone. Its owner and mode are still managed."},
 		{Name: "force", Type: "Boolean", Default: value.Bool(false), Doc: "Allows a folder to be removed or replaced, " +
@@ -98,7 +99,7 @@ func contentParameters() []resource.Attribute {
 		{Name: "staging_location", Type: "String",
 			Doc: "The folder for that temporary file, on the same file system. By default it is the file's own."},
 		{Name: "selinux_ignore_defaults", Type: "Boolean", Default: value.Bool(false),
-			Doc: "True does not give a new file the label that the SELinux policy has for its path."},
+			Doc: "True does not give the file the label that the SELinux policy has for its path."},
 		{Name: "provider", Type: "String", Doc: "Always `posix`."},
 	}
 }
@@ -112,7 +113,7 @@ func treeParameters() []resource.Attribute {
 			Doc: "The most files that `recurse` may find. With 0, over 1000 draw a warning; -1 is silent."},
 		{Name: "ignore", Type: "Variant[String, Array[String]]", Doc: "Shell patterns for names that `recurse` leaves out."},
 		{Name: "purge", Type: "Boolean", Default: value.Bool(false), Doc: "With `recurse`, removes what is neither " +
-			"declared nor in the source. Folders need `force` too. Mount points within are not entered."},
+			"declared nor in the source. Folders need `force` too, and one that holds a managed file stays. Mount points within are not entered."},
 		{Name: "sourceselect", Values: []string{"first", "all"}, Default: value.String("first"),
 			Doc: "Whether `recurse` copies the first source that exists, or merges all, earlier ones winning."},
 	}

@@ -2,24 +2,16 @@ package file
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
+	"sync"
 
-	"golang.org/x/sys/unix"
-
-	"bunraku/internal/host"
+	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/value"
 )
 
-const labelAttribute = "security.selinux"
-
-// label is an SELinux context, in the order of labelParts.
-type label [4]string
-
+// labelParts are the properties for a label's parts, in its order.
 func labelParts() [4]string { return [4]string{"seluser", "selrole", "seltype", "selrange"} }
 
 func partIndex(property string) int {
@@ -27,85 +19,104 @@ func partIndex(property string) int {
 	return slices.Index(parts[:], property)
 }
 
-func parseLabel(text string) (l label) {
-	// The range has colons of its own.
-	if parts := strings.SplitN(strings.TrimRight(text, "\x00\n"), ":", len(l)); len(parts) >= 3 {
-		copy(l[:], parts)
-	}
-	return l
+// policyCache keeps the SELinux policy until the run changes its files.
+type policyCache struct {
+	run *resource.Run
+
+	mu     sync.Mutex
+	epoch  uint64
+	policy *selinux.Policy
 }
 
-func (l label) String() string { return strings.TrimSuffix(strings.Join(l[:], ":"), ":") }
-
-func selinuxIsOn() bool {
-	_, err := os.Stat("/sys/fs/selinux/enforce")
-	return err == nil
+func (c *policyCache) current() (*selinux.Policy, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	epoch := c.run.Epoch()
+	if c.policy == nil || epoch != c.epoch && !c.policy.IsCurrent() {
+		policy, err := selinux.Load()
+		if err != nil {
+			return nil, err
+		}
+		c.policy = policy
+	}
+	c.epoch = epoch
+	return c.policy, nil
 }
 
 // readLabel reports false where SELinux is off or the file system has no labels.
-func (s *state) readLabel() (label, bool, error) {
+func (s *state) readLabel() (selinux.Label, bool, error) {
 	if !s.file.t.selinux() {
-		return label{}, false, nil
+		return selinux.Label{}, false, nil
 	}
-	text, err := host.Attribute(s.path, labelAttribute)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return label{}, false, nil
-	} else if err != nil && !errors.Is(err, unix.ENODATA) {
-		return label{}, false, fmt.Errorf("cannot read the SELinux label of %s: %w", s.path, err)
+	return selinux.Get(s.path)
+}
+
+// wantedLabel returns the declared parts, and the policy's for the others.
+func (s *state) wantedLabel(current selinux.Label) (selinux.Label, error) {
+	wanted := s.declaredLabel
+	if !s.defaultLabel || !isRoot() {
+		return wanted, nil
 	}
-	return parseLabel(string(text)), true, nil
+	info, err := os.Lstat(s.path)
+	if err != nil {
+		return wanted, err
+	}
+	policy, err := s.file.t.policy.current()
+	if err != nil {
+		return wanted, err
+	}
+	usual, err := policy.Lookup(s.path, info.Mode())
+	if usual == current || usual == (selinux.Label{}) || !selinux.KeepsLabels(s.path) {
+		return wanted, err
+	}
+	for i := range wanted {
+		wanted[i] = cmp.Or(wanted[i], usual[i])
+	}
+	return wanted, nil
+}
+
+// adoptLabel makes the parts of an existing file's label managed where the policy has others.
+func (s *state) adoptLabel() error {
+	s.labels = s.declaredLabel
+	if s.info == nil || s.ensure() == absent {
+		return nil
+	}
+	current, labelled, err := s.readLabel()
+	if labelled {
+		s.labels, err = s.wantedLabel(current)
+	}
+	s.labelAsRead, s.isLabelled = current, labelled
+	return err
 }
 
 func (s *state) currentLabel(property string) (value.Value, error) {
 	current, _, err := s.readLabel()
-	if i := partIndex(property); i >= 0 && current[i] != "" {
+	i := partIndex(property)
+	if i >= 0 && current[i] != "" {
 		return value.String(current[i]), nil
 	}
 	return value.Undef, err
 }
 
-func (s *state) compareLabel(property string) (*resource.Change, error) {
-	current, labelled, err := s.readLabel()
+func (s *state) compareLabel(property string) *resource.Change {
 	i := partIndex(property)
-	if !labelled || current[i] == s.labels[i] {
-		return nil, err
-	}
-	return &resource.Change{From: value.String(current[i]), To: value.String(s.labels[i])}, nil
-}
-
-// setLabel sets the declared parts, and takes the others from the policy if asked to.
-func (s *state) setLabel(usePolicy bool) error {
-	if s.labels == (label{}) && !usePolicy {
+	if !s.isLabelled || s.labelAsRead[i] == s.labels[i] {
 		return nil
 	}
+	return &resource.Change{From: value.String(s.labelAsRead[i]), To: value.String(s.labels[i])}
+}
+
+func (s *state) setLabel() error {
 	current, labelled, err := s.readLabel()
 	if !labelled {
 		return err
 	}
-	var policy, wanted label
-	if usePolicy {
-		if policy, err = s.policyLabel(); err != nil {
-			return err
-		}
-	}
+	wanted, err := s.wantedLabel(current)
 	for i := range wanted {
-		wanted[i] = cmp.Or(s.labels[i], policy[i], current[i])
+		wanted[i] = cmp.Or(wanted[i], current[i])
 	}
-	if wanted == current {
-		return nil
+	if err != nil || wanted == current {
+		return err
 	}
-	if err := unix.Lsetxattr(s.path, labelAttribute, []byte(wanted.String()+"\x00"), 0); err != nil {
-		return fmt.Errorf("Failed to set SELinux context %s on %s: %w", wanted, s.path, err)
-	}
-	return nil
-}
-
-// policyLabel is empty if the policy has none for the path, or its tools are not installed.
-func (s *state) policyLabel() (label, error) {
-	program, found := host.FindProgram("matchpathcon")
-	if !found {
-		return label{}, nil
-	}
-	output, err := host.Output(s.file.t.run.Context, host.Command{Args: []string{program, "-n", s.path}})
-	return parseLabel(output), err
+	return selinux.Set(s.path, wanted)
 }

@@ -45,7 +45,9 @@ func (f *File) listedInFull() bool {
 	return f.listed != nil && (f.listed.Sum.Kind != "" || f.listed.Type != regular)
 }
 
-func (s *spec) query() source.Query { return source.Query{Checksum: s.checksum, Walk: s.walk} }
+func (s *spec) query() source.Query {
+	return source.Query{Checksum: s.checksum, ETag: s.byETag, Walk: s.walk}
+}
 
 // shown returns a source as messages may name it.
 func (s *spec) shown(uri string) string {
@@ -100,6 +102,7 @@ func (s *state) adoptSource() (err error) {
 	if s.from, err = s.findSource(); err != nil {
 		return err
 	}
+	s.date = dateOf(s.from)
 	if s.ensure() == absent {
 		return nil
 	}
@@ -191,8 +194,9 @@ func (s *state) digestKind() checksum.Kind {
 
 func (s *state) learnSum(sum checksum.Sum) {
 	described := *s.from
-	described.Sum = sum
+	described.Sum, described.Guessed = sum, false
 	s.from = &described
+	s.noteDownload(sum)
 }
 
 // fetch downloads the source to learn its digest, and keeps it for writing.

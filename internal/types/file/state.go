@@ -9,6 +9,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
+	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/fileset"
@@ -27,10 +28,15 @@ type state struct {
 	kind string
 	// from is the chosen source, or nil.
 	from *source.Metadata
+	// date is what a web source gave in place of a digest, or zero.
+	date checksum.Sum
 	// fetched holds a source's content, if comparing had to download it.
 	fetched *os.File
 	// sum is the file's checksum once it is known.
 	sum checksum.Sum
+	// labels has the managed parts of the SELinux label, and labelAsRead the file's own if it isLabelled.
+	labels, labelAsRead selinux.Label
+	isLabelled          bool
 	// probing turns logging into hasNews, which sends the file to be read in its turn.
 	probing, hasNews bool
 }
@@ -58,9 +64,11 @@ func (s *state) read() (err error) {
 	}
 	// With checksum_value, the source is not asked until its content is needed.
 	if s.file.d.Has("source") && s.pinned.Kind == "" {
-		return s.adoptSource()
+		if err := s.adoptSource(); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.adoptLabel()
 }
 
 // largestProbed bounds reading ahead, whose answers any change throws away.
@@ -94,6 +102,9 @@ func (s *state) Managed() []string {
 		}
 	}
 	add("ensure", len(s.ensures) > 0)
+	if s.ensure() == absent && s.kind == directory {
+		return names // A folder that stays is not given what was declared for files.
+	}
 	add("content", s.managesContent())
 	add("checksum_value", s.pinned.Kind != "" && len(s.sources) > 0)
 	add("target", len(s.targets) > 0)
@@ -147,7 +158,7 @@ func (s *state) Compare(property string) (change *resource.Change, err error) {
 	case "mode":
 		change, err = s.compareMode()
 	default:
-		change, err = s.compareLabel(property)
+		change = s.compareLabel(property)
 	}
 	if change != nil {
 		change.Property = property
@@ -164,17 +175,17 @@ func (s *state) Apply(change *resource.Change) (err error) {
 	case "target":
 		err = s.makeLink()
 	case "owner", "group":
-		err = s.setAccount(s.account(change.Property))
+		err = s.reown(s.account(change.Property))
 	case "mode":
 		err = s.setMode()
 	default:
-		err = s.setLabel(false)
+		err = s.setLabel()
 	}
 	return s.conceal(err)
 }
 
 // settle gives a file that was just made the owner, group, mode and label that it lacks.
-func (s *state) settle(created bool) error {
+func (s *state) settle() error {
 	for _, property := range []string{"owner", "group"} {
 		if err := s.setAccount(s.account(property)); err != nil {
 			return err
@@ -183,7 +194,7 @@ func (s *state) settle(created bool) error {
 	if err := s.setMode(); err != nil {
 		return err
 	}
-	return s.setLabel(created && s.defaultLabel)
+	return s.setLabel()
 }
 
 // wantsRegular reports whether the file is to be one that has content.

@@ -46,7 +46,7 @@ func TestWebSourceConvergesWhateverTheServerTells(t *testing.T) {
 		gets int64
 	}{
 		"X-Nothing":         {"", 2},
-		"Last-Modified":     {tomorrow, 2},
+		"Last-Modified":     {tomorrow, 1},
 		"X-Checksum-Sha256": {checksum.SHA256.Of("new").Value, 1},
 		"Content-MD5":       {"Iq9kXRhZy1ym2gxITx836g==", 1},
 	} {
@@ -59,6 +59,35 @@ func TestWebSourceConvergesWhateverTheServerTells(t *testing.T) {
 		}
 		b.MustApply(b.at("g"), "source", url)
 		b.wantTree(".", "f=new", "g=new")
+	}
+}
+
+func TestAnEditedFileIsNotTakenForCurrentByItsDate(t *testing.T) {
+	b, url, gets := webBench(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Last-Modified", "Sat, 01 Jan 2000 00:00:00 GMT")
+		fmt.Fprint(w, "new")
+	})
+	for _, name := range []string{"f", "g"} {
+		b.MustApply(b.at(name), "source", url)
+	}
+	if b.wantTree(".", "f=new", "g=new"); gets.Load() != 2 {
+		t.Errorf("four runs made %d downloads", gets.Load())
+	}
+}
+
+func TestAnETagIsTrustedOnlyWhereItProvesRight(t *testing.T) {
+	for etag, downloads := range map[string]int64{
+		`"` + checksum.SHA1.Of("new").Value + `"`: 1, `W/"` + checksum.MD5.Of("new").Value + `"`: 2, `"` + checksum.MD5.Of("id").Value + `"`: 2,
+	} {
+		for _, name := range []string{"f", "missing"} {
+			b, url, gets := webBench(t, func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("ETag", etag)
+				fmt.Fprint(w, "new")
+			})
+			if b.MustApply(b.at(name), "source", url, "checksum", "etag"); gets.Load() != downloads {
+				t.Errorf("%s: two runs made %d downloads of %s", etag, gets.Load(), name)
+			}
+		}
 	}
 }
 

@@ -39,7 +39,7 @@ func (s *state) Incoming() (value.Value, error) {
 // wholeSum returns a digest of all the wanted content, whatever the file is compared by.
 func (s *state) wholeSum() (checksum.Sum, error) {
 	// What is downloaded now is what will be written.
-	if s.from != nil && source.IsWeb(s.from.URI) && !s.wantedSum().Kind.IsWhole() && s.fetched == nil {
+	if s.from != nil && source.IsWeb(s.from.URI) && (!s.wantedSum().Kind.IsWhole() || s.from.Guessed) && s.fetched == nil {
 		if err := s.fetch(); err != nil {
 			return checksum.Sum{}, err
 		}

@@ -76,6 +76,8 @@ func TestChangesGoInOnePatch(t *testing.T) {
 	if c.sent("PATCH") != 1 || c.sent("DELETE") != 0 {
 		t.Errorf("sent %v", c.requests)
 	}
+	// Left undeclared, is_public does not publish the image again.
+	c.apply(0, title+"}")
 	id := c.images(name)[""].ID
 	c.expect(c.openstack("image", "show", id, "-f", "json"), `"min_ram": 64`, `"min_disk": 2`, `"private"`, `"disk_format": "raw"`,
 		`"a:b/c": "it's \"x\""`, `"n": "1"`, `"kept": "1"`, `"old"`, `"new"`)

@@ -28,7 +28,7 @@ func Schema() *resource.Schema {
 			{
 				Name: "is_public", Role: property, Type: "Boolean", Default: value.Bool(true), Values: []string{"true", "false"},
 				Aliases: map[string]string{"yes": "true", "Yes": "true", "True": "true", "no": "false", "No": "false", "False": "false"},
-				Doc:     "Whether every project sees the image. Only an administrator may make it public.",
+				Doc:     "Whether every project sees the image. Only an administrator may make it public. The default is for a new image alone.",
 			},
 			{Name: "container_format", Role: property, Values: []string{"ami", "ari", "aki", "bare", "ovf", "ova", "docker", "compressed"}, Doc: "The container format. It cannot change once there is data."},
 			{Name: "disk_format", Role: property, Values: []string{"ami", "ari", "aki", "vhd", "vhdx", "vmdk", "raw", "qcow2", "vdi", "iso", "ploop"}, Doc: "The disk format. It cannot change once there is data."},

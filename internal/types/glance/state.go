@@ -90,7 +90,9 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 	if property == "properties" {
 		current, wanted = s.differingProperties()
 	}
-	if err != nil || value.Equal(current, wanted) {
+	// The default visibility is for a new image. One that someone keeps private is not published unasked.
+	isLeftOpen := property == "is_public" && !s.Has(property) && s.Exists()
+	if err != nil || isLeftOpen || value.Equal(current, wanted) {
 		return nil, err
 	}
 	change := &resource.Change{Property: property, From: current, To: wanted}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,47 +23,111 @@ const (
 type apt struct{ *dpkg }
 
 func (apt) satisfies(_ request, have status, want string) bool {
+	// apt-get takes a version such as 1.2* for any that matches.
+	matches, _ := path.Match(want, have.versions[0])
 	wanted, _ := version.ParseRange(version.Debian{}, want)
-	return wanted.Includes(have.versions[0])
+	return matches || wanted.Includes(have.versions[0])
 }
 
-func (apt) latest(r request, have status) (string, error) {
-	output, err := r.tools.Output(aptCache, "policy", have.name)
-	if err != nil {
-		return "", err
+func (a apt) query(r request) (status, error) {
+	have, err := a.dpkg.query(r)
+	if err != nil || have.installed() || !r.virtualIfUnreal {
+		return have, err
 	}
-	_, rest, _ := strings.Cut(output, "Candidate:")
-	for candidate := range strings.FieldsSeq(rest) {
-		return candidate, nil
+	all, err := a.database(r.tools)
+	i := slices.IndexFunc(all, func(entry deb) bool { return entry.standsFor(r.spec) })
+	if i < 0 {
+		return have, err
 	}
-	return "", errors.New("Could not find latest version")
+	// Asked for a name that is only provided, apt-get would install nothing.
+	candidate, _, err := candidateOf(r, r.name)
+	if err != nil || candidate != "" {
+		return have, err
+	}
+	return all[i].status, nil
 }
 
-func (a apt) install(r request, have status) error {
+// candidateOf returns the version that apt would install, if any, and whether
+// it knows the very name. One that it does not know, it takes for a pattern.
+func candidateOf(r request, name string) (candidate string, known bool, err error) {
+	output, err := r.tools.Output(aptCache, "policy", name)
+	plain, _, _ := strings.Cut(strings.ToLower(name), ":")
+	isOwn := false
+	for line := range strings.Lines(output) {
+		text, isCandidate := strings.CutPrefix(strings.TrimSpace(line), "Candidate: ")
+		if line[0] != ' ' {
+			isOwn = strings.HasPrefix(line, plain+":")
+		} else if isOwn && isCandidate {
+			return strings.TrimSuffix(text, "(none)"), true, err
+		}
+	}
+	return "", false, err
+}
+
+// checkName fails where apt-get would install or remove something else than the declared name.
+func checkName(r request, name string) error {
+	isPlain := strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789:-") == "" && !strings.HasSuffix(name, "-")
+	mayBeVirtual := r.allowVirtual || r.virtualIfUnreal
+	if isPlain && mayBeVirtual {
+		return nil
+	}
+	candidate, known, err := candidateOf(r, name)
+	switch {
+	case err != nil:
+		return err
+	case !known:
+		return fmt.Errorf("Unable to locate package %s", name)
+	case candidate == "" && !mayBeVirtual && !r.exact():
+		return fmt.Errorf("Package %s has no installation candidate, and allow_virtual is false", name)
+	}
+	return nil
+}
+
+func (a apt) latest(r request, have status) (string, error) {
+	if r.source != "" {
+		return a.dpkg.latest(r, have)
+	}
+	candidate, _, err := candidateOf(r, have.name)
+	if err == nil && candidate == "" {
+		err = errors.New("Could not find latest version")
+	}
+	return candidate, err
+}
+
+func (apt) install(r request, have status) error {
 	if err := preseed(r); err != nil {
 		return err
 	}
 	if sources, _ := os.ReadFile(aptSources); namesCDROM(string(sources)) && !r.allowCDROM {
 		return errors.New(aptSources + " contains a cdrom source; not installing.  Use 'allowcdrom' to override this failure.")
 	}
-	args, wanted := []string{aptGet, "-q", "-y", "-o", "DPkg::Options::=" + configOption(r)}, have.name
+	args := []string{aptGet, "-q", "-y", "-o", "DPkg::Options::=" + configOption(r)}
 	if r.exact() {
 		args = append(args, "--force-yes")
 	}
+	wanted, err := aptTarget(r, have.name)
+	if err != nil {
+		return err
+	}
+	return released(r, have, slices.Concat(args, r.installOptions, []string{"install", wanted})...)
+}
+
+// aptTarget returns the argument of "apt-get install".
+func aptTarget(r request, name string) (string, error) {
 	if r.source != "" {
-		wanted = r.source
-	} else if r.exact() {
-		best, err := bestDeb(r, have.name)
-		if err != nil {
-			return err
-		}
-		wanted += "=" + best
+		return r.source, checkSource(r)
 	}
-	err := released(r, have, slices.Concat(args, r.installOptions, []string{"install", wanted})...)
-	if err == nil && r.source != "" && r.want != present {
-		return verify(a, r)
+	if err := checkName(r, name); err != nil {
+		return "", err
 	}
-	return err
+	switch {
+	case r.exact():
+		best, err := bestDeb(r, name)
+		return name + "=" + best, err
+	case r.release != "":
+		return name + "/" + r.release, nil
+	}
+	return name, nil
 }
 
 // bestDeb returns the version to ask apt for: the declared one, or the highest within a range.
@@ -107,7 +172,7 @@ func preseed(r request) error {
 		return nil
 	}
 	r.log(diag.Info, "Preseeding "+r.responseFile+" to debconf-set-selections")
-	return unattended(r).Do(debconfSet, r.responseFile)
+	return unattended(r).do(debconfSet, r.responseFile)
 }
 
 func (apt) remove(r request, have status) error { return aptRemove(r, have, "remove", have.name) }
@@ -128,5 +193,5 @@ func aptRemove(r request, have status, action ...string) error {
 	if have.held {
 		args = append(args, "--allow-change-held-packages")
 	}
-	return unattended(r).Do(append(args, action...)...)
+	return unattended(r).do(append(args, action...)...)
 }

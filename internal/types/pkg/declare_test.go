@@ -38,9 +38,9 @@ func TestOptionsBecomeArguments(t *testing.T) {
 
 func TestAnUnsupportedManagerIsNotReplaced(t *testing.T) {
 	h := resourcetest.New(t, New)
-	h.Run.Facts = resourcetest.Facts{"os": resourcetest.Hash("family", "Suse", "name", "SLES")}
+	h.Run.Facts = resourcetest.Facts{"os": resourcetest.Hash("family", "Gentoo", "name", "Gentoo")}
 	instance, _ := h.Declare("app")
-	if name, err := instance.(resource.Provided).Provider(); err == nil || !strings.Contains(err.Error(), "Provider zypper is not functional") {
+	if name, err := instance.(resource.Provided).Provider(); err == nil || !strings.Contains(err.Error(), "Provider portage is not functional") {
 		t.Errorf("got the provider %q, and error %v", name, err)
 	}
 }
@@ -97,7 +97,7 @@ func FuzzListingsGiveNamedPackages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		parseDebs(text)
 		parseListing(text)
-		for _, found := range append(parseRPMs(text), parseGems(text)...) {
+		for _, found := range slices.Concat(parseRPMs(text), parseGems(text), parseAPKs(text)) {
 			if found.name == "" || !found.installed() {
 				t.Errorf("%q gave %v", text, found)
 			}

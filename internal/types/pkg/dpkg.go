@@ -120,6 +120,14 @@ func (d *dpkg) find(r request) (deb, error) {
 	if strings.ContainsAny(r.name, ":*?[\\") || r.name != strings.ToLower(r.name) {
 		// Only dpkg-query knows what an architecture or a pattern selects.
 		matches, err := queryDebs(r.tools, r.name)
+		name, arch, _ := strings.Cut(r.name, ":")
+		if len(matches) == 0 && err == nil && arch != "" {
+			// apt-get takes these for the machine's own, and a package for all architectures for any.
+			if arch != "any" && arch != "native" {
+				name += ":all"
+			}
+			matches, err = queryDebs(r.tools, name)
+		}
 		if len(matches) == 0 {
 			return missing, err
 		}
@@ -170,15 +178,32 @@ func (*dpkg) install(r request, have status) error {
 	if r.source == "" {
 		return errNoSource
 	}
+	if err := checkSource(r); err != nil {
+		return err
+	}
 	return released(r, have, dpkgTool, configOption(r), "-i", r.source)
 }
 
+// checkSource fails for a file that holds another package, which would be
+// installed again on every run. The installer reports one that cannot be read.
+func checkSource(r request) error {
+	result, err := r.tools.Ask(dpkgDeb, "--show", "--showformat", `install ok installed\t${Package}\t${Version}\t${Provides}\n`, r.source)
+	name, _, _ := strings.Cut(strings.ToLower(r.name), ":")
+	for _, held := range parseDebs(result.Stdout) {
+		isProvided := (r.allowVirtual || r.virtualIfUnreal) && held.standsFor(r.spec)
+		if held.name != name && !isProvided {
+			return fmt.Errorf("the source holds the package %s, and not %s", held.name, r.name)
+		}
+	}
+	return err
+}
+
 func (*dpkg) remove(r request, have status) error {
-	return unattended(r).Do(dpkgTool, "-r", have.name)
+	return unattended(r).do(dpkgTool, "-r", have.name)
 }
 
 func (*dpkg) purge(r request, have status) error {
-	return unattended(r).Do(dpkgTool, "--purge", have.name)
+	return unattended(r).do(dpkgTool, "--purge", have.name)
 }
 
 func configOption(r request) string {
@@ -188,8 +213,11 @@ func configOption(r request) string {
 	return "--force-confnew"
 }
 
-func unattended(r request) provider.Tools {
-	return r.tools.With("DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none")
+// unattended puts its settings first, so that the declared environment can overrule them.
+func unattended(r request) request {
+	quiet := []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none"}
+	r.tools.Base.Env = append(quiet, r.tools.Base.Env...)
+	return r
 }
 
 // released runs an installer with the package's hold lifted. The package is
@@ -200,7 +228,7 @@ func released(r request, have status, args ...string) error {
 			return err
 		}
 	}
-	err := unattended(r).Do(args...)
+	err := unattended(r).do(args...)
 	if r.mark == "hold" || err != nil && have.held {
 		err = errors.Join(err, hold(r, have.name, true))
 	}
@@ -212,5 +240,5 @@ func hold(r request, name string, held bool) error {
 	if held {
 		selection = " hold\n"
 	}
-	return r.tools.Feeding(name+selection).Do(dpkgTool, "--set-selections")
+	return r.whenUnlocked(func() error { return r.tools.Feeding(name+selection).Do(dpkgTool, "--set-selections") })
 }

@@ -66,7 +66,8 @@ func (m *machine) expectOutput(want, script string) {
 	}
 }
 
-func TestSystemApt(t *testing.T) {
+// newAptMachine publishes bktest 1.0, 1.5 and 2.0, which provide bkvirtual.
+func newAptMachine(t *testing.T) *machine {
 	m := newMachine(t, "apt", "apt-get")
 	m.shell(`mkdir -p repo lists/partial cache/archives/partial none tree/DEBIAN
 		for v in 1.0 1.5 2.0; do
@@ -80,7 +81,11 @@ func TestSystemApt(t *testing.T) {
 		echo 'bktest bktest/answer string forty-two' >answers
 		APT_CONFIG=$PWD/apt.conf apt-get -qq update`)
 	t.Setenv("APT_CONFIG", m.dir+"/apt.conf")
+	return m
+}
 
+func TestSystemApt(t *testing.T) {
+	m := newAptMachine(t)
 	m.expect("ensure: created", "bktest", "ensure", "<2.0", "mark", "hold", "responsefile", m.dir+"/answers")
 	m.expectOutput("1.5 hold ok installed", `dpkg-query -Wf '${Version} ${Status}' bktest`)
 	m.expectOutput("0 forty-two", "echo get bktest/answer | debconf-communicate")
@@ -118,8 +123,9 @@ func containsTitle(decls []*catalog.Resource, title string) bool {
 	return false
 }
 
-func TestSystemDnfAndRPM(t *testing.T) {
-	m := newMachine(t, "dnf", "dnf", "rpmbuild", "createrepo_c")
+// newRPMMachine publishes the same packages as RPMs, with the epoch 3.
+func newRPMMachine(t *testing.T, provider string, programs ...string) *machine {
+	m := newMachine(t, provider, append(programs, "rpmbuild", "createrepo_c")...)
 	// Debian's rpm keeps its database in HOME, which providers do not pass on.
 	m.shell(`mkdir -p /etc/rpm /etc/dnf repos; echo "%_dbpath $PWD/db" >/etc/rpm/macros
 		for v in 1.0 1.5 2.0; do
@@ -129,7 +135,11 @@ func TestSystemDnfAndRPM(t *testing.T) {
 		createrepo_c -q RPMS; rpm --initdb
 		printf '[main]\ngpgcheck=0\nreposdir=%s/repos\ncachedir=%s/cache\n' $PWD $PWD >/etc/dnf/dnf.conf
 		printf '[local]\nname=local\nbaseurl=file://%s/RPMS\n' $PWD >repos/local.repo`)
+	return m
+}
 
+func TestSystemDnfAndRPM(t *testing.T) {
+	m := newRPMMachine(t, "dnf", "dnf")
 	m.expect("ensure: created", "bktest", "ensure", ">=3:1.0 <3:2.0")
 	m.expectOutput("bktest-1.5-1.noarch", "rpm -qa")
 	m.expect("", "bkvirtual")

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,6 +31,10 @@ type spec struct {
 	want, mark                                       string
 	installOptions, uninstallOptions                 []string
 	keepConfig, allowCDROM, allowVirtual, sideBySide bool
+	// release is what follows the slash of apt's NAME/RELEASE.
+	release string
+	// virtualIfUnreal lets a package stand for a name that it provides, if no package of apt's has that name.
+	virtualIfUnreal bool
 }
 
 // exact reports whether ensure is a version or a range.
@@ -44,6 +49,8 @@ type request struct {
 	*spec
 	tools provider.Tools
 	log   func(diag.Level, string)
+	// stop is cancelled when the run is told to stop.
+	stop context.Context
 }
 
 // pack is one declared package.
@@ -57,6 +64,8 @@ type pack struct {
 	accepted []string
 
 	prefetched *status
+	// realName is that of the package which a virtual name has led to.
+	realName string
 }
 
 func (t *packageType) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
@@ -75,6 +84,11 @@ func (t *packageType) Declare(ctx resource.Context, decl *catalog.Resource) (res
 	provider.RefuseOption(d, "name")
 	provider.RefuseOption(d, "source")
 	d.Bool("enable_only")
+	for _, setting := range d.Strings("environment") {
+		if strings.Index(setting, "=") < 1 {
+			d.Fail("environment", "Invalid environment setting '%s'", setting)
+		}
+	}
 	providers := t.system
 	if d.Has("provider") {
 		providers = t.all
@@ -93,11 +107,28 @@ func (p *pack) settle(name string) {
 	}
 	p.installOptions, p.uninstallOptions = options(d, "install_options"), options(d, "uninstall_options")
 	p.allowVirtual = d.Bool("allow_virtual") || !d.Has("allow_virtual") && name != "apt" && name != "dpkg"
+	if name == "apt" {
+		p.readAptName()
+	}
+	p.realName = p.name
 	for _, want := range p.accepted {
 		provider.NeedFeature(d, p.of.schema, name, featureFor(want), "ensure", want)
 	}
 	if p.mark != "" && p.unwanted() {
 		d.Invalid(`You cannot use "mark" property while "ensure" is one of ["absent", "purged"]`)
+	}
+}
+
+// readAptName takes NAME=VERSION and NAME/RELEASE apart, which apt-get understands and dpkg does not.
+func (p *pack) readAptName() {
+	p.virtualIfUnreal = !p.decl.Has("allow_virtual") && !p.unwanted()
+	if strings.HasPrefix(p.name, "/") || strings.HasPrefix(p.name, ".") {
+		return
+	}
+	name, version, hasVersion := strings.Cut(p.name, "=")
+	p.name, p.release, _ = strings.Cut(name, "/")
+	if hasVersion && !p.unwanted() && !p.exact() {
+		p.want, p.accepted = version, []string{version}
 	}
 }
 
@@ -145,9 +176,9 @@ func options(d *resource.Declaration, attribute string) []string {
 	return args
 }
 
-func (p *pack) Name() string { return p.name }
+func (p *pack) Name() string { return p.decl.String("name") }
 
-func (p *pack) Key() []string { return []string{p.name, p.command} }
+func (p *pack) Key() []string { return []string{p.Name(), p.command} }
 
 func (p *pack) AutoRelations() ([]resource.Relation, error) {
 	files := []string{p.responseFile, p.decl.String("adminfile")}
@@ -161,8 +192,9 @@ func (p *pack) AutoRelations() ([]resource.Relation, error) {
 func (p *pack) Refresh() error { return nil }
 
 func (p *pack) request() request {
+	tools := p.of.tools.Hiding(p.decl, "ensure", "source", "install_options", "uninstall_options", "environment")
 	return request{
-		spec: &p.spec, tools: p.of.tools.Hiding(p.decl, "ensure", "source", "install_options", "uninstall_options"),
+		spec: &p.spec, tools: tools.With(p.decl.Strings("environment")...), stop: p.of.run.Context,
 		log: func(level diag.Level, message string) { p.ctx.Log(level, "", message) },
 	}
 }
@@ -202,14 +234,6 @@ func (p *pack) Probe() bool {
 		}
 	}
 	return silent
-}
-
-// Flush tells apt that the package is wanted for itself, so that autoremove spares it.
-func (p *pack) Flush() error {
-	if p.Chosen() != "apt" || p.unwanted() {
-		return nil
-	}
-	return p.of.tools.Do(aptMark, "manual", p.name)
 }
 
 // target finds the program of a provider whose packages may each name their own.

@@ -68,6 +68,15 @@ func (rpm) satisfies(r request, have status, want string) bool {
 	return anyRPM(r, have, func(v string) bool { return version.RPM{}.CompareDeclared(want, v) == 0 })
 }
 
+// satisfiesRPMRange is satisfies for the managers that can look for a version within a range.
+func satisfiesRPMRange(r request, have status, want string) bool {
+	wanted, ok := version.ParseRange(version.RPM{}, want)
+	if ok && !wanted.Exact() {
+		return anyRPM(r, have, wanted.Includes)
+	}
+	return rpm{}.satisfies(r, have, want)
+}
+
 // anyRPM accepts a package of several versions only if it is declared install_only.
 func anyRPM(r request, have status, accept func(string) bool) bool {
 	return (len(have.versions) == 1 || r.sideBySide) && slices.ContainsFunc(have.versions, accept)
@@ -92,11 +101,11 @@ func (rpm) install(r request, have status) error {
 	if have.installed() {
 		args = []string{"rpm", "-U", "--oldpackage"}
 	}
-	return r.tools.Do(slices.Concat(args, r.installOptions, []string{r.source})...)
+	return r.do(slices.Concat(args, r.installOptions, []string{r.source})...)
 }
 
 func (rpm) remove(r request, have status) error {
-	return r.tools.Do(slices.Concat([]string{"rpm", "-e"}, r.uninstallOptions, rpmsToErase(r, have))...)
+	return r.do(slices.Concat([]string{"rpm", "-e"}, r.uninstallOptions, rpmsToErase(r, have))...)
 }
 
 // rpmsToErase keeps the version and architecture that a declared name spells out.

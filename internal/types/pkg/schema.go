@@ -48,6 +48,8 @@ func attributes() []resource.Attribute {
 			Doc: "Whether `apt` and `dpkg` keep an edited configuration file, or replace it with the package's."},
 		{Name: "allowcdrom", Values: []string{"true", "false"},
 			Doc: "Lets `apt` install although `/etc/apt/sources.list` names a CD-ROM."},
+		{Name: "environment", Discreet: true, Type: "Variant[String, Array[String]]",
+			Doc: "`NAME=value` settings for the package manager, and so for the package's scripts."},
 		{Name: "install_options", Discreet: true, Feature: "install_options",
 			Doc: "More arguments for the installer. A string is one argument, and a hash gives `key=value` for each entry."},
 		{Name: "uninstall_options", Discreet: true, Feature: "uninstall_options",
@@ -55,7 +57,8 @@ func attributes() []resource.Attribute {
 		{Name: "install_only", Feature: "install_only", Type: "Boolean", Default: value.Bool(false),
 			Doc: "Installs a new version beside the old ones, as kernels need."},
 		{Name: "allow_virtual", Feature: "virtual_packages", Type: "Boolean",
-			Doc: "Lets a package that provides the name stand for it. The default is false for `apt` and `dpkg`, and true otherwise."},
+			Doc: "Lets a package that provides the name stand for it. " +
+				"By default `dpkg` does not, and `apt` only where no package has the name."},
 		{Name: "enable_only", Type: "Boolean", Default: value.Bool(false),
 			Doc: "Enables a dnf module without installing it. No provider here reads it."},
 		{Name: "reinstall_on_refresh", Values: []string{"true", "false"}, Default: value.Bool(false),
@@ -74,14 +77,15 @@ func attributes() []resource.Attribute {
 func providerInfos() []resource.ProviderInfo {
 	const (
 		all      = "installable uninstallable upgradeable "
+		options  = all + "install_options uninstall_options "
 		dpkg     = all + "purgeable holdable virtual_packages "
 		rpm      = all + "versionable install_options uninstall_options virtual_packages install_only "
 		pip      = all + "versionable version_ranges install_options targetable"
 		gem      = all + "versionable version_ranges install_options uninstall_options targetable"
 		yum      = rpm + "purgeable"
 		unbacked = "aix appdmg apple aptitude aptrpm blastwave dnfmodule fink freebsd hpux macports nim openbsd opkg " +
-			"pacman pkg pkgdmg pkgin pkgng pkgutil portage ports portupgrade puppetserver_gem rug sun sunfreeware " +
-			"tdnf up2date urpmi windows zypper"
+			"pkg pkgdmg pkgin pkgng pkgutil portage ports portupgrade puppetserver_gem rug sun sunfreeware " +
+			"tdnf up2date urpmi windows xbps"
 	)
 	infos := []resource.ProviderInfo{
 		{Name: "apt", Features: strings.Fields(dpkg + "versionable install_options"), Doc: "Debian packages from repositories, through `apt-get`."},
@@ -89,6 +93,9 @@ func providerInfos() []resource.ProviderInfo {
 		{Name: "dnf", Features: strings.Fields(yum), Doc: "RPM packages from repositories, through `dnf`."},
 		{Name: "yum", Features: strings.Fields(yum), Doc: "RPM packages from repositories, through `yum`."},
 		{Name: "rpm", Features: strings.Fields(rpm), Doc: "RPM packages from a file or an address."},
+		{Name: "zypper", Features: strings.Fields(rpm + "version_ranges"), Doc: "RPM packages from repositories, through `zypper`."},
+		{Name: "pacman", Features: strings.Fields(options + "purgeable virtual_packages"), Doc: "Arch's packages and groups, through `pacman`."},
+		{Name: "apk", Features: strings.Fields(options + "purgeable virtual_packages versionable"), Doc: "Alpine's packages, through `apk`."},
 		{Name: "pip", Features: strings.Fields(pip), Doc: "Python packages, through `pip`."},
 		{Name: "pip2", Features: strings.Fields(pip), Doc: "Python packages, through `pip2`."},
 		{Name: "pip3", Features: strings.Fields(pip), Doc: "Python packages, through `pip3`."},

@@ -1,13 +1,11 @@
 package pkg
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"bunraku/internal/resource"
-	"bunraku/internal/types/provider"
 	"bunraku/internal/value"
 )
 
@@ -37,14 +35,6 @@ func (s status) ensure() value.Value {
 	}
 	return value.String(strings.Join(s.versions, "; "))
 }
-
-// purger is a manager that can remove configuration files too.
-type purger interface {
-	purge(r request, have status) error
-}
-
-// errNoSource is the one failure of "present" that Puppet words as unforeseen.
-var errNoSource = errors.New("You cannot install dpkg packages without a source")
 
 type state struct {
 	pack    *pack
@@ -126,38 +116,4 @@ func (s *state) meets(want, newest string) bool {
 		return slices.Contains(s.have.versions, newest)
 	}
 	return s.have.ensure() == value.String(want) || s.manager.satisfies(s.r, s.have, want)
-}
-
-func (s *state) Apply(change *resource.Change) error {
-	if change.Property == "mark" {
-		return hold(s.r, s.have.name, s.r.mark == "hold")
-	}
-	switch s.r.want {
-	case absent:
-		return s.manager.remove(s.r, s.have)
-	case purged:
-		return s.manager.(purger).purge(s.r, s.have)
-	}
-	err := s.manager.install(s.r, s.have)
-	switch {
-	case err != nil && s.r.want != present:
-		return fmt.Errorf("Could not update: %w", err)
-	case errors.Is(err, errNoSource):
-		return provider.CannotEnsure(s.pack.decl, err)
-	}
-	return err
-}
-
-// verify fails unless an installation has given the declared version.
-func verify(m manager, r request) error {
-	have, err := m.query(r)
-	switch {
-	case err != nil:
-		return err
-	case !have.installed():
-		return fmt.Errorf("Could not find package %s", r.name)
-	case r.exact() && !m.satisfies(r, have, r.want):
-		return fmt.Errorf("Failed to update to version %s, got version %s instead", r.want, have.ensure())
-	}
-	return nil
 }

@@ -3,11 +3,15 @@
 //	schema.go   attributes and providers
 //	type.go     choosing a provider, prefetching and listing
 //	package.go  one declared package
-//	state.go    comparing it with the machine, and changing it
+//	state.go    comparing it with the machine
+//	change.go   changing it: waiting for locks, and checking the outcome
 //	dpkg.go     dpkg, and its database
 //	apt.go      apt, on top of dpkg
 //	rpm.go      rpm
 //	yum.go      yum and dnf, on top of rpm
+//	zypper.go   zypper, on top of rpm
+//	pacman.go   pacman
+//	apk.go      apk
 //	pip.go      pip, pip2 and pip3
 //	gem.go      gem and puppet_gem
 //
@@ -46,7 +50,7 @@ var errNoCommand = errors.New("on this host")
 type packageType struct {
 	schema *resource.Schema
 	tools  provider.Tools
-	log    diag.Logger
+	run    *resource.Run
 	// system has the providers that may be the default. Puppet would fall back
 	// on gem or pip, and install something else of the same name.
 	system, all *resource.Providers
@@ -63,12 +67,12 @@ func New(run *resource.Run) resource.Type {
 	}
 	deb := &dpkg{}
 	return &packageType{
-		schema: schema, tools: provider.NewTools(run), log: run.Log,
+		schema: schema, tools: provider.NewTools(run), run: run,
 		system: resource.NewProviders(schema, system...), all: resource.NewProviders(schema, all...),
 		managers: map[string]manager{
-			"dpkg": deb, "apt": apt{deb}, "rpm": rpm{},
-			"yum":  &yum{program: "yum", errorLevel: "0", upgrade: "update"},
-			"dnf":  &yum{program: "dnf", errorLevel: "1", upgrade: "upgrade"},
+			"dpkg": deb, "apt": apt{deb}, "rpm": rpm{}, "zypper": &zypper{}, "pacman": pacman{}, "apk": apk{},
+			"yum":  &yum{program: "yum", quiet: []string{"-d", "0", "-e", "0"}, upgrade: "update"},
+			"dnf":  &yum{program: "dnf", upgrade: "upgrade"},
 			"pip":  pip{target{"pip", []string{"pip", "pip-python", "pip2", "pip-2"}}},
 			"pip2": pip{target{"pip2", []string{"pip2"}}}, "pip3": pip{target{"pip3", []string{"pip3"}}},
 			"gem": gem{target{"gem", []string{"gem"}}}, "puppet_gem": gem{target{"puppet_gem", []string{pluginGem(run)}}},
@@ -96,10 +100,11 @@ func systemCandidates(facts resource.Facts) []resource.Candidate {
 		{Name: "apt", Default: provider.DefaultFor(facts, 1, "os.family", "Debian"),
 			Suitable: provider.Needs(aptGet, aptCache, aptMark, debconfSet, dpkgTool, dpkgQuery)},
 		{Name: "yum", Suitable: provider.Needs("yum", "rpm"), Default: yum},
+		{Name: "zypper", Suitable: provider.Needs("zypper", "rpm"), Default: provider.DefaultFor(facts, 1, "os.family", "Suse")},
+		{Name: "pacman", Suitable: provider.Needs("pacman"), Default: provider.DefaultFor(facts, 1, "os.family", "Archlinux")},
+		{Name: "apk", Suitable: provider.Needs("apk"), Default: provider.DefaultFor(facts, 1, "os.name", "Alpine")},
 		{Name: "dpkg", Suitable: provider.Needs(dpkgTool, dpkgDeb, dpkgQuery)},
 		{Name: "rpm", Suitable: provider.Needs("rpm")},
-		provider.Only("zypper", facts, "os.family", "Suse"),
-		provider.Only("pacman", facts, "os.family", "Archlinux"),
 		provider.Only("portage", facts, "os.family", "Gentoo"),
 		provider.Only("tdnf", facts, "os.name", "PhotonOS"),
 		provider.Only("urpmi", facts, "os.name", "Mandriva", "Mandrake"),
@@ -116,7 +121,8 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 	byCommand := map[string]map[string]status{}
 	for _, instance := range instances {
 		p, ok := instance.(*pack)
-		if !ok {
+		// An environment may lead pip or gem to other packages, so each such resource asks for itself.
+		if !ok || p.decl.Has("environment") {
 			continue
 		}
 		known, listed := byCommand[p.command]
@@ -142,7 +148,7 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 func (t *packageType) List() ([]*catalog.Resource, error) {
 	var found []*catalog.Resource
 	seen := map[string]bool{}
-	databases := map[string]string{"apt": "dpkg", "dnf": "rpm", "yum": "rpm", "puppet_gem": "gem"}
+	databases := map[string]string{"apt": "dpkg", "dnf": "rpm", "yum": "rpm", "zypper": "rpm", "puppet_gem": "gem"}
 	listed := map[string]bool{}
 	for _, name := range t.all.Suitable() {
 		database, shared := databases[name]
@@ -160,7 +166,7 @@ func (t *packageType) List() ([]*catalog.Resource, error) {
 			return nil, err
 		default:
 			// A broken pip or gem does not hide the system's packages.
-			t.log.Log(diag.Entry{Level: diag.Warning, Message: fmt.Sprintf("Could not list the packages of %s: %v", name, err)})
+			t.run.Log.Log(diag.Entry{Level: diag.Warning, Message: fmt.Sprintf("Could not list the packages of %s: %v", name, err)})
 		}
 		for _, have := range all {
 			if !seen[have.name] {

@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +15,9 @@ import (
 // yum drives yum or dnf. It is never read ahead, since it locks and uses the network.
 type yum struct {
 	rpm
-	program, errorLevel, upgrade string
+	program, upgrade string
+	// quiet has the options that lessen the output. Those of dnf 4 are gone from dnf 5.
+	quiet []string
 	// updates holds what check-update said, for each choice of repositories.
 	updates map[string]map[string]string
 }
@@ -27,6 +30,10 @@ func (y *yum) list(tools provider.Tools, command string) ([]status, error) {
 }
 
 func (y *yum) query(r request) (status, error) {
+	group, isGroup := strings.CutPrefix(r.name, "@")
+	if isGroup {
+		return y.groupStatus(r, strings.TrimPrefix(group, "^"))
+	}
 	have, err := y.rpm.query(r)
 	if !have.installed() {
 		have.gone = purged
@@ -34,11 +41,25 @@ func (y *yum) query(r request) (status, error) {
 	return have, err
 }
 
-func (y *yum) satisfies(r request, have status, want string) bool {
-	if wanted, ok := version.ParseRange(version.RPM{}, want); ok && !wanted.Exact() {
-		return anyRPM(r, have, wanted.Includes)
+// groupStatus serves a name such as "@Development Tools", of which rpm knows nothing.
+func (y *yum) groupStatus(r request, group string) (status, error) {
+	hidden := "--hidden"
+	if y.program == "yum" {
+		hidden = "hidden"
 	}
-	return y.rpm.satisfies(r, have, want)
+	args := slices.Concat([]string{y.program, "-y"}, repositoryOptions(r), []string{"group", "list", hidden, group})
+	result, err := r.tools.Ask(args...)
+	for line := range strings.Lines(result.Stdout) {
+		// dnf 5 prints a table, whose last column says whether the group is installed.
+		if strings.HasPrefix(line, "Installed ") || strings.HasSuffix(strings.TrimSpace(line), " yes") {
+			return status{name: r.name, versions: []string{present}}, err
+		}
+	}
+	return status{name: r.name, gone: purged}, err
+}
+
+func (*yum) satisfies(r request, have status, want string) bool {
+	return satisfiesRPMRange(r, have, want)
 }
 
 // repositoryOptions returns the install_options that also bear on what is available.
@@ -78,7 +99,8 @@ func parseListing(text string) []listedRPM {
 }
 
 func (y *yum) latest(r request, have status) (string, error) {
-	args := append([]string{y.program, "check-update"}, repositoryOptions(r)...)
+	// Without -y, a repository whose key is yet to be accepted fails, or is skipped.
+	args := append([]string{y.program, "-y", "check-update"}, repositoryOptions(r)...)
 	key := strings.Join(args, " ")
 	if y.updates[key] == nil {
 		const haveUpdates = 100
@@ -102,18 +124,19 @@ func (y *yum) latest(r request, have status) (string, error) {
 		}
 		y.updates[key] = updates
 	}
-	if newest, ok := y.updates[key][r.name]; ok {
-		return newest, nil
-	}
-	return have.versions[0], nil
+	// The declared name may have an architecture, or be one that is only provided.
+	return cmp.Or(y.updates[key][r.name], y.updates[key][have.name+"."+have.arch], have.versions[0]), nil
 }
 
 func (y *yum) command(r request, action, wanted string) []string {
-	return slices.Concat([]string{y.program, "-d", "0", "-e", y.errorLevel, "-y"}, r.installOptions, []string{action, wanted})
+	return slices.Concat([]string{y.program}, y.quiet, []string{"-y"}, r.installOptions, []string{action, wanted})
 }
 
 func (y *yum) install(r request, _ status) error {
-	if !r.allowVirtual {
+	if err := refusePattern(r.name); err != nil {
+		return err
+	}
+	if !r.allowVirtual && !strings.HasPrefix(r.name, "@") {
 		// Unlike install, list fails for a name that is only provided.
 		if err := r.tools.Do(y.command(r, "list", r.name)...); err != nil {
 			return err
@@ -124,11 +147,8 @@ func (y *yum) install(r request, _ status) error {
 		return err
 	}
 	output, err := r.tools.Transcript(y.command(r, action, wanted)...)
-	switch {
-	case err == nil && strings.Contains(output, "No package "+wanted+" available."):
+	if err == nil && strings.Contains(output, "No package "+wanted+" available.") {
 		return fmt.Errorf("Could not find package %s", r.name)
-	case err == nil && r.exact():
-		return verify(y, r)
 	}
 	return err
 }
@@ -172,8 +192,9 @@ func (y *yum) best(r request) (string, error) {
 	if !ok || wanted.Exact() {
 		return r.want, nil
 	}
-	output, err := r.tools.Output(append([]string{y.program, "list", r.name, "--showduplicates"}, repositoryOptions(r)...)...)
-	_, output, _ = strings.Cut(output, "Available Packages")
+	output, err := r.tools.Output(append([]string{y.program, "-y", "list", r.name, "--showduplicates"}, repositoryOptions(r)...)...)
+	// dnf 5 spells the heading with a small p.
+	_, output, _ = strings.Cut(strings.Replace(output, "Available packages", "Available Packages", 1), "Available Packages")
 	var available []string
 	for _, row := range parseListing(output) {
 		available = append(available, row.version)
@@ -181,4 +202,11 @@ func (y *yum) best(r request) (string, error) {
 	return bestOf(r, wanted, available, err)
 }
 
-func (y *yum) purge(r request, _ status) error { return r.tools.Do(y.program, "-y", "erase", r.name) }
+func (y *yum) remove(r request, have status) error {
+	if strings.HasPrefix(r.name, "@") {
+		return y.purge(r, have)
+	}
+	return y.rpm.remove(r, have)
+}
+
+func (y *yum) purge(r request, _ status) error { return r.do(y.program, "-y", "remove", r.name) }

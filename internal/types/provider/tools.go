@@ -37,6 +37,13 @@ func (t Tools) Quiet() Tools {
 	return t
 }
 
+// Uninterrupted returns tools whose commands start, and run to their end, even
+// once the run is told to stop. They serve a change that is unsafe to cut.
+func (t Tools) Uninterrupted() Tools {
+	t.ctx = context.WithoutCancel(t.ctx)
+	return t
+}
+
 // Hiding returns tools that show neither arguments nor output if one of the
 // attributes is Sensitive.
 func (t Tools) Hiding(d *resource.Declaration, attributes ...string) Tools {
@@ -68,6 +75,7 @@ func (t Tools) command(args []string, combine bool) host.Command {
 
 // Do runs a command that must succeed.
 func (t Tools) Do(args ...string) error {
+	t.Base.Abridge = true
 	_, err := t.Transcript(args...)
 	return err
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,6 +45,7 @@ func authorizedKeys() dialect {
 	nameless := map[string]int{}
 	return dialect{
 		schema: AuthorizedKeySchema(), parse: byLine(parseAuthorizedKey), render: renderAuthorizedKey, declare: declareAuthorizedKey,
+		lists: []string{"options"}, defining: []string{"key"},
 		christen: func(_ *entry, target string) string {
 			nameless[target]++
 			return fmt.Sprintf("%s:unnamed-%d", target, nameless[target])
@@ -59,15 +61,15 @@ func authorizedKeys() dialect {
 }
 
 // AuthorizedKeyNames returns the names under which a file's keys can be declared.
-func AuthorizedKeyNames(path string) ([]string, error) {
-	k := newKind(nil, authorizedKeys())
+func AuthorizedKeyNames(run *resource.Run, path string) ([]string, error) {
+	k := newKind(run, authorizedKeys())
 	t, err := k.load(k.file(path), true)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, e := range t.entries {
-		if e.name != "" {
+		if e.name != "" && t.named(e.name)[0] == e {
 			names = append(names, e.name)
 		}
 	}
@@ -80,6 +82,8 @@ func declareAuthorizedKey(r *record) resource.Instance {
 	d := r.decl
 	provider.DefaultEnsure(d)
 	d.Bool("drop_privileges")
+	// The spaces around a comment are not read back.
+	r.name = strings.TrimSpace(r.name)
 	if key := d.String("key"); hasSpace(key) {
 		d.Fail("key", "Key must not contain whitespace: %s", key)
 	}
@@ -107,6 +111,22 @@ func declareAuthorizedKey(r *record) resource.Instance {
 		return []store{file}, err
 	}
 	return authorizedKey{r}
+}
+
+// ManagesKeyIn reports whether a resource is an ssh_authorized_key whose key is
+// in a file. HomeOf, if not "", is the user whose default file that is or will be.
+func ManagesKeyIn(instance resource.Instance, path, homeOf string) bool {
+	k, isNative := instance.(authorizedKey)
+	if !isNative {
+		// A key that is declared in Ruby, or not yet, may be in any file.
+		return true
+	}
+	target := k.decl.String("target")
+	if (target == "" || target == "absent") && k.decl.String("user") == homeOf {
+		return true
+	}
+	file, err := newKeyFile(k.record)
+	return err != nil || filepath.Clean(file.path) == filepath.Clean(path) || sameFile(file.path, path)
 }
 
 func (k authorizedKey) AutoRelations() ([]resource.Relation, error) {

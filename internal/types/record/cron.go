@@ -46,9 +46,16 @@ func CronSchema() *resource.Schema {
 
 // NewCron returns the cron type for one run.
 func NewCron(run *resource.Run) resource.Type {
-	nameless := 0
+	nameless, declared := 0, declaredJobs{}
 	return newKind(run, dialect{
-		schema: CronSchema(), suitable: provider.Needs("crontab"), parse: parseCrontab, render: renderJob, declare: declareJob,
+		schema: CronSchema(), suitable: provider.Needs("crontab"), parse: declared.parse, render: renderJob, declare: declared.add,
+		lists: append(timeFields(), "environment"), defining: []string{"command"},
+		comparable: func(property string, items []string) []string {
+			if property == "environment" {
+				slices.Sort(items)
+			}
+			return items
+		},
 		stores: func() ([]store, error) { return allCrontabs(run) },
 		christen: func(e *entry, _ string) string {
 			nameless++
@@ -76,7 +83,10 @@ func currentUser() string {
 
 type job struct{ *record }
 
-func declareJob(r *record) resource.Instance {
+// declaredJobs holds the run's jobs by name.
+type declaredJobs map[string]*record
+
+func (declared declaredJobs) add(r *record) resource.Instance {
 	d := r.decl
 	provider.DefaultEnsure(d)
 	r.name = strings.TrimSpace(r.name)
@@ -99,6 +109,15 @@ func declareJob(r *record) resource.Instance {
 			return d.Has(p) && !slices.Equal(e.fields.list(p), r.want.list(p))
 		})
 	}
+	r.seek = func(t *table) ([]*entry, error) {
+		jobs := t.named(r.name)
+		if !d.Has("command") && slices.ContainsFunc(jobs, func(e *entry) bool { return e.aside != "" }) {
+			return nil, fmt.Errorf("cannot tell which job this is, as other lines follow '# %s%s' in the crontab of %s; "+
+				"declare its command, or take those lines out", nameMark, r.name, user)
+		}
+		return jobs, nil
+	}
+	declared[r.name] = r
 	return job{r}
 }
 

@@ -27,11 +27,29 @@ func TestAnUnreadableCrontabIsNotOverwritten(t *testing.T) {
 
 func TestAJobKeepsWhatSurroundsIt(t *testing.T) {
 	const before, after = "MAILTO = me\n", "LATER=1\n0  0 * * *   by-hand\n# Puppet Name: dangling\n"
-	r := newCrontab(t, before+"# Puppet Name: job\n# note\nA=1\n@daily old\n"+after)
+	r := newCrontab(t, before+"# Puppet Name: job\n# note\nA=1\n@daily new --old\n"+after)
 	r.MustApply("job", "command", " new\n", "minute", []string{"05", "1-9/2"}, "weekday", "Sun", "environment", []string{})
 	r.expect(r.path, before+"# note\n# Puppet Name: job\n05,1-9/2 * * * 0 new\n"+after)
 	r.MustApply("job", "ensure", "absent")
 	r.expect(r.path, before+"# note\n"+after)
+}
+
+func TestANameWithoutItsJobClaimsNoOther(t *testing.T) {
+	const name, job, byHand = "# Puppet Name: job\n", "0 1 * * * /bin/rotate\n", "30 4 * * 0 /bin/backup\n"
+	for _, between := range []string{"#" + job, "\n", "# off for now: @daily /bin/backup -n\n", "A=1\n# my backup\n"} {
+		r := newCrontab(t, name+between+byHand)
+		// It may do nothing, or fail; either way the job stays.
+		_, _ = r.Apply("job", "ensure", "absent")
+		r.expect(r.path, name+between+byHand)
+		r.MustApply("job", "command", "/bin/rotate", "hour", 1, "minute", 0)
+		r.expect(r.path, between+byHand+name+job)
+	}
+	r := newCrontab(t, name+"# a note\n"+byHand)
+	r.expectFailure("cannot tell which job this is", "job", "hour", 5)
+
+	r = newCrontab(t, "# Puppet Name: lost\n"+name+job+byHand)
+	r.MustApply("job", "ensure", "absent")
+	r.expect(r.path, byHand)
 }
 
 func TestBadJobsAreRefused(t *testing.T) {

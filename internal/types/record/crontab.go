@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ type crontab struct {
 
 func (c crontab) target() string { return c.user }
 func (c crontab) costly() bool   { return true }
+func (c crontab) restore() error { return nil }
 
 // command returns nil if the user does not exist.
 func (c crontab) command(action string) ([]string, error) {
@@ -74,7 +76,7 @@ func (c crontab) write(_, text string) error {
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n" // crontab refuses a table without it.
 	}
-	return c.tools.Feeding(text).Do(args...)
+	return c.tools.Uninterrupted().Feeding(text).Do(args...)
 }
 
 // allCrontabs returns this user's table and, for root, everyone's.
@@ -116,21 +118,58 @@ func jobName(line string) string {
 	return strings.TrimSpace(name)
 }
 
-// parseCrontab makes one entry of a job, the comment that names it, and the settings between the two.
-func parseCrontab(text string) []*entry {
-	entries := byLine(parseJob)(text)
+// parse makes one entry of a job, the comment that names it, and the lines between the two.
+func (declared declaredJobs) parse(text string) []*entry {
 	var joined []*entry
 	named := -1 // where in joined the name of the next job is
-	for _, e := range entries {
+	for _, e := range byLine(parseJob)(text) {
+		e.marks = jobName(e.text)
 		switch {
-		case jobName(e.text) != "":
+		case e.marks != "":
 			named = len(joined)
 		case e.nameless && named >= 0:
-			e, joined, named = joinJob(joined[named:], e), joined[:named], -1
+			whole := joinJob(joined[named:], e)
+			if declared.recognizes(whole) {
+				e, joined = whole, joined[:named]
+			}
+			named = -1
 		}
 		joined = append(joined, e)
 	}
 	return joined
+}
+
+// recognizes reports whether a job is the one that the name before it stands
+// for. Only settings are ever written between the two. After anything else, the
+// named job may have been taken out by hand, and the next be someone else's.
+func (declared declaredJobs) recognizes(job *entry) bool {
+	if job.aside == "" {
+		return true
+	}
+	r := declared[job.name]
+	if r == nil {
+		return false
+	}
+	command, wanted := job.fields.text("command", ""), r.want.text("command", "")
+	switch {
+	case command == wanted:
+		return true
+	case hasDisabledJob(job.aside):
+		return false
+	case wanted == "":
+		return true // The resource fails, and says why.
+	}
+	schedule := scheduleOf(r.want)
+	return firstWord(command) == firstWord(wanted) || schedule == scheduleOf(job.fields) && schedule != scheduleOf(nil)
+}
+
+func firstWord(text string) string { return text[:strings.IndexAny(text+" ", " \t")] }
+
+// disabledJob matches a comment that holds a schedule and a command.
+const disabledJob = `(?m)(^|[#:\s])(@[a-z]+|[\d*][-\d*/,]*([ \t]+[\d*][-\d*/,]*){2}([ \t]+[-\w*/,]+){2})[ \t]+\S`
+
+func hasDisabledJob(comments string) bool {
+	return regexp.MustCompile(disabledJob).MatchString(comments)
 }
 
 func joinJob(before []*entry, job *entry) *entry {
@@ -186,14 +225,19 @@ func renderJob(e *entry) (string, error) {
 	if strings.ContainsAny(command+e.name, "\r\n") {
 		return "", errors.New("a cron job's name and command must each be one line")
 	}
-	var when []string
-	if special := e.fields.text("special", ""); special != "" {
-		when = []string{"@" + special}
-	} else {
-		for _, field := range timeFields() {
-			when = append(when, cmp.Or(e.fields.text(field, ","), "*"))
-		}
-	}
-	lines := slices.Concat([]string{"# " + nameMark + e.name}, e.fields.list("environment"), []string{strings.Join(when, " ") + " " + command})
+	lines := slices.Concat([]string{"# " + nameMark + e.name}, e.fields.list("environment"), []string{scheduleOf(e.fields) + " " + command})
 	return strings.Join(lines, "\n") + "\n", nil
+}
+
+// scheduleOf returns what stands before a job's command.
+func scheduleOf(job fields) string {
+	special := job.text("special", "")
+	if special != "" {
+		return "@" + special
+	}
+	var times []string
+	for _, field := range timeFields() {
+		times = append(times, cmp.Or(job.text(field, ","), "*"))
+	}
+	return strings.Join(times, " ")
 }

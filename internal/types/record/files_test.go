@@ -30,7 +30,7 @@ func newRig(t *testing.T, newType newType, text string) *rig {
 			k = mounts.kind
 		}
 		if k.defaultFile != "" {
-			k.defaultFile, k.files = r.path, []string{r.path}
+			k.defaultFile = r.path
 		}
 		return typ
 	})
@@ -113,13 +113,29 @@ func TestWhatIsWrittenMeanwhileStays(t *testing.T) {
 	r.expect(r.path, "::3 late\n::2\tweb\n")
 }
 
-func TestARecordMovesToItsTarget(t *testing.T) {
-	r := newRig(t, NewHost, "::2 web w\n::3 other\n")
-	r.expectFailure("cannot write", "web", "target", r.dir+"/missing/hosts")
-	r.expect(r.path, "::2 web w\n::3 other\n")
-	r.MustApply("web", "target", r.dir+"/new")
-	r.expect(r.path, "::3 other\n")
-	r.expect(r.dir+"/new", "::2\tweb\tw\n")
+func TestARecordLeavesOtherTargetsAlone(t *testing.T) {
+	r := newRig(t, NewHost, "::2 web w\n")
+	r.MustApply("web", "ip", "::3", "target", r.dir+"/new")
+	r.expect(r.dir+"/new", "::3\tweb\n")
+	r.MustApply("web", "ensure", "absent", "target", r.dir+"/new")
+	r.expect(r.path, "::2 web w\n")
+}
+
+func TestAHardLinkSeesTheEdit(t *testing.T) {
+	r := newRig(t, NewHost, "::2 web\n")
+	if err := os.Link(r.path, r.dir+"/other"); err != nil {
+		t.Fatal(err)
+	}
+	r.MustApply("web", "ip", "::4")
+	r.expect(r.dir+"/other", "::4\tweb\n")
+}
+
+func TestAFileThatHasNoReadableLinesIsRefused(t *testing.T) {
+	for text, cause := range map[string]string{"\xFF\xFE:\x00": "UTF-16", ":\x00:\x002\x00": "NUL", "# a\r::2 web\r": "carriage return"} {
+		r := newRig(t, NewHost, text)
+		r.expectFailure(cause, "web", "ip", "::2")
+		r.expect(r.path, text)
+	}
 }
 
 func TestALinkedFileStaysALink(t *testing.T) {
@@ -158,7 +174,7 @@ func TestRemovalTakesEveryDuplicate(t *testing.T) {
 
 func TestAuthorizedKeysAreReadAsSshdDoes(t *testing.T) {
 	r := newRig(t, NewAuthorizedKey, "# ssh-rsa A no\n"+`command="echo \" ssh-rsa B decoy",no-pty ssh-ed25519 C my ssh-rsa key`+"\nssh-rsa D\n")
-	names, err := AuthorizedKeyNames(r.path)
+	names, err := AuthorizedKeyNames(r.Run, r.path)
 	if got, want := strings.Join(names, "|"), "my ssh-rsa key|"+r.path+":unnamed-1"; err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
@@ -193,7 +209,7 @@ func TestRepositoriesAreEditedInPlace(t *testing.T) {
 func FuzzEntriesAddUpToTheFile(f *testing.F) {
 	f.Add("# Puppet Name: a\nA=1\n@daily x\n[s]\nk=v\n w\r\n::1 h # c\na: \"b\\\", c\nno-pty ssh-rsa K n")
 	parsers := []func(string) []*entry{
-		byLine(parseHost), parseAliases, byLine(parseKnownHost), byLine(parseAuthorizedKey), byLine(parseFstab), parseCrontab, parseRepos,
+		byLine(parseHost), parseAliases, byLine(parseKnownHost), byLine(parseAuthorizedKey), byLine(parseFstab), declaredJobs{}.parse, parseRepos,
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for i, parse := range parsers {

@@ -23,7 +23,7 @@ func HostSchema() *resource.Schema {
 		Attributes: []resource.Attribute{
 			{Name: "name", Role: resource.Namevar, Doc: "The host's first name on its line."},
 			ensureAttribute(),
-			{Name: "ip", Role: resource.Property, Doc: "The IPv4 or IPv6 address."},
+			{Name: "ip", Role: resource.Property, Doc: "The IPv4 or IPv6 address. A line of the same name for the other family is another record."},
 			{Name: "host_aliases", Role: resource.Property, Doc: "All of the host's other names, in order."},
 			{Name: "comment", Role: resource.Property, Doc: "The text after `#` at the end of the line."},
 			targetAttribute(hostsFile),
@@ -39,6 +39,7 @@ func NewHost(run *resource.Run) resource.Type {
 	_, standsIn := run.Environment.Module("host_core")
 	return newKind(run, dialect{
 		schema: HostSchema(), defaultFile: hostsFile, respace: standsIn,
+		lists: []string{"ip", "host_aliases"}, defining: []string{"ip"},
 		parse: byLine(parseHost), render: renderHost, declare: declareHost, word: wordHost,
 	})
 }
@@ -67,7 +68,30 @@ func declareHost(r *record) resource.Instance {
 	} else if d.Has("comment") {
 		r.want["comment"] = value.String(strings.TrimSpace(d.String("comment")))
 	}
+	if len(d.Strings("ip")) > 0 {
+		r.seek = func(t *table) ([]*entry, error) { return r.ofFamily(t.named(r.name)), nil }
+	}
 	return r
+}
+
+func isIPv6(address string) bool { return strings.Contains(address, ":") }
+
+// ofFamily returns those of a name's lines that have the declared address
+// family, since a host has a line for each. As in Puppet, a host that is
+// declared with IPv6 and has only an IPv4 line is renumbered, unless that line
+// is for the loopback.
+func (r *record) ofFamily(lines []*entry) []*entry {
+	address := func(e *entry) string { return e.fields.text("ip", "") }
+	accepted := r.decl.Strings("ip")
+	wanted := accepted[0]
+	i := slices.IndexFunc(lines, func(e *entry) bool { return slices.Contains(accepted, address(e)) })
+	if i >= 0 {
+		wanted = address(lines[i])
+	}
+	if len(lines) == 1 && isIPv6(wanted) && !r.unwanted() && !strings.HasPrefix(address(lines[0]), "127.") {
+		return lines
+	}
+	return slices.DeleteFunc(slices.Clone(lines), func(e *entry) bool { return isIPv6(address(e)) != isIPv6(wanted) })
 }
 
 func hasSpace(text string) bool { return strings.ContainsFunc(text, unicode.IsSpace) }
@@ -82,7 +106,7 @@ func badLabel(label string) bool {
 }
 
 func validIP(text string) bool {
-	if strings.Contains(text, ":") {
+	if isIPv6(text) {
 		_, err := netip.ParseAddr(text)
 		return err == nil && !hasSpace(text)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"bunraku/internal/host"
+	"bunraku/internal/host/selinux"
 )
 
 // keyFile is a user's authorized keys, in a place that the user may control.
@@ -38,15 +39,28 @@ func newKeyFile(r *record) (keyFile, error) {
 	return f, nil
 }
 
-func (f keyFile) read() (text string, err error) {
+// carefully calls do with the user's rights, unless only root can change the path.
+func (f keyFile) carefully(do func() error) error {
 	if f.user == nil || trusted(f.path) {
-		return readFile(f.path)
+		return do()
 	}
-	err = asUser(*f.user, func() (err error) {
+	return asUser(*f.user, do)
+}
+
+func (f keyFile) read() (text string, err error) {
+	err = f.carefully(func() (err error) {
 		text, err = readFile(f.path)
 		return err
 	})
 	return text, err
+}
+
+func (f keyFile) restore() error {
+	// Taking the user's rights starts a program, which is seldom worth it here.
+	if !host.WasInterrupted(f.path) {
+		return nil
+	}
+	return f.carefully(f.plainFile.restore)
 }
 
 func (f keyFile) write(old, text string) error {
@@ -62,16 +76,33 @@ func (f keyFile) write(old, text string) error {
 		return err
 	}
 	options := host.WriteOptions{FollowLink: true, Mode: new(uint32(0o600)), UID: &f.user.UID, GID: &f.user.GID}
-	// A file of the user's in a folder of root's can be replaced whole only by root.
+	// Only its owner can set a file's mode, so another's is replaced.
+	options.InPlace = ownedBy(f.path, f.user.UID)
+	// Beside a file of the user's in a folder of root's, only root can keep a copy.
 	if !f.dropPrivileges || trusted(f.path) && ownedBy(f.path, f.user.UID) {
 		return host.WriteFile(f.path, []byte(text), options)
 	}
 	return asUser(*f.user, func() error {
-		if err := os.Mkdir(filepath.Dir(f.path), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := makeKeyDir(filepath.Dir(f.path)); err != nil {
 			return fmt.Errorf("cannot create %s: %w", filepath.Dir(f.path), host.Cause(err))
 		}
 		return host.WriteFile(f.path, []byte(text), options)
 	})
+}
+
+// makeKeyDir gives a new folder the SELinux label that lets sshd read it.
+func makeKeyDir(path string) error {
+	if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return selinux.LabelNew(dir, path, fs.ModeDir)
 }
 
 func ownedBy(path string, uid int) bool {

@@ -2,7 +2,9 @@ package record
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bunraku/internal/resource"
@@ -10,7 +12,10 @@ import (
 	"bunraku/internal/value"
 )
 
-const aliasesFile = "/etc/aliases"
+const (
+	aliasesFile = "/etc/aliases"
+	includeMark = ":include:"
+)
 
 // MailaliasSchema describes the mailalias type.
 func MailaliasSchema() *resource.Schema {
@@ -33,6 +38,7 @@ func MailaliasSchema() *resource.Schema {
 func NewMailalias(run *resource.Run) resource.Type {
 	return newKind(run, dialect{
 		schema: MailaliasSchema(), defaultFile: aliasesFile,
+		lists: []string{"recipient"}, defining: []string{"recipient", "file"},
 		parse: parseAliases, render: renderAlias, declare: declareAlias,
 	})
 }
@@ -40,7 +46,7 @@ func NewMailalias(run *resource.Run) resource.Type {
 func declareAlias(r *record) resource.Instance {
 	d := r.decl
 	provider.DefaultEnsure(d)
-	r.wantList("recipient", false)
+	wantRecipients(r)
 	r.excludes = map[string][]string{"recipient": {"file"}, "file": {"recipient"}}
 	if file := d.String("file"); d.Has("file") && !filepath.IsAbs(file) {
 		d.Fail("file", "File paths must be fully qualified, not '%s'", file)
@@ -51,42 +57,109 @@ func declareAlias(r *record) resource.Instance {
 	return r
 }
 
-// parseAliases joins an indented line to the alias that it continues.
-func parseAliases(text string) []*entry {
-	var entries []*entry
-	for line := range strings.Lines(text) {
-		content, last := strings.TrimSpace(line), len(entries)-1
-		isText := content == "" || content[0] == '#'
-		if indented := line[0] == ' ' || line[0] == '\t'; !isText && indented && last >= 0 && entries[last].name != "" {
-			entries[last].text += line
+// wantRecipients takes each recipient as plain text, or as the file would have it.
+func wantRecipients(r *record) {
+	var recipients []string
+	for _, declared := range r.decl.Strings("recipient") {
+		declared = strings.TrimSpace(declared)
+		// The commas of a command or a path are its own.
+		if strings.HasPrefix(declared, "|") || strings.HasPrefix(declared, "/") {
+			recipients = append(recipients, declared)
 			continue
 		}
-		e := &entry{text: line}
-		if name, _, ok := strings.Cut(content, ":"); ok && !isText {
-			e.name = strings.TrimSpace(name)
+		for _, item := range splitOutsideQuotes(declared, ",") {
+			recipients = append(recipients, unquoted(item))
 		}
-		entries = append(entries, e)
+	}
+	delete(r.want, "recipient")
+	if len(recipients) > 0 {
+		maps.Copy(r.want, recipientFields(recipients))
+	}
+}
+
+// parseAliases joins an indented line to the alias that it continues, past any comments.
+func parseAliases(text string) []*entry {
+	var entries []*entry
+	open := -1 // the alias that an indented line would continue
+	for line := range strings.Lines(text) {
+		isIndented := line[0] == ' ' || line[0] == '\t'
+		switch {
+		case isAliasComment(line):
+			entries = append(entries, &entry{text: line})
+		case isIndented && open >= 0:
+			for _, between := range entries[open+1:] {
+				entries[open].text += between.text
+				entries[open].aside += between.text
+			}
+			entries = entries[:open+1]
+			entries[open].text += line
+		default:
+			e := &entry{text: line}
+			open = -1
+			name, _, isAlias := strings.Cut(line, ":")
+			if isAlias {
+				e.name, open = strings.TrimSpace(name), len(entries)
+			}
+			entries = append(entries, e)
+		}
 	}
 	for _, e := range entries {
 		if e.name != "" {
 			_, rest, _ := strings.Cut(e.text, ":")
-			e.fields = aliasFields(strings.TrimSpace(rest))
+			e.fields = aliasFields(rest)
 		}
 	}
 	return entries
 }
 
+func isAliasComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || line[0] == '#'
+}
+
+// aliasFields reads what follows an alias's colon.
 func aliasFields(text string) fields {
-	items := splitOutsideQuotes(text, ",\n")
-	if file, ok := strings.CutPrefix(text, ":include:"); ok && len(items) == 1 {
-		return fields{"file": value.String(strings.TrimSpace(file))}
-	}
+	first, rest, _ := strings.Cut(text, "\n")
+	lines := slices.DeleteFunc(strings.Split(rest, "\n"), isAliasComment)
+	items := splitOutsideQuotes(first+"\n"+strings.Join(lines, "\n"), ",\n")
 	for i, item := range items {
-		if len(item) > 1 && item[0] == item[len(item)-1] && (item[0] == '"' || item[0] == '\'') {
-			items[i] = item[1 : len(item)-1]
-		}
+		items[i] = unquoted(item)
 	}
-	return fields{"recipient": value.Strings(items)}
+	return recipientFields(items)
+}
+
+func recipientFields(recipients []string) fields {
+	if len(recipients) == 1 && strings.HasPrefix(recipients[0], includeMark) {
+		return fields{"file": value.String(strings.TrimSpace(recipients[0][len(includeMark):]))}
+	}
+	return fields{"recipient": value.Strings(recipients)}
+}
+
+// unquoted takes off the quotes that are around the whole of a recipient.
+func unquoted(item string) string {
+	last := len(item) - 1
+	if last < 1 || item[0] != item[last] || item[0] != '"' && item[0] != '\'' {
+		return item
+	}
+	return strings.ReplaceAll(item[1:last], `\"`, `"`)
+}
+
+// quoted returns a recipient as the file must have it.
+func quoted(recipient string) string {
+	plain := strings.TrimPrefix(recipient, `\`)
+	path, includes := strings.CutPrefix(recipient, includeMark)
+	if includes {
+		plain = strings.ReplaceAll(path, "/", "")
+	}
+	needsNone := !strings.ContainsFunc(plain, func(c rune) bool { return !isWordByte(c) && !strings.ContainsRune("-+@.", c) })
+	// Such as |"/bin/intake --queue a", or "first last"@example.com.
+	_, outside := cutOutsideQuotes(recipient, " \t,#")
+	quotes := strings.Count(recipient, `"`) - strings.Count(recipient, `\"`)
+	hasOwn := quotes > 0 && quotes%2 == 0 && outside == ""
+	if needsNone || hasOwn {
+		return recipient
+	}
+	return `"` + strings.ReplaceAll(recipient, `"`, `\"`) + `"`
 }
 
 // splitOutsideQuotes returns the trimmed items that are not empty.
@@ -121,9 +194,7 @@ func cutOutsideQuotes(text, separators string) (before, after string) {
 func renderAlias(e *entry) (string, error) {
 	recipients := e.fields.list("recipient")
 	for i, recipient := range recipients {
-		if strings.ContainsFunc(recipient, func(c rune) bool { return !isWordByte(c) && !strings.ContainsRune("-+@.", c) }) {
-			recipients[i] = `"` + recipient + `"`
-		}
+		recipients[i] = quoted(recipient)
 	}
 	if len(recipients) > 0 {
 		return e.name + ": " + strings.Join(recipients, ",") + "\n", nil

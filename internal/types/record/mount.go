@@ -1,7 +1,9 @@
 package record
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,18 +34,18 @@ func MountSchema() *resource.Schema {
 	const property = resource.Property
 	return &resource.Schema{
 		Name: "mount",
-		Doc: "Manages a line of `/etc/fstab`, and whether it is mounted. A change or a refresh remounts it. " +
+		Doc: "Manages a line of `/etc/fstab`, and whether it is mounted. A change or a refresh remounts it; a new device or type is mounted anew. " +
 			"It follows the mounts above it, and comes before the files beneath it.",
 		SelfRefresh: true,
 		Attributes: []resource.Attribute{
-			{Name: "name", Role: resource.Namevar, Doc: "The mount point."},
+			{Name: "name", Role: resource.Namevar, Doc: "The mount point. Swap, whose lines share `none` or `swap`, is known by its device."},
 			{Name: "ensure", Role: property, Values: strings.Fields("defined unmounted absent mounted"),
 				Aliases: map[string]string{"present": "defined"},
 				Doc:     "`mounted` or `unmounted`; `defined` (or `present`) for the line alone; `absent` for neither line nor mount."},
 			{Name: "device", Role: property, Doc: "What is mounted: a device, `LABEL=`, `UUID=` or a remote path."},
 			{Name: "blockdevice", Role: property, Doc: "The device to check, on Solaris. It has no effect here."},
 			{Name: "fstype", Role: property, Doc: "The type of the file system."},
-			{Name: "options", Role: property, Doc: "The mount options, with commas between them. A new line without any gets `defaults`."},
+			{Name: "options", Role: property, Doc: "The mount options, as an array or with commas between them. A new line without any gets `defaults`."},
 			{Name: "pass", Role: property, Doc: "The turn in which fsck checks the file system. The default is 0, for never."},
 			{Name: "atboot", Role: property, Type: "Boolean", Doc: "Whether Solaris mounts it at boot. It has no effect here."},
 			{Name: "dump", Role: property, Patterns: []string{"(0|1)"}, Doc: "1 if dump backs the file system up. The default is 0."},
@@ -63,6 +65,7 @@ type mountType struct{ *kind }
 func NewMount(run *resource.Run) resource.Type {
 	return mountType{newKind(run, dialect{
 		schema: MountSchema(), defaultFile: fstabFile, parse: byLine(parseFstab), render: renderFstab, declare: declareMount,
+		lists: []string{"options"}, defining: []string{"device"},
 		suitable: func() error {
 			_, err := os.Stat(mountsFile)
 			return errors.Join(err, provider.Needs("mount", "umount")())
@@ -99,6 +102,8 @@ type mount struct {
 	*record
 	// active says that it was mounted when read, and owed that Flush must mount it.
 	active, owed bool
+	// replaced says that Flush has just mounted it anew, which leaves nothing to refresh.
+	replaced bool
 }
 
 func declareMount(r *record) resource.Instance {
@@ -118,6 +123,9 @@ func declareMount(r *record) resource.Instance {
 	if d.Has("device") {
 		r.want["device"] = value.String(unescapeField(d.String("device")))
 	}
+	if len(d.Strings("options")) > 1 {
+		r.want["options"] = value.String(strings.Join(d.Strings("options"), ","))
+	}
 	for _, property := range []string{"pass", "dump"} {
 		if !d.Has(property) && len(d.Managed()) > 0 {
 			r.want[property] = value.Int(0)
@@ -125,7 +133,35 @@ func declareMount(r *record) resource.Instance {
 	}
 	delete(r.want, "blockdevice")
 	delete(r.want, "atboot")
-	return &mount{record: r}
+	m := &mount{record: r}
+	r.seek = m.lines
+	return m
+}
+
+// isSharedPoint reports whether a mount point is the placeholder that any number of lines may have.
+func isSharedPoint(name string) bool { return name == "none" || name == "swap" }
+
+// lines returns the mount's lines. One that only remounts adds to another, and is left alone.
+func (m *mount) lines(t *table) ([]*entry, error) {
+	device := m.want.text("device", "")
+	isSwap := isSharedPoint(m.name) || m.want.text("fstype", "") == "swap"
+	if isSwap && device != "" {
+		return t.matching(func(e *entry) bool {
+			if e.name == m.name && !isSharedPoint(m.name) {
+				return true
+			}
+			return (e.name == m.name || e.fields.text("fstype", "") == "swap") && sameDevice(e.fields.text("device", ""), device)
+		}), nil
+	}
+	lines := t.named(m.name)
+	if isSharedPoint(m.name) && len(lines) > 1 && !m.unwanted() && len(m.want) > 0 {
+		return nil, fmt.Errorf("%d lines of %s have the mount point %s; declare the device of the one that is meant",
+			len(lines), t.store.target(), m.name)
+	}
+	if len(lines) > 1 && !m.unwanted() {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(e *entry) bool { return slices.Contains(optionsOf(e.fields), "remount") })
+	}
+	return lines, nil
 }
 
 func (m *mount) AutoRelations() ([]resource.Relation, error) {
@@ -179,7 +215,10 @@ func (m *mount) Compare(property string) (*resource.Change, error) {
 	}
 	from, _ := m.Current(property)
 	to := value.String(m.decl.String("ensure"))
-	if from == to || to == defined && m.Exists() {
+	inSync := from == to || to == "" || to == defined && m.Exists()
+	if inSync && m.repeats > 0 {
+		return m.repeatsChange(cmp.Or(to, defined)), nil
+	} else if inSync {
 		return nil, nil
 	}
 	change := &resource.Change{Property: property, From: from, To: to, Event: "mount_changed"}
@@ -204,24 +243,19 @@ func (m *mount) Apply(change *resource.Change) error {
 			return err
 		}
 	}
-	switch {
-	case change.To == resource.Absent:
+	if change.To == resource.Absent {
 		m.removed = m.Exists()
-	case !m.Exists():
+	} else {
 		m.stageAll()
-	default:
-		// A change of ensure hides the other properties from the harness.
-		for property := range m.want {
-			if change, _ := m.record.Compare(property); change != nil {
-				m.stage(property)
-			}
-		}
 	}
 	m.owed = change.To == mounted && !m.active
 	return nil
 }
 
 func (m *mount) Flush() error {
+	if m.mustReplace() {
+		return m.replace()
+	}
 	if err := m.record.Flush(); err != nil || !m.owed {
 		return err
 	}
@@ -230,12 +264,14 @@ func (m *mount) Flush() error {
 }
 
 // tools hide what mount prints if the line holds a secret, such as a share's password.
+// A signal does not stop them, as it could come between an unmount and the mount.
 func (m *mount) tools() provider.Tools {
-	return provider.NewTools(m.of.run).Hiding(m.decl, "device", "options")
+	return provider.NewTools(m.of.run).Uninterrupted().Hiding(m.decl, "device", "options")
 }
 
 func (m *mount) mount(options ...string) error {
-	if target := m.want.text("target", ""); target != fstabFile {
+	target := cmp.Or(m.decl.String("target"), m.of.defaultFile)
+	if target != fstabFile {
 		options = append(options, "--fstab", target)
 	}
 	return m.tools().Do(slices.Concat([]string{"mount"}, options, []string{m.name})...)
@@ -243,7 +279,8 @@ func (m *mount) mount(options ...string) error {
 
 // Refresh remounts what is mounted.
 func (m *mount) Refresh() error {
-	if active, err := m.isMounted(); !active || m.decl.String("fstype") == "swap" {
+	active, err := m.isMounted()
+	if !active || m.replaced || m.decl.String("fstype") == "swap" {
 		return err
 	}
 	m.ctx.Log(diag.Info, "", "Remounting")

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
@@ -19,16 +21,21 @@ type record struct {
 	name string
 	// want has the managed properties, but for ensure.
 	want fields
-	// places returns the record's own store, and then any others that it may be in.
+	// places returns the record's own store, and then any others that it is in and must leave.
 	places func() ([]store, error)
+	// seek, if set, returns the record's entries, where a name alone does not tell them.
+	seek func(t *table) ([]*entry, error)
 	// resembles, if set, reports whether a nameless entry in a target is this record.
 	resembles func(e *entry, target string) bool
 	// excludes maps a property to those that a change of it makes absent.
 	excludes map[string][]string
 
-	// home is the record's own store. In is where it was found, as entry; both are nil if nowhere.
-	home, in store
-	entry    *entry
+	// stores are what places returned. In is the one where the record was found, as entry; both are nil if nowhere.
+	stores []store
+	in     store
+	entry  *entry
+	// repeats counts the entries besides that one, which must go.
+	repeats int
 	// changed holds what Flush must write, and removed says that it must remove instead.
 	changed fields
 	removed bool
@@ -38,49 +45,22 @@ func (r *record) Name() string { return r.name }
 
 func (r *record) Read() (resource.State, error) { return r, r.locate() }
 
-func (r *record) locate() error {
-	if _, err := r.Provider(); err != nil {
-		return err
-	}
+// EditedFile implements resource.FileEditor.
+func (r *record) EditedFile() string {
 	places, err := r.places()
-	if err != nil {
-		return err
+	if err != nil || r.unwanted() {
+		return ""
 	}
-	r.home, r.in, r.entry, r.changed, r.removed = places[0], nil, nil, nil, false
-	for i, place := range places {
-		t, err := r.of.load(place, false)
-		if err != nil && i == 0 {
-			return err
-		}
-		if err != nil {
-			continue // It fails the resources whose own target it is.
-		}
-		r.adoptFrom(t)
-		if r.entry = t.find(r.name); r.entry != nil {
-			r.in = place
-			break
-		}
-	}
-	return nil
+	return places[0].target()
 }
 
-// adoptFrom gives the record's name to a nameless entry that is just like it.
-func (r *record) adoptFrom(t *table) {
-	if r.resembles == nil || t.find(r.name) != nil {
-		return
-	}
-	for _, e := range t.entries {
-		if e.nameless && !e.adopted && r.resembles(e, t.store.target()) {
-			e.name, e.adopted = r.name, true
-			return
-		}
-	}
-}
+func (r *record) unwanted() bool { return r.decl.String("ensure") == "absent" }
 
 func (r *record) Managed() []string {
 	var managed []string
 	for _, a := range r.of.schema.Attributes {
-		if _, wanted := r.want[a.Name]; wanted || a.Name == "ensure" && r.decl.Has("ensure") {
+		_, wanted := r.want[a.Name]
+		if wanted || a.Name == "ensure" && (r.decl.Has("ensure") || r.repeats > 0) {
 			managed = append(managed, a.Name)
 		}
 	}
@@ -101,32 +81,50 @@ func (r *record) Current(property string) (value.Value, error) {
 
 func (r *record) Compare(property string) (*resource.Change, error) {
 	from, _ := r.Current(property)
+	if property == "ensure" && r.repeats > 0 && !r.unwanted() {
+		return r.repeatsChange(provider.Present), nil
+	}
 	if property == "ensure" {
 		return provider.EnsureChange(r.of.schema.Name, from, value.String(r.decl.String("ensure"))), nil
 	}
-	to := r.want[property]
-	if r.agrees(property, from, to) {
+	if r.agrees(property, from) {
 		return nil, nil
 	}
-	change := &resource.Change{Property: property, From: from, To: to}
+	change := &resource.Change{Property: property, From: from, To: r.want[property]}
 	if r.of.word != nil {
 		r.of.word(change)
 	}
 	return change, nil
 }
 
-// agrees compares lists whole. A property of one value may be declared with alternatives.
-func (r *record) agrees(property string, current, wanted value.Value) bool {
+// repeatsChange leaves one entry of a record that has several.
+func (r *record) repeatsChange(to value.Value) *resource.Change {
+	from := fmt.Sprintf("present %d times", r.repeats+1)
+	return &resource.Change{
+		Property: "ensure", From: value.String(from), To: to, Event: r.of.schema.Name + "_changed",
+		Message: "was " + from + "; kept one, as declared",
+	}
+}
+
+// agrees compares lists whole. A host's address may be declared with alternatives.
+func (r *record) agrees(property string, current value.Value) bool {
 	have, want := fields{property: current}.list(property), r.want.list(property)
-	if property == "environment" {
-		slices.Sort(have)
-		slices.Sort(want)
+	if r.of.comparable != nil {
+		have, want = r.of.comparable(property, have), r.of.comparable(property, want)
 	}
-	if slices.Equal(have, want) {
-		return true
+	return slices.Equal(have, want) || property == "ip" && slices.Contains(r.decl.Strings(property), current.String())
+}
+
+// differing returns the managed properties that an entry does not have as declared.
+func (r *record) differing(e *entry) []string {
+	var properties []string
+	for property := range r.want {
+		if !r.agrees(property, e.fields.get(property)) {
+			properties = append(properties, property)
+		}
 	}
-	alternatives, _ := r.decl.Value(property).(value.Array)
-	return current.Kind() == value.KindString && wanted.Kind() != value.KindArray && slices.Contains(alternatives, current)
+	slices.Sort(properties)
+	return properties
 }
 
 func (r *record) Apply(change *resource.Change) error {
@@ -153,54 +151,97 @@ func (r *record) stage(property string) {
 	r.changed[property] = r.want[property]
 }
 
+// stageAll serves a change of ensure, which hides the other properties from the harness.
 func (r *record) stageAll() {
-	r.changed = maps.Clone(r.want)
+	if r.entry == nil {
+		r.changed = maps.Clone(r.want)
+		return
+	}
+	if r.repeats > 0 || r.isAway() {
+		r.changed = fields{}
+	}
+	for _, property := range r.differing(r.entry) {
+		r.stage(property)
+	}
 }
 
-// Flush reads the file again, so that what others have written since stays.
+// isAway reports whether the record was found only in another store than its own.
+func (r *record) isAway() bool { return r.in != nil && r.in.target() != r.stores[0].target() }
+
+// Flush reads the files again, so that what others have written since stays.
 func (r *record) Flush() error {
 	changed, removed := r.changed, r.removed
 	r.changed, r.removed = nil, false
 	switch {
 	case removed:
-		t, err := r.of.load(r.in, true)
-		if err != nil {
-			return err
-		}
-		// Puppet removes one record of the name in each run, until none is left.
-		return r.of.drop(t, func(e *entry) bool { return e.name == r.name })
+		return r.leave(r.stores)
 	case changed == nil:
 		return nil
 	}
-	t, err := r.of.load(r.home, true)
+	if err := r.write(changed); err != nil {
+		return err
+	}
+	return r.leave(r.stores[1:])
+}
+
+// write leaves the record once in its own store, with some properties changed.
+func (r *record) write(changed fields) error {
+	t, err := r.of.load(r.stores[0], true)
 	if err != nil {
 		return err
 	}
-	old, updated := t.find(r.name), entry{name: r.name}
+	old, repeats, err := r.lookUp(t)
+	if err != nil {
+		return err
+	}
+	updated := entry{name: r.name}
 	if old != nil {
 		updated = *old
 	} else if r.entry != nil {
 		updated = *r.entry
 	}
+	if r.of.merge != nil && len(repeats) > 0 {
+		updated = r.of.merge(t.named(r.name))
+		for _, property := range r.differing(&updated) {
+			changed[property] = r.want[property]
+		}
+	}
 	merged := fields{}
 	maps.Copy(merged, updated.fields)
 	maps.Copy(merged, changed)
 	updated.fields = merged
-	if err := r.of.put(t, old, updated); err != nil || r.in == nil || r.in.target() == r.home.target() {
+	fresh, err := r.of.rendered(t, updated)
+	if err != nil {
 		return err
 	}
-	return r.leave()
+	// What does not read back as declared would be written again on every run.
+	misread := slices.DeleteFunc(r.differing(fresh), func(property string) bool { return changed[property] == nil })
+	if len(misread) > 0 {
+		return fmt.Errorf("cannot write %s to %s: the value of %s does not fit the file's format",
+			r.of.schema.Name, t.store.target(), strings.Join(misread, " and "))
+	}
+	if r.of.respace {
+		fresh.fields = merged // Reading back would lose the tab before an empty list of aliases.
+	}
+	return r.of.save(t, t.edited(old, fresh, slices.Concat(repeats, t.marksOf(r.name))))
 }
 
-// leave removes a moved record from where it was, now that it is in its new place.
-func (r *record) leave() error {
-	t, err := r.of.load(r.in, true)
-	if err != nil || sameFile(r.in.target(), r.home.target()) {
-		return err
+// leave removes every entry of the record from some stores.
+func (r *record) leave(stores []store) error {
+	for _, s := range stores {
+		t, err := r.of.load(s, true)
+		if err != nil {
+			return err
+		}
+		entries, err := r.entriesIn(t)
+		if len(entries) > 0 {
+			err = r.of.save(t, t.edited(nil, nil, entries))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	moved := t.find(r.name)
-	r.in = r.home
-	return r.of.drop(t, func(e *entry) bool { return e == moved })
+	return nil
 }
 
 // wantList manages a property as a whole list. Puppet leaves an empty one unmanaged, unless keepEmpty.

@@ -110,6 +110,27 @@ func parseSection(name, chunk string) *entry {
 	return e
 }
 
+// mergeSections joins the sections that have one name, of whose settings the last counts.
+func mergeSections(sections []*entry) entry {
+	var settings []setting
+	for i, section := range sections {
+		own := splitSettings(strings.TrimSuffix(section.text, "\n") + "\n")
+		for _, s := range own {
+			settings = slices.DeleteFunc(settings, func(earlier setting) bool { return s.key != "" && earlier.key == s.key })
+		}
+		settings = append(settings, own[min(i, 1):]...)
+	}
+	return *parseSection(sections[0].name, joinSettings(settings))
+}
+
+func joinSettings(settings []setting) string {
+	var text strings.Builder
+	for _, s := range settings {
+		text.WriteString(s.text)
+	}
+	return text.String()
+}
+
 // propertyOf swaps the key "name" and the property "descr", either way.
 func propertyOf(key string) string {
 	switch key {
@@ -148,9 +169,5 @@ func renderRepo(e *entry) (string, error) {
 			settings[last] = fresh
 		}
 	}
-	var text strings.Builder
-	for _, s := range settings {
-		text.WriteString(s.text)
-	}
-	return text.String(), nil
+	return joinSettings(settings), nil
 }

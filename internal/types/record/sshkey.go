@@ -32,7 +32,7 @@ func SSHKeySchema() *resource.Schema {
 		Attributes: []resource.Attribute{
 			{Name: "name", Role: resource.Namevar, Doc: "The host's name."},
 			{Name: "type", Role: resource.Namevar, Values: keyTypes(), Aliases: keyTypeAliases(),
-				Doc: "The key's algorithm. A host may have one key of each."},
+				Doc: "The key's algorithm. A host may have one key of each. Without it, `absent` removes them all."},
 			ensureAttribute(),
 			{Name: "key", Role: resource.Property, Doc: "The key in Base64, without its type."},
 			{Name: "host_aliases", Role: resource.Property, Doc: "All of the host's other names and addresses, in order."},
@@ -55,7 +55,16 @@ func SSHKeySchema() *resource.Schema {
 func NewSSHKey(run *resource.Run) resource.Type {
 	return newKind(run, dialect{
 		schema: SSHKeySchema(), defaultFile: knownHostsFile, newMode: 0o644,
+		lists: []string{"host_aliases"}, defining: []string{"key"},
 		parse: byLine(parseKnownHost), render: renderKnownHost, declare: declareKnownHost,
+		comparable: func(property string, items []string) []string {
+			if property != "key" || len(items) == 0 {
+				return items
+			}
+			// What follows the key is a comment.
+			key, _, _ := strings.Cut(items[0], " ")
+			return []string{key}
+		},
 	})
 }
 
@@ -78,6 +87,11 @@ func declareKnownHost(r *record) resource.Instance {
 		r.want["key"] = value.String(strings.TrimSpace(d.String("key")))
 	}
 	r.name += "@" + d.String("type")
+	if !d.Has("type") && r.unwanted() {
+		r.seek = func(t *table) ([]*entry, error) {
+			return t.matching(func(e *entry) bool { return strings.HasPrefix(e.name, r.name) }), nil
+		}
+	}
 	return knownHost{r}
 }
 

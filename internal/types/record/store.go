@@ -6,8 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 
+	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/types/filebucket"
 )
@@ -22,6 +25,8 @@ type store interface {
 	// read returns "" for a store that does not exist, and an error for one that cannot be read.
 	read() (string, error)
 	write(old, text string) error
+	// restore undoes a write that a kill cut short.
+	restore() error
 	// costly stores are compared with an earlier reading, and read again only to be written.
 	costly() bool
 }
@@ -37,12 +42,13 @@ func (k *kind) file(path string) plainFile { return plainFile{k, path} }
 func (f plainFile) target() string        { return f.path }
 func (f plainFile) costly() bool          { return false }
 func (f plainFile) read() (string, error) { return readFile(f.path) }
+func (f plainFile) restore() error        { return host.RestoreInterrupted(f.path) }
 
 func (f plainFile) write(old, text string) error {
 	if err := f.backUp(old); err != nil {
 		return err
 	}
-	return host.WriteFile(f.path, []byte(text), host.WriteOptions{FollowLink: true, NewMode: f.of.newMode})
+	return host.WriteFile(f.path, []byte(text), host.WriteOptions{FollowLink: true, InPlace: true, NewMode: f.of.newMode})
 }
 
 // backUp puts a file in the local filebucket before the run first changes it, as Puppet does.
@@ -60,10 +66,22 @@ func (f plainFile) backUp(old string) error {
 
 func readFile(path string) (string, error) {
 	text, err := readRegular(path)
+	if err == nil {
+		err = checkLines(text)
+	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return text, nil
 	}
 	return "", fmt.Errorf("cannot read %s: %w", path, host.Cause(err))
+}
+
+// checkLines refuses a text in which no record would be found, so that each run would add to it.
+func checkLines(text string) error {
+	source := diag.Source{Text: text}
+	if err := source.CheckLines(); err != nil || !strings.Contains(text, "\x00") {
+		return err
+	}
+	return errors.New("the file has NUL bytes, so it is damaged or in UTF-16, and must be saved as UTF-8")
 }
 
 func readRegular(path string) (string, error) {
@@ -87,6 +105,9 @@ func readRegular(path string) (string, error) {
 }
 
 func sameFile(a, b string) bool {
+	if !filepath.IsAbs(a) || !filepath.IsAbs(b) {
+		return false // A crontab's target is its user.
+	}
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)

@@ -54,6 +54,8 @@ type entry struct {
 	adopted bool
 	// aside is the text within a record that is no part of it, and outlives it.
 	aside string
+	// marks is the name in a comment that names no record any more.
+	marks string
 }
 
 // table is a file as it was last read or written.
@@ -61,6 +63,10 @@ type table struct {
 	store   store
 	text    string
 	entries []*entry
+	// byName is made when it is first needed.
+	byName map[string][]*entry
+	// epoch is the run's when the store was last read.
+	epoch uint64
 }
 
 // byLine returns the parser of a format with one record a line. Its function
@@ -80,10 +86,11 @@ func byLine(parse func(line string) *entry) func(string) []*entry {
 	}
 }
 
-// load returns a store's table. Fresh insists on reading even a store that is costly to read.
+// load returns a store's table. Unless fresh, it is read again only if the run
+// may have changed the machine since, and the store is cheap to read.
 func (k *kind) load(s store, fresh bool) (*table, error) {
 	old := k.tables[s.target()]
-	if old != nil && !fresh && s.costly() {
+	if old != nil && !fresh && (s.costly() || old.epoch == k.run.Epoch()) {
 		return old, nil
 	}
 	text, err := s.read()
@@ -91,10 +98,10 @@ func (k *kind) load(s store, fresh bool) (*table, error) {
 		return nil, err
 	}
 	if old != nil && old.text == text {
-		old.store = s
+		old.store, old.epoch = s, k.run.Epoch()
 		return old, nil
 	}
-	t := &table{store: s, text: text}
+	t := &table{store: s, text: text, epoch: k.run.Epoch()}
 	if text != emptied {
 		t.entries = k.parse(strings.TrimPrefix(text, byteOrderMark))
 	}
@@ -123,14 +130,27 @@ func (k *kind) nameEntries(t, old *table) {
 	}
 }
 
-// find returns the last record with a name, as Puppet does, or nil.
-func (t *table) find(name string) *entry {
-	for _, e := range slices.Backward(t.entries) {
-		if e.name == name && name != "" {
-			return e
+// named returns the records with a name, in order. The caller must not change the list.
+func (t *table) named(name string) []*entry {
+	if t.byName == nil {
+		t.byName = make(map[string][]*entry, len(t.entries))
+		for _, e := range t.entries {
+			if e.name != "" {
+				t.byName[e.name] = append(t.byName[e.name], e)
+			}
 		}
 	}
-	return nil
+	return t.byName[name]
+}
+
+// matching returns the records that pass a test, in order.
+func (t *table) matching(test func(*entry) bool) []*entry {
+	return slices.DeleteFunc(slices.Clone(t.entries), func(e *entry) bool { return e.name == "" || !test(e) })
+}
+
+// marksOf returns the comments that are left of a record.
+func (t *table) marksOf(name string) []*entry {
+	return slices.DeleteFunc(slices.Clone(t.entries), func(e *entry) bool { return e.marks != name })
 }
 
 func (t *table) lineEnding() string {
@@ -158,9 +178,6 @@ func (k *kind) rendered(t *table, e entry) (*entry, error) {
 			k.schema.Name, t.store.target())
 	}
 	again[0].name = e.name
-	if k.respace {
-		again[0].fields = e.fields // Reading back would lose the tab before an empty list of aliases.
-	}
 	return again[0], nil
 }
 
@@ -168,30 +185,30 @@ func onlyComments(text string) bool {
 	return !slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return !isRepoComment(line) })
 }
 
-// put writes a record in the place of old, or last if that is nil.
-func (k *kind) put(t *table, old *entry, e entry) error {
-	fresh, err := k.rendered(t, e)
-	if err != nil {
-		return err
-	}
-	if i := slices.Index(t.entries, old); i >= 0 {
-		return k.save(t, slices.Concat(t.entries[:i], []*entry{{text: old.aside}, fresh}, t.entries[i+1:]))
-	}
-	return k.save(t, append(slices.Clone(t.entries), fresh))
-}
-
-// drop removes the records that match.
-func (k *kind) drop(t *table, match func(*entry) bool) error {
-	entries := slices.Clone(t.entries)
-	for i, e := range entries {
-		if match(e) {
-			entries[i] = &entry{text: e.aside}
+// edited returns the entries without those dropped, and with fresh, if not nil,
+// in the place of old, or last if that is nil.
+func (t *table) edited(old, fresh *entry, dropped []*entry) []*entry {
+	entries := make([]*entry, 0, len(t.entries)+1)
+	for _, e := range t.entries {
+		switch {
+		case e == old:
+			entries = append(entries, &entry{text: e.aside}, fresh)
+		case slices.Contains(dropped, e):
+			// A name that has lost its record must not come to stand before the next one.
+			for i := len(entries) - 1; i >= 0 && entries[i].name == ""; i-- {
+				if entries[i].marks != "" {
+					entries[i] = &entry{}
+				}
+			}
+			entries = append(entries, &entry{text: e.aside})
+		default:
+			entries = append(entries, e)
 		}
 	}
-	if slices.Equal(entries, t.entries) {
-		return nil
+	if old == nil && fresh != nil {
+		entries = append(entries, fresh)
 	}
-	return k.save(t, entries)
+	return entries
 }
 
 // save makes entries the table's, once they are written.
@@ -204,6 +221,7 @@ func (k *kind) save(t *table, entries []*entry) error {
 	for i, e := range entries {
 		if k.respace && e.name != "" {
 			if respaced, err := k.rendered(t, *e); err == nil {
+				respaced.fields = e.fields
 				e = respaced
 			}
 		}
@@ -221,6 +239,6 @@ func (k *kind) save(t *table, entries []*entry) error {
 	if err := t.store.write(t.text, text.String()); err != nil {
 		return err
 	}
-	t.text, t.entries = text.String(), entries
+	t.text, t.entries, t.byName = text.String(), entries, nil
 	return nil
 }

@@ -3,21 +3,20 @@
 //
 //	type.go           what a type says of its format, and listing
 //	table.go          a file as a list of entries, each with its own bytes
-//	record.go         one declared record: finding, comparing and saving it
+//	record.go         one declared record: comparing and saving it
+//	locate.go         which entries are that record
 //	store.go          reading and writing a file
 //	asuser_*.go       touching files with a user's rights
 //	host.go           host
 //	mailalias.go      mailalias
 //	sshkey.go         sshkey
 //	authorizedkey.go  ssh_authorized_key; keyfile.go is its store
-//	mount.go          mount; fstab.go is its format
+//	mount.go          mount; fstab.go is its format, and remount.go what a change does to a mount
 //	cron.go           cron; crontab.go is its format and its store
 //	yumrepo.go        yumrepo; repofile.go is its format
 package record
 
 import (
-	"slices"
-
 	"bunraku/internal/catalog"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
@@ -34,9 +33,16 @@ type dialect struct {
 	// declare checks a declaration, adjusts the record, and returns it or a wrapper of it.
 	declare func(r *record) resource.Instance
 
-	// defaultFile is the default target. With one, a record that is in it, or in
-	// another resource's target, is moved to its own.
+	// defaultFile is the default target.
 	defaultFile string
+	// lists are the properties that may be declared with several values.
+	lists []string
+	// defining are the properties that say which of two entries with one name is right.
+	defining []string
+	// comparable returns the form in which a property's items are compared.
+	comparable func(property string, items []string) []string
+	// merge makes one entry of all that have a name, where each of them counts.
+	merge func(entries []*entry) entry
 	// newMode is the mode of a new file; 0 leaves it to the umask.
 	newMode  uint32
 	suitable func() error
@@ -60,21 +66,15 @@ type kind struct {
 	providers *resource.Providers
 	tables    map[string]*table
 	records   []*record
-	// files are the default target and the declared ones.
-	files    []string
-	backedUp map[string]bool
+	backedUp  map[string]bool
 }
 
 func newKind(run *resource.Run, d dialect) *kind {
 	candidate := resource.Candidate{Name: d.schema.Providers[0].Name, Suitable: d.suitable}
-	k := &kind{
+	return &kind{
 		dialect: d, run: run, providers: resource.NewProviders(d.schema, candidate),
 		tables: map[string]*table{}, backedUp: map[string]bool{},
 	}
-	if d.defaultFile != "" {
-		k.files = []string{d.defaultFile}
-	}
-	return k
 }
 
 func (k *kind) Schema() *resource.Schema { return k.schema }
@@ -103,19 +103,8 @@ func (r *record) inFile() {
 	if r.decl.Has("target") {
 		path = r.decl.String("target")
 	}
-	if !slices.Contains(k.files, path) {
-		k.files = append(k.files, path)
-	}
-	r.want["target"] = value.String(path)
-	r.places = func() ([]store, error) {
-		places := []store{k.file(path)}
-		for _, other := range slices.Backward(k.files) {
-			if other != path {
-				places = append(places, k.file(other))
-			}
-		}
-		return places, nil
-	}
+	delete(r.want, "target")
+	r.places = func() ([]store, error) { return []store{k.file(path)}, nil }
 }
 
 func (k *kind) List() ([]*catalog.Resource, error) {
@@ -127,7 +116,8 @@ func (k *kind) List() ([]*catalog.Resource, error) {
 		return nil, err
 	}
 	var found []*catalog.Resource
-	seen := map[string]bool{}
+	// homes has the target in which each name is declared, or else was first found.
+	homes := k.declaredHomes()
 	for _, s := range stores {
 		t, err := k.load(s, false)
 		if err != nil {
@@ -137,13 +127,35 @@ func (k *kind) List() ([]*catalog.Resource, error) {
 			r.adoptFrom(t)
 		}
 		for _, e := range t.entries {
-			if decl := k.listed(e, s.target()); decl != nil && !seen[e.name] {
-				seen[e.name] = true
-				found = append(found, decl)
+			decl := k.listed(e, s.target())
+			if decl == nil || t.named(e.name)[0] != e {
+				continue
 			}
+			home, known := homes[e.name]
+			switch {
+			case !known:
+				homes[e.name] = s.target()
+			case home == s.target() || sameFile(home, s.target()):
+			case k.merge != nil:
+				continue // One resource stands for the name in every file.
+			default:
+				decl.Title = QualifiedName(s.target(), e.name)
+			}
+			found = append(found, decl)
 		}
 	}
 	return found, nil
+}
+
+func (k *kind) declaredHomes() map[string]string {
+	homes := map[string]string{}
+	for _, r := range k.records {
+		// A resource whose store cannot be found fails in its turn.
+		if places, err := r.places(); err == nil {
+			homes[r.name] = places[0].target()
+		}
+	}
+	return homes
 }
 
 func (k *kind) listedStores() ([]store, error) {

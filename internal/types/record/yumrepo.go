@@ -32,12 +32,12 @@ func repoOptions() []repoOption {
 	return []repoOption{
 		{"descr", anyText, "The description, which the file calls `name`."},
 		{"mirrorlist", anyText, "The URL of a list of mirrors."},
-		{"baseurl", anyText, "The URLs of the repository, with spaces between them."},
+		{"baseurl", anyText, "The URLs of the repository, as an array or with spaces between them."},
 		{"enabled", yumFlag, "Whether the repository is used."},
 		{"gpgcheck", yumFlag, "Whether the signatures of packages are checked."},
 		{"payload_gpgcheck", yumFlag, "Whether the signatures of packages' payloads are checked."},
 		{"repo_gpgcheck", yumFlag, "Whether the signature of the metadata is checked."},
-		{"gpgkey", anyText, "The URLs of the signing keys, with spaces between them."},
+		{"gpgkey", anyText, "The URLs of the signing keys, as an array or with spaces between them."},
 		{"mirrorlist_expire", digits, "The seconds for which the list of mirrors is kept."},
 		{"include", anyText, "The URL of a file with more settings."},
 		{"exclude", anyText, "Patterns of packages to hide."},
@@ -75,6 +75,9 @@ func repoOptions() []repoOption {
 	}
 }
 
+// repoLists are the options whose value is a list.
+func repoLists() []string { return []string{"baseurl", "gpgkey", "gpgcakey", "exclude", "includepkgs"} }
+
 // YumrepoSchema describes the yumrepo type.
 func YumrepoSchema() *resource.Schema {
 	attributes := []resource.Attribute{{Name: "name", Role: resource.Namevar, Doc: "The repository's id."}, ensureAttribute()}
@@ -109,6 +112,13 @@ func newYumrepo(run *resource.Run, etc string) resource.Type {
 	y := &yumFiles{etc: etc}
 	y.of = newKind(run, dialect{
 		schema: YumrepoSchema(), newMode: 0o644, parse: parseRepos, render: renderRepo, declare: y.declare, stores: y.all,
+		lists: repoLists(), merge: mergeSections,
+		comparable: func(property string, items []string) []string {
+			if !slices.Contains(repoLists(), property) {
+				return items
+			}
+			return strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
+		},
 		found: func(e *entry, _ string) *catalog.Resource {
 			if e.name == "main" {
 				return nil
@@ -128,8 +138,10 @@ func (y *yumFiles) dirs() ([]string, error) {
 		return nil, err
 	}
 	dirs := []string{y.etc + "/yum.repos.d", y.etc + "/yum/repos.d"}
-	if main := t.find("main"); main != nil && main.fields["reposdir"] != nil {
-		dirs = strings.Fields(strings.ReplaceAll(main.fields.text("reposdir", ""), ",", " "))
+	for _, main := range t.named("main") {
+		if main.fields["reposdir"] != nil {
+			dirs = strings.Fields(strings.ReplaceAll(main.fields.text("reposdir", ""), ",", " "))
+		}
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool {
 		_, err := os.Stat(dir)
@@ -167,7 +179,8 @@ func (y *yumFiles) places(r *record) ([]store, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.find(r.name) != nil {
+		isKnown := slices.ContainsFunc(holders, func(other store) bool { return sameFile(other.target(), s.target()) })
+		if len(t.named(r.name)) > 0 && !isKnown {
 			holders = append(holders, s)
 		}
 	}
@@ -180,7 +193,7 @@ func (y *yumFiles) places(r *record) ([]store, error) {
 	}
 	dirs, err := y.dirs()
 	if len(dirs) == 0 {
-		return append([]store{y.conf()}, holders...), err
+		return withHome(y.conf(), holders), err
 	}
 	dir, file := filepath.Dir(target), r.name
 	if target != "" {
@@ -189,7 +202,11 @@ func (y *yumFiles) places(r *record) ([]store, error) {
 	if !slices.Contains(dirs, dir) {
 		dir = dirs[len(dirs)-1]
 	}
-	return append([]store{repoFile{y.of.file(filepath.Join(dir, file+".repo"))}}, holders...), nil
+	return withHome(repoFile{y.of.file(filepath.Join(dir, file+".repo"))}, holders), nil
+}
+
+func withHome(home store, holders []store) []store {
+	return append([]store{home}, slices.DeleteFunc(holders, func(s store) bool { return sameFile(s.target(), home.target()) })...)
 }
 
 // repoFile goes away with the last of its lines.
@@ -223,6 +240,10 @@ func (y *yumFiles) declare(r *record) resource.Instance {
 }
 
 func (y *yumFiles) wanted(d *resource.Declaration, option repoOption, v value.Value) value.Value {
+	items := d.Strings(option.name)
+	if len(items) > 1 {
+		v = value.String(strings.Join(items, " "))
+	}
 	text := joinContinued(v.String())
 	switch option.name {
 	case "proxy":
@@ -254,7 +275,7 @@ func (r repo) Read() (resource.State, error) { return r, r.locate() }
 
 // Compare creates a repository anew if it is in another file than its target.
 func (r repo) Compare(property string) (*resource.Change, error) {
-	if property == "ensure" && r.decl.String("ensure") == "present" && r.Exists() && r.in.target() != r.home.target() {
+	if property == "ensure" && r.decl.String("ensure") == "present" && r.isAway() {
 		return provider.EnsureChange("yumrepo", resource.Absent, provider.Present), nil
 	}
 	return r.record.Compare(property)

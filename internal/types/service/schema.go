@@ -51,11 +51,12 @@ func attributes() []resource.Attribute {
 }
 
 func providerInfos() []resource.ProviderInfo {
-	const unbacked = "bsd daemontools freebsd gentoo launchd openbsd openrc openwrt rcng runit smf src upstart windows"
+	const unbacked = "bsd daemontools freebsd gentoo launchd openbsd openwrt rcng runit smf src upstart windows"
 	infos := []resource.ProviderInfo{
 		{Name: "systemd", Features: []string{"refreshable", "enableable", "maskable"}, Doc: "Units, through `systemctl`."},
 		{Name: "debian", Features: []string{"refreshable", "enableable"}, Doc: "Debian's init scripts, through `service` and `update-rc.d`."},
 		{Name: "redhat", Features: []string{"refreshable", "enableable"}, Doc: "Red Hat's init scripts, through `service` and `chkconfig`."},
+		{Name: "openrc", Features: []string{"refreshable", "enableable"}, Doc: "OpenRC's scripts, through `rc-service` and `rc-update`."},
 		{Name: "init", Features: []string{"refreshable"}, Doc: "Init scripts, run directly."},
 		{Name: "base", Features: []string{"refreshable"}, Doc: "The declared commands, and the process table."},
 		{Name: "service", Features: []string{"refreshable"}, Unsupported: true},

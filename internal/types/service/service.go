@@ -87,8 +87,18 @@ func (s *service) running() (bool, error) {
 		pid, err := s.findProcess()
 		return pid != 0, err
 	}
+	tools.Base.Abridge = true
 	result, err := tools.Ask(args...)
-	return result.Status == 0, err
+	mustStop := s.Chosen() == "systemd" && !s.decl.Has(status) && s.decl.String("ensure") == "stopped"
+	return result.Status == 0 || mustStop && isBetweenStates(result.Stdout), err
+}
+
+// changing returns the service for a change, whose commands a signal does not
+// stop: it could come between the stop and the start of a restart.
+func (s *service) changing() *service {
+	copied := *s
+	copied.tools = s.tools.Uninterrupted()
+	return &copied
 }
 
 func (s *service) act(action string) error {
@@ -133,7 +143,7 @@ func (s *service) Refresh() error {
 		s.ctx.Log(diag.Debug, "", "Skipping restart; service is not running")
 		return nil
 	}
-	return s.act(restart)
+	return s.changing().act(restart)
 }
 
 // accepts reports whether a property is unmanaged, or has a declared value.

@@ -75,13 +75,13 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 
 func (s *state) Apply(change *resource.Change) error {
 	if change.Property == "enable" {
-		return s.manager().(enabler).enable(s.service, change.To.String())
+		return s.manager().(enabler).enable(s.changing(), change.To.String())
 	}
 	action := stop
 	if change.SwallowsRefresh {
 		action = start
 	}
-	if err := s.act(action); err != nil || !s.decl.Has("enable") {
+	if err := s.changing().act(action); err != nil || !s.decl.Has("enable") {
 		return err
 	}
 	// A change of ensure hides the other properties from the harness, so, as in

@@ -18,7 +18,7 @@ func (systemd) command(s *service, action string) ([]string, error) {
 	case status:
 		action = "is-active"
 	case start:
-		if err := changeUnit(s, "unmask"); err != nil {
+		if err := unmask(s); err != nil {
 			return nil, err
 		}
 	}
@@ -47,51 +47,132 @@ func (systemd) around(s *service, action string, do func() error) error {
 	return fmt.Errorf("Systemd %s for %s failed!\njournalctl log for %s:\n%s%w", action, s.name, s.name, journal, err)
 }
 
+// isBetweenStates reports whether is-active tells of a unit that is on its way
+// up or down, as one in a restart loop mostly is.
+func isBetweenStates(answer string) bool {
+	return slices.Contains([]string{"activating", "deactivating"}, strings.TrimSpace(answer))
+}
+
+func isEnabled(s *service, unit string) (answer string, succeeded bool, err error) {
+	result, err := s.tools.Ask("systemctl", "is-enabled", "--", unit)
+	return strings.TrimSpace(result.Stdout), result.Status == 0, err
+}
+
+// unitFile is what is-enabled says of a unit.
+type unitFile struct {
+	name, answer string
+	succeeded    bool
+}
+
+// readUnitFile answers for the unit that an alias stands for, since an alias is neither enabled nor disabled.
+func readUnitFile(s *service) (u unitFile, err error) {
+	u.name = s.name
+	u.answer, u.succeeded, err = isEnabled(s, u.name)
+	if err != nil || u.answer != "alias" {
+		return u, err
+	}
+	if u.name, err = realUnit(s); err != nil {
+		return u, err
+	}
+	u.answer, u.succeeded, err = isEnabled(s, u.name)
+	return u, err
+}
+
+func realUnit(s *service) (string, error) {
+	id, err := s.tools.Output("systemctl", "show", "--property=Id", "--", s.name)
+	return strings.TrimPrefix(strings.TrimSpace(id), "Id="), err
+}
+
 func (d systemd) enabled(s *service) (state string, fixed bool, err error) {
-	result, err := s.tools.Ask("systemctl", "is-enabled", "--", s.name)
-	answer := strings.TrimSpace(result.Stdout)
-	if err == nil && answer == "" && result.Status != 0 && d.onDebian {
+	u, err := readUnitFile(s)
+	if err == nil && u.answer == "" && !u.succeeded && d.onDebian {
 		return debian{}.enabled(s)
 	}
-	state, fixed = enableState(answer, result.Status == 0, s.decl.String("enable"))
+	state, fixed = enableState(u.answer, u.succeeded, s.decl.String("enable"))
 	return state, fixed, err
 }
 
 // enableState interprets is-enabled. A masked unit counts as disabled, unless
-// masking is what was asked for. A static unit can be masked and nothing else.
+// masking is what was asked for. A unit without an [Install] section, or that
+// systemd made itself, can be masked and nothing else. What holds only until
+// the next boot is neither enabled nor disabled.
 func enableState(answer string, succeeded bool, want string) (state string, fixed bool) {
 	switch {
 	case answer == "masked" && want == "mask":
 		return "mask", false
 	case answer == "indirect":
-		return "false", true
+		return "false", want != "mask"
+	case answer == "enabled-runtime":
+		return answer, false
 	}
-	return fmt.Sprint(succeeded), answer == "static" && want != "mask"
+	return fmt.Sprint(succeeded), slices.Contains([]string{"static", "generated", "transient"}, answer) && want != "mask"
 }
 
-func (systemd) enable(s *service, state string) error {
-	switch state {
-	case "true":
-		return changeUnit(s, "unmask", "enable")
-	case "false":
-		return changeUnit(s, "disable")
-	}
-	// A unit that does not exist can be masked, but not disabled.
-	unit, err := s.tools.Ask("systemctl", "cat", "--", s.name)
+// enable fails if the next run would find the same change to make.
+func (d systemd) enable(s *service, state string) error {
+	u, err := readUnitFile(s)
 	if err != nil {
 		return err
 	}
-	if unit.Status != 0 {
-		return changeUnit(s, "mask")
+	if err := setUnitFile(s, u, state); err != nil {
+		return err
 	}
-	return changeUnit(s, "disable", "mask")
+	now, fixed, err := d.enabled(s)
+	if err == nil && now != state && !fixed {
+		return fmt.Errorf("systemctl succeeded, but enable is still '%s' for %s", now, s.name)
+	}
+	return err
 }
 
-func changeUnit(s *service, verbs ...string) error {
-	for _, verb := range verbs {
-		if err := s.tools.Do("systemctl", verb, "--", s.name); err != nil {
-			return fmt.Errorf("Could not %s %s: %w", verb, s.name, err)
+func setUnitFile(s *service, u unitFile, state string) error {
+	if state == "true" {
+		if err := unmask(s); err != nil {
+			return err
 		}
+		// Unmasking may have uncovered an alias.
+		u, err := readUnitFile(s)
+		if err != nil {
+			return err
+		}
+		return changeUnit(s, u.name, "enable")
+	}
+	// A unit that does not exist can be masked, but not disabled.
+	if state == "false" || u.succeeded {
+		if _, err := undo(s, u.name, "disable", "enabled-runtime"); err != nil || state == "false" {
+			return err
+		}
+	}
+	return changeUnit(s, u.name, "mask")
+}
+
+func unmask(s *service) error {
+	answer, err := undo(s, s.name, "unmask", "masked-runtime")
+	if err != nil || !strings.HasPrefix(answer, "masked") {
+		return err
+	}
+	// An alias reads as masked while the unit that it stands for is.
+	unit, err := realUnit(s)
+	if err == nil {
+		_, err = undo(s, unit, "unmask", "masked-runtime")
+	}
+	return err
+}
+
+// undo runs a verb for /etc, and then for /run if something is left there. It returns what is-enabled said in between.
+func undo(s *service, unit, verb, left string) (string, error) {
+	if err := changeUnit(s, unit, verb); err != nil {
+		return "", err
+	}
+	answer, _, err := isEnabled(s, unit)
+	if err == nil && answer == left {
+		err = changeUnit(s, unit, verb, "--runtime")
+	}
+	return answer, err
+}
+
+func changeUnit(s *service, unit, verb string, options ...string) error {
+	if err := s.tools.Do(slices.Concat([]string{"systemctl", verb}, options, []string{"--", unit})...); err != nil {
+		return fmt.Errorf("Could not %s %s: %w", verb, unit, err)
 	}
 	return nil
 }

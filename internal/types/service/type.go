@@ -6,6 +6,7 @@
 //	state.go      comparing it with the machine, and changing it
 //	process.go    finding a daemon in the process table
 //	scripts.go    the providers base, init, debian and redhat
+//	openrc.go     the provider openrc
 //	systemd.go    the provider systemd
 //	readahead.go  asking systemd about all units at once
 package service
@@ -57,7 +58,7 @@ func newType(run *resource.Run, underSystemd bool) *serviceType {
 		run: run, schema: schema, tools: provider.NewTools(run),
 		providers: resource.NewProviders(schema, candidates(run.Facts, underSystemd)...),
 		managers: map[string]manager{
-			"base": base{}, "init": scripts{}, "debian": debian{}, "redhat": redhat{},
+			"base": base{}, "init": scripts{}, "debian": debian{}, "redhat": redhat{}, "openrc": openrc{},
 			"systemd": systemd{onDebian: resource.FactIs(run.Facts, "os.family", "Debian")},
 		},
 	}
@@ -76,7 +77,7 @@ func candidates(facts resource.Facts, underSystemd bool) []resource.Candidate {
 		{Name: "systemd", Suitable: only(underSystemd, "process 1 is not systemd", "systemctl")},
 		{Name: "debian", Suitable: only(!underSystemd, "process 1 is systemd", updateRC, invokeRC, debianService)},
 		{Name: "redhat", Suitable: provider.Needs(chkconfig, redhatService)},
-		{Name: "openrc", Suitable: provider.Needs("/sbin/rc-service", "/sbin/rc-update")},
+		{Name: "openrc", Suitable: provider.Needs("rc-service", "rc-update")},
 		provider.Only("launchd", facts, "os.name", "Darwin"),
 		provider.Only("openwrt", facts, "os.name", "OpenWrt"),
 		{Name: "init", Suitable: only(!hasOwnScripts, "this system's init scripts have a provider of their own")},

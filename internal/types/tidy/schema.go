@@ -24,14 +24,14 @@ var schema = sync.OnceValue(func() *resource.Schema {
 				Doc: "The most files that `recurse` may find. With 0, over 1000 draw a warning."},
 			{Name: "matches", Type: "Variant[String, Array[String]]",
 				Doc: "Shell patterns, one of which a file's name must match. They need `recurse`."},
-			{Name: "backup", Doc: "Accepted, and as in Puppet without effect: tidied files are not backed up."},
+			{Name: "backup", Doc: "Where each file goes before it is removed, as for `file`. Copies beside the files are not tidied."},
 			{Name: "age", Type: "String", Doc: "The least age of a file to remove: a number and s, m, h, d or w. " +
 				"A bare number is in days."},
 			{Name: "size", Type: "String", Doc: "The least size of a file to remove: a number and b, k, m, g or t. " +
 				"A bare number is in kilobytes."},
 			{Name: "type", Values: []string{"atime", "mtime", "ctime"}, Default: value.String("atime"),
-				Doc: "Which of a file's times gives its age."},
-			{Name: "rmdirs", Type: "Boolean", Doc: "Whether folders that qualify are removed too, with all that is in them."},
+				Doc: "Which of a file's times gives its age. Unless this is declared, `mtime` must be old enough too."},
+			{Name: "rmdirs", Type: "Boolean", Doc: "Whether folders that qualify are removed too, if they end up empty."},
 		},
 	}
 })

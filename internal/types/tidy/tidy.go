@@ -1,14 +1,16 @@
 // Package tidy is the resource type that removes old or large files, by
 // generating a file resource for each.
 //
-//	schema.go  the attributes
-//	tidy.go    choosing the files
+//	schema.go    the attributes
+//	quantity.go  ages and sizes
+//	tidy.go      choosing the files
 package tidy
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
-	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,6 +19,7 @@ import (
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/resource"
 	"bunraku/internal/types/file"
 	"bunraku/internal/types/file/checksum"
@@ -44,21 +47,31 @@ type tidy struct {
 	matches []string
 	// age, in seconds, and size are nil unless declared.
 	age, size *int64
-	clock     string
-	rmdirs    bool
+	// clocks are the times of a file that must all be old enough.
+	clocks []string
+	rmdirs bool
 	// relations are those declared, which each removal has too.
 	relations []catalog.Param
+	// backup is as for a file, or Undef.
+	backup value.Value
+	// fault fails the resource in its turn, and nothing is removed.
+	fault error
 }
 
 func (t tidyType) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
 	d := schema().Read(decl)
-	const day = 24 * 60 * 60
 	r := &tidy{
 		run: t.run, ctx: ctx, Stateless: resource.Stateless(decl.Title),
-		matches: d.Strings("matches"), clock: d.String("type"), rmdirs: d.Bool("rmdirs"),
-		age:  readQuantity(d, "age", "d", map[string]int64{"s": 1, "m": 60, "h": 60 * 60, "d": day, "w": 7 * day}),
-		size: readQuantity(d, "size", "k", map[string]int64{"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}),
+		matches: d.Strings("matches"), clocks: []string{d.String("type")}, rmdirs: d.Bool("rmdirs"), backup: d.Value("backup"),
 	}
+	if !d.Has("type") {
+		// Writing does not count as an access, so Puppet removes a log that is in use.
+		r.clocks = append(r.clocks, "mtime")
+	}
+	var badAge, badSize error
+	r.age, badAge = readQuantity(d, "age", "d", ageUnits())
+	r.size, badSize = readQuantity(d, "size", "k", sizeUnits())
+	r.fault = errors.Join(badAge, badSize)
 	for _, name := range []string{"require", "before", "subscribe", "notify"} {
 		if p := decl.Param(name); p != nil {
 			r.relations = append(r.relations, *p)
@@ -82,33 +95,13 @@ func (t tidyType) Declare(ctx resource.Context, decl *catalog.Resource) (resourc
 	return r, d.Err()
 }
 
-// readQuantity reads digits and a unit, of which only the first letter counts.
-func readQuantity(d *resource.Declaration, name, bareUnit string, units map[string]int64) *int64 {
-	if !d.Has(name) {
-		return nil
-	}
-	text := d.String(name)
-	if d.Value(name).Kind() != value.KindString {
-		d.Fail(name, "Invalid tidy %s %s; it must be a string, such as '%[2]s%[3]s'", name, text, bareUnit)
-	}
-	word := strings.TrimLeft(text, "0123456789")
-	n, err := strconv.ParseInt(text[:len(text)-len(word)], 10, 64)
-	word = strings.ToLower(word)
-	if err != nil || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
-		d.Fail(name, "Invalid tidy %s %s", name, text)
-		return nil
-	}
-	unit := (word + bareUnit)[:1]
-	scale, known := units[unit]
-	if !known {
-		d.Fail(name, "Invalid %s unit '%s'", name, unit)
-		return nil
-	}
-	return new(min(n, math.MaxInt64/scale) * scale)
-}
+func (r *tidy) Read() (resource.State, error) { return r.Stateless, r.fault }
 
 // Generate returns the removals, a folder's content before the folder.
 func (r *tidy) Generate() ([]resource.Generated, error) {
+	if r.fault != nil {
+		return nil, nil //nolint:nilerr // Read reports it.
+	}
 	paths, err := r.choose()
 	if err != nil || len(paths) == 0 {
 		return nil, err
@@ -122,6 +115,11 @@ func (r *tidy) Generate() ([]resource.Generated, error) {
 		decl := &catalog.Resource{Type: "File", Title: path, Kind: catalog.KindPrimitive, Params: slices.Clone(r.relations)}
 		decl.Set("ensure", resource.Absent)
 		decl.Set("force", value.Bool(true))
+		info, err := os.Lstat(path)
+		if err == nil && !info.IsDir() && r.backup != value.Undef {
+			decl.Set("backup", r.backup)
+		}
+		file.RemoveOnlyIfEmpty(r.run, path)
 		if content := within[path]; content != nil {
 			if declared, given := decl.Get("require"); given {
 				content = append(content, value.Flatten(declared)...)
@@ -142,20 +140,31 @@ func (r *tidy) choose() ([]string, error) {
 	if len(entries) == 0 {
 		return nil, err
 	}
-	managed := file.Managed(r.run.Catalog)
+	managed, needed := file.Managed(r.run.Catalog), file.Needed(r.run.Catalog)
 	var paths []string
-	for _, entry := range entries {
-		if path := filepath.Join(r.path, entry.Relative); !managed(path) && r.qualifies(path, entry.Info) {
-			paths = append(paths, path)
+	// going counts the entries of each folder that are chosen. Backwards, they come before it.
+	going := map[string]int{}
+	for _, entry := range slices.Backward(entries) {
+		path := filepath.Join(r.path, entry.Relative)
+		if managed(path) || !r.qualifies(path, entry.Info) || needed(path) || entry.Info.IsDir() && !endsUpEmpty(path, going[path]) {
+			continue
 		}
+		paths = append(paths, path)
+		going[filepath.Dir(path)]++
 	}
 	return paths, nil
+}
+
+func endsUpEmpty(dir string, going int) bool {
+	// The walk may not have gone this deep.
+	content, err := os.ReadDir(dir)
+	return err == nil && len(content) == going && !host.IsMountPoint(dir)
 }
 
 func (r *tidy) qualifies(path string, info fs.FileInfo) bool {
 	matches := func(pattern string) bool { return fileset.Match(pattern, filepath.Base(path), true) }
 	switch {
-	case info.IsDir() && !r.rmdirs, r.matches != nil && !slices.ContainsFunc(r.matches, matches):
+	case info.IsDir() && !r.rmdirs, r.isBackup(path), r.matches != nil && !slices.ContainsFunc(r.matches, matches):
 		return false
 	case r.age == nil && r.size == nil:
 		return true
@@ -163,14 +172,18 @@ func (r *tidy) qualifies(path string, info fs.FileInfo) bool {
 	return r.size != nil && info.Size() >= *r.size || r.age != nil && r.isOld(path)
 }
 
+// isBackup keeps the copies of tidied files from being tidied, and copied again, on every run.
+func (r *tidy) isBackup(path string) bool {
+	suffix := r.backup.String()
+	if suffix == "true" {
+		suffix = file.DefaultBackupSuffix
+	}
+	return strings.HasPrefix(suffix, ".") && strings.HasSuffix(path, suffix)
+}
+
 func (r *tidy) isOld(path string) bool {
 	times, err := checksum.TimesOf(path, false)
-	since := times.Accessed
-	switch r.clock {
-	case "mtime":
-		since = times.Modified
-	case "ctime":
-		since = times.Changed
-	}
-	return err == nil && time.Now().Unix()-since.Unix() >= *r.age
+	byName := map[string]time.Time{"atime": times.Accessed, "mtime": times.Modified, "ctime": times.Changed}
+	isRecent := func(clock string) bool { return time.Now().Unix()-byName[clock].Unix() < *r.age }
+	return err == nil && !slices.ContainsFunc(r.clocks, isRecent)
 }

@@ -17,6 +17,7 @@ func TestTidyChoosesByAgeSizeAndName(t *testing.T) {
 	for _, err := range []error{
 		os.Mkdir(dir+"/sub", 0o755), os.WriteFile(dir+"/sub/.a.log", nil, 0o644), os.WriteFile(dir+"/big", make([]byte, 1024), 0o644),
 		os.WriteFile(dir+"/old.log", nil, 0o644), os.Chtimes(dir+"/old.log", time.Now(), old),
+		os.Chtimes(dir+"/big", old, time.Now()),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -32,6 +33,12 @@ func TestTidyChoosesByAgeSizeAndName(t *testing.T) {
 		{"", []any{"recurse", true, "age", "2"}},
 		{"/old.log /big", []any{"recurse", true, "age", "48hours", "type", "mtime", "size", "1"}},
 		{"/sub/.a.log /sub", []any{"path", dir + "/sub", "recurse", true, "rmdirs", true}},
+		{"/old.log", []any{"recurse", true, "rmdirs", true, "matches", []string{"sub", "old.log"}}},
+		{"/old.log /big", []any{"recurse", 1, "rmdirs", true}},
+		{"Invalid age unit 'months'", []any{"recurse", true, "age", "0months"}},
+		{"Invalid age unit 'M'", []any{"recurse", true, "age", "0M"}},
+		{"Invalid size unit 'blocks'", []any{"recurse", true, "size", "0blocks"}},
+		{"/big", []any{"recurse", true, "backup", ".log"}},
 		{"such as '30d'", []any{"age", 30}},
 		{"Invalid age unit 'y'", []any{"age", "1y"}},
 		{"Invalid tidy size 1.5m", []any{"size", "1.5m"}},
@@ -42,6 +49,9 @@ func TestTidyChoosesByAgeSizeAndName(t *testing.T) {
 		r, err := resourcetest.New(t, New).Declare(dir, c.attributes...)
 		if err == nil {
 			generated, err = r.(resource.Generator).Generate()
+		}
+		if err == nil {
+			_, err = r.Read()
 		}
 		var paths []string
 		for _, g := range generated {

@@ -98,7 +98,7 @@ func killableRun() []string {
 	for i := range managedFiles {
 		code += fmt.Sprintf(` file { 'DIR/managed/%d': source => 'DIR/source', audit => content, notify => Exec['reload'] }`, i)
 	}
-	return []string{"apply", "--verbose", "--keep_refreshes", "-e", code}
+	return []string{"apply", "--verbose", "-e", code}
 }
 
 // A moment is a number of log lines and then a delay, so that the kills fall

@@ -212,12 +212,13 @@ func TestAnUnplannedChangeIsHeldBackAndNoRefreshIsLost(t *testing.T) {
 	}
 }
 
-func TestAnOrdinaryRunTriesOnceTheRefreshThatAPlanOwes(t *testing.T) {
+func TestARunThatKeepsNoRefreshesTriesOnceTheOneThatAPlanOwes(t *testing.T) {
 	n := newNode(t)
 	const restart = ` exec { '/bin/false': refreshonly => true } `
 	n.save(2, canary+"~>"+restart)
 	n.carryOut(6)
 	n.contains(n.apply(4, restart), "A refresh is still owed")
+	n.apply(4, restart, "--no-keep_refreshes")
 	n.apply(0, restart)
 }
 

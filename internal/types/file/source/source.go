@@ -34,6 +34,8 @@ type Server interface {
 type Query struct {
 	// Checksum is the kind preferred. A server may know only another.
 	Checksum checksum.Kind
+	// ETag prefers a web server's ETag, if that looks like a digest.
+	ETag bool
 	// Walk's FollowLinks counts for Find too.
 	Walk fileset.Options
 }
@@ -47,6 +49,8 @@ type Metadata struct {
 	Type string
 	// Sum is zero if it is not known.
 	Sum checksum.Sum
+	// Guessed says that Sum only looks like a digest of the content, so a file that differs may still be right.
+	Guessed bool
 	// Destination is where a link leads.
 	Destination string
 	// Permissions is nil if the server has none.

@@ -32,6 +32,14 @@ func (w web) Find(ctx context.Context, uri string, q Query) (*Metadata, error) {
 		return nil, err
 	}
 	found := &Metadata{URI: uri, Relative: ".", Type: "file"}
+	for _, kind := range []checksum.Kind{checksum.SHA256, checksum.SHA1, checksum.MD5} {
+		// A weak ETag begins with W/, and so is no valid sum.
+		sum := checksum.Sum{Kind: kind, Value: strings.ToLower(strings.Trim(header.Get("ETag"), `"`))}
+		if q.ETag && sum.Valid() {
+			found.Sum, found.Guessed = sum, true
+			return found, nil
+		}
+	}
 	for _, kind := range []checksum.Kind{q.Checksum, checksum.SHA256, checksum.SHA1, checksum.MD5, checksum.MTime} {
 		if sum := (checksum.Sum{Kind: kind, Value: announced(header, kind)}); sum.Value != "" && sum.Valid() {
 			found.Sum = sum

@@ -16,3 +16,7 @@ func reserve(f *os.File, size int64) error {
 	}
 	return nil
 }
+
+// SyncFileSystem makes all that was written to a folder's file system durable.
+// For many new files, that is far quicker than syncing each.
+func SyncFileSystem(dir *os.File) error { return unix.Syncfs(int(dir.Fd())) }
