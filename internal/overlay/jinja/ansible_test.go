@@ -37,7 +37,7 @@ func render(t testing.TB, text, variables string, searchPath ...string) (string,
 	return r.Render(&diag.Source{Name: "t.j2", Text: text}, DefaultSyntax())
 }
 
-// The results were recorded from ansible-core 2.14.18 by testdata/record.
+// The results were recorded from ansible-core 2.14.18, ansible.utils 2.10.3 and netaddr 0.8.0 by testdata/record.
 func TestRendersAsAnsibleDoes(t *testing.T) {
 	var recorded map[string]*string
 	if err := json.Unmarshal([]byte(readTestdata(t, "recorded.json")), &recorded); err != nil {

@@ -50,7 +50,9 @@ var (
 func builtins(isTest bool) (table, string) {
 	tablesOnce.Do(func() {
 		filterTab, tests = table{}, testTable()
-		for _, part := range []table{textFilters(), markupFilters(), numberFilters(), listFilters(), dataFilters(), regexFilters()} {
+		for _, part := range []table{
+			textFilters(), markupFilters(), numberFilters(), listFilters(), dataFilters(), regexFilters(), networkFilters(), randomFilters(),
+		} {
 			maps.Copy(filterTab, part)
 		}
 	})
@@ -60,9 +62,17 @@ func builtins(isTest bool) (table, string) {
 	return filterTab, "filter"
 }
 
+// withoutCollection returns the short name of a filter or test of Ansible's own collections.
+func withoutCollection(name string) string {
+	for _, collection := range []string{"ansible.builtin.", "ansible.utils.", "ansible.netcommon."} {
+		name = strings.TrimPrefix(name, collection)
+	}
+	return name
+}
+
 func findBuiltin(name string, isTest bool, pos diag.Pos) builtin {
 	known, noun := builtins(isTest)
-	b, ok := known[strings.TrimPrefix(name, "ansible.builtin.")]
+	b, ok := known[withoutCollection(name)]
 	if !ok {
 		py.Check(diag.Errorf(pos, "unknown %s '%s'", noun, name).Suggest(name, slices.Collect(maps.Keys(known))))
 	}

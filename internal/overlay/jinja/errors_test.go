@@ -22,7 +22,7 @@ func TestErrorsNameCauseAndPlace(t *testing.T) {
 		"{{ a }}":                                "the variable 'a' is recursive",
 		"{{ d.items }}":                          "a value of type function cannot be printed",
 		"{{ 1 | round(digits=1) }}":              "round takes no argument 'digits'",
-		"{{ 9 | random(seed=1) }}":               "random takes no argument 'seed'",
+		"{{ 9 | random(salt=1) }}":               "random takes no argument 'salt'",
 		"{{ lookup('pipe', 'id') }}":             "the lookup 'pipe' is not supported",
 		"{% include 'gone.j2' %}":                "cannot find the template 'gone.j2'",
 		"#jinja2:line_statement_prefix:'%'\nabc": "cannot set line_statement_prefix (file: t.j2, line: 1, column: 1)",

@@ -1,14 +1,16 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
-	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"bunraku/internal/overlay/py"
 )
@@ -40,7 +42,8 @@ func numberFilters() table {
 		}},
 		"pow":            {"y", func(c *call) py.Value { return py.Arith("**", py.Float(py.ToFloat(c.v)), c.need("y")) }},
 		"filesizeformat": {"binary", fileSize},
-		"random":         {"start step", random},
+		"human_to_bytes": {"default_unit isbits", humanToBytes},
+		"human_readable": {"isbits unit", humanReadable},
 	}
 }
 
@@ -114,16 +117,44 @@ func fileSize(c *call) py.Value {
 	return py.Str(fmt.Sprintf("%.1f %s", size, units[0]))
 }
 
-// random takes no seed: another generator than Python's would silently give
-// other values than Ansible did.
-func random(c *call) py.Value {
-	if py.Iterable(c.v) {
-		return itemOf(py.Tuple(py.Items(c.v)), py.NewInt(rand.IntN(max(py.Len(c.v), 1))))
+// sizePrefixes has the letter of each power of 1024.
+const sizePrefixes = "BKMGTPEZY"
+
+var sizeForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(\d*\.?\d*)\s*([A-Za-z]*)\s*$`) })
+
+// humanToBytes refuses text after the unit, where Ansible reads "1,5 GB" as 1.
+func humanToBytes(c *call) py.Value {
+	parts := sizeForm().FindStringSubmatch(c.str())
+	if parts == nil {
+		py.Raise("%s is not a size, such as '1.5 GB'", py.Repr(c.v))
 	}
-	start, step := c.number("start", 0), max(c.number("step", 1), 1)
-	choices := (py.Index(c.v) - start + step - 1) / step
-	if choices < 1 {
-		py.Raise("random was given an empty range")
+	number, err := strconv.ParseFloat(parts[1], 64)
+	unit, symbol, word := cmp.Or(parts[2], c.text("default_unit", ""), "B"), "B", "byte"
+	if c.flag("isbits", false) {
+		symbol, word = "b", "bit"
 	}
-	return py.NewInt(start + step*rand.IntN(choices))
+	power := strings.Index(sizePrefixes, strings.ToUpper(unit[:1]))
+	if err != nil || power < 0 || len(unit) > 1 && unit[1:2] != symbol && !strings.Contains(strings.ToLower(unit), word) {
+		py.Raise("%s is not a size, such as '1.5 G%s'", py.Repr(c.v), symbol)
+	}
+	return py.Truncate(py.Float(math.RoundToEven(math.Ldexp(number, 10*power))))
+}
+
+func humanReadable(c *call) py.Value {
+	size, power := py.ToFloat(c.v), 0
+	if unit, given := c.option("unit"); given {
+		power = max(slices.Index(strings.Split(sizePrefixes, ""), strings.ToUpper(py.Text(unit))), 0)
+	} else {
+		for power < len(sizePrefixes)-1 && size >= math.Ldexp(1, 10*(power+1)) {
+			power++
+		}
+	}
+	unit := "Bytes"
+	if c.flag("isbits", false) {
+		unit = "bits"
+	}
+	if power > 0 {
+		unit = sizePrefixes[power:power+1] + unit[:1]
+	}
+	return py.Str(fmt.Sprintf("%.2f %s", math.Ldexp(size, -10*power), unit))
 }

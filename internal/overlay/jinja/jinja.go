@@ -10,6 +10,7 @@
 //	expand.go      variables whose values are templates themselves
 //	builtin.go     how filters, tests, methods and globals take arguments
 //	filters_*.go   the filters, by what they work on
+//	address*.go    IP addresses, and the queries of the filter ipaddr
 //	tests.go       the tests, with version.go
 //	methods_*.go   the methods of strings, lists and mappings
 //	globals.go     range, dict, namespace, lookup and the like

@@ -2,7 +2,6 @@ package jinja
 
 import (
 	"slices"
-	"strings"
 
 	"bunraku/internal/overlay/py"
 )
@@ -220,7 +219,7 @@ func (p *parser) applied(subject expr, isTest bool) *filterExpr {
 	for p.accept(".") {
 		f.name += "." + p.name()
 	}
-	f.name = strings.TrimPrefix(f.name, "ansible.builtin.")
+	f.name = withoutCollection(f.name)
 	f.builtin = findBuiltin(f.name, isTest, f.pos)
 	if p.peek().is("(") {
 		f.args = p.arguments()

@@ -9,6 +9,7 @@
 //	arith.go       the arithmetic operators
 //	percent.go     the % operator on strings
 //	format.go      str.format and its specifications
+//	random.go      the generator of random numbers, for a seed
 //	time.go        dates and strftime
 //	json.go        JSON, read and written as Python does
 //	yamlread.go    YAML 1.1, read as PyYAML does
