@@ -7,6 +7,7 @@
 //	external.go   facts.d and FACTER_ variables
 //	custom.go     Ruby facts, and the twins that stand in for them
 //	reach.go      the names that Ruby files cannot define, which spares loading them
+//	spelling.go   finding a fact by the name that it has in a template
 //	core.go       the groups of core facts, and their legacy names
 //	machine.go    what core facts read, which tests replace
 //	os.go, network.go, hardware.go, storage.go, virtual.go, software.go, darwin.go

@@ -1,9 +1,11 @@
 // Package plugins runs the Ruby that modules ship, and chooses what runs each piece.
 //
 //	host.go       Code, an environment's Ruby; Host, which runs it for one node
-//	function.go   functions of both APIs
-//	template.go   an ERB template in Go, or else in the child
-//	scope.go      a calling scope as functions and templates use it
+//	function.go   a function in the interpreter, or else in the child
+//	template.go   an ERB template likewise
+//	scope.go      the one Scope, through which both reach the compile
+//	journal.go    what a declined call had asked of Puppet, so that it is not done twice
+//	history.go    giving the child the state that a function has kept
 //	facts.go      modules' facts
 //	types.go      what implements a resource type: Go, a twin or the child
 //	providers.go  the providers that modules add to native types
@@ -11,4 +13,7 @@
 //	pool.go       a host for each of many nodes, without starting Ruby for each
 //	sources.go    the files that plugins ask for by address
 //	vardir.go     taking over what modules kept under an installed Puppet
+//
+// Beneath it, puppet is Puppet's plugin API on the interpreter. The packages
+// calltest and rubytest test functions and the child from outside.
 package plugins

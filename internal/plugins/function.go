@@ -1,42 +1,163 @@
 package plugins
 
 import (
-	"cmp"
+	"fmt"
 
+	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/lang/loader"
+	"bunraku/internal/plugins/puppet"
 	"bunraku/internal/ruby"
-	"bunraku/internal/twins/standin"
+	"bunraku/internal/ruby/child"
+	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
 )
 
+// tiers is what a Host knows of where functions and templates run.
+type tiers struct {
+	// runtime is nil until the interpreter is first needed.
+	runtime *puppet.Runtime
+	// journal is that of the innermost call in progress, or nil.
+	journal *journal
+	// isRuby holds the functions that Function has made. calledFromRuby is set as Ruby code calls one.
+	isRuby         map[*fn.Func]bool
+	calledFromRuby bool
+	// childOnly, unless it is "", is why everything runs in the child.
+	childOnly string
+	// reasons says, by path, why a function has moved to the child.
+	reasons map[string]string
+	history
+}
+
+// functionCall is one call of a module's function.
+type functionCall struct {
+	puppet.Request
+	path    string
+	journal *journal
+	result  value.Value
+	failed  bool
+}
+
 // Function implements eval.Ruby.
 func (h *Host) Function(plugin *loader.Plugin) (*fn.Func, error) {
-	twin := h.code.Twins.Function(plugin, h.childFunction(plugin, standin.ErrDeclined.Error()))
-	if twin != nil {
-		return twin, nil
-	}
-	return h.childFunction(plugin, ""), nil
-}
-
-// childFunction runs a plugin in Ruby. Why, unless it is "", is for the profile.
-func (h *Host) childFunction(file *loader.Plugin, why string) *fn.Func {
-	p := h.inRuby("function", file)
-	p.Why = cmp.Or(why, p.Why)
-	return fn.Unchecked(file.Name, func(c *fn.Call) (value.Value, error) {
-		if file.Kind == loader.LegacyFunction {
-			v, err := h.ruby.LegacyFunction(p, rubyScope{c.Scope, c.Pos, h.code}, c.Args)
-			return h.result(v), err
-		}
-		v, err := h.ruby.Function(p, rubyScope{c.Scope, c.Pos, h.code}, c.Args, blockForRuby(c.Block))
-		return h.result(v), err
+	path := h.interpreter().RealPath(plugin)
+	f := fn.Unchecked(plugin.Name, func(c *fn.Call) (value.Value, error) {
+		s := &scope{host: h, caller: c.Scope, pos: c.Pos, journal: &journal{}}
+		call := &functionCall{path: path, journal: s.journal, Request: puppet.Request{
+			Plugin: plugin, Scope: s, Args: c.Args, Block: s.blockForRuby(c.Block), FromRuby: h.calledFromRuby,
+		}}
+		h.calledFromRuby = false
+		return h.call(call)
 	})
+	h.isRuby[f] = true
+	return f, nil
 }
 
-// result keeps Ruby's own values only for a caller that is Ruby too.
-func (h *Host) result(v value.Value) value.Value {
-	if h.ruby.InCall() {
-		return v
+func (h *Host) interpreter() *puppet.Runtime {
+	if h.runtime == nil {
+		h.runtime = puppet.New(h.ctx, h.interpreterConfig())
+		h.isRuby, h.reasons = map[*fn.Func]bool{}, map[string]string{}
 	}
-	return ruby.Plain(v)
+	return h.runtime
+}
+
+func (h *Host) interpreterConfig() puppet.Config {
+	return puppet.Config{
+		Settings: h.code.Settings, Environment: h.code.Environment, Files: h.code.files,
+		Log: diag.LoggerFunc(h.logOnce), Setting: h.ruby.Setting, Facts: h.Facts,
+	}
+}
+
+// logOnce keeps the child from repeating what the interpreter logged before it declined.
+func (h *Host) logOnce(message diag.Entry) {
+	if h.journal == nil || h.journal.admits(message) {
+		h.log.Log(message)
+	}
+}
+
+// enter makes a journal the current one, and returns the function that undoes that.
+func (h *Host) enter(j *journal) func() {
+	outer := h.journal
+	h.journal = j
+	return func() { h.journal = outer }
+}
+
+// call runs a function in the interpreter until that declines it, and from then on in the child.
+func (h *Host) call(call *functionCall) (value.Value, error) {
+	defer h.enter(call.journal)()
+	switch {
+	case h.childOnly != "":
+		return h.moveToChild(call, h.childOnly)
+	case h.runtime.HasMoved(call.path):
+		return h.moveToChild(call, sharesFile)
+	}
+	vm := h.runtime.VM()
+	changes, patches := vm.StateChanges(), vm.Patches()
+	result, err := h.runtime.Call(call.Request)
+	declined, isDeclined := err.(*interp.Declined) //nolint:errorlint // Only this call's own decline counts.
+	if isDeclined {
+		return h.moveToChild(call, h.noteDecline(declined))
+	}
+	call.result, call.failed = result, err != nil
+	if err := h.remember(call, vm.StateChanges() != changes, vm.Patches() != patches); err != nil {
+		return nil, err
+	}
+	return result, h.worded(err)
+}
+
+const sharesFile = "it shares a file with code that has run in Ruby"
+
+// noteDecline returns why code needs Ruby.
+func (h *Host) noteDecline(declined *interp.Declined) string {
+	why := "it uses " + declined.Reason
+	if !declined.Pos.IsZero() {
+		why += " (" + placeInRuby(declined.Pos) + ")"
+	}
+	if declined.Everything {
+		h.childOnly = "other code has made " + declined.Reason + " (" + placeInRuby(declined.Pos) + ")"
+	}
+	return why
+}
+
+func placeInRuby(pos diag.Pos) string {
+	if pos.File() == "" {
+		return fmt.Sprintf("line %d of the template", pos.Line)
+	}
+	return fmt.Sprintf("%s:%d", pos.File(), pos.Line)
+}
+
+// worded gives an error in the interpreter the words that it would have from the child.
+func (h *Host) worded(err error) error {
+	switch err := err.(type) { //nolint:errorlint // An error from a nested call has been worded.
+	case *puppet.Raised:
+		return (&child.Failure{Message: err.Message, File: err.Pos.File(), Line: int(err.Pos.Line)}).Report(false)
+	case *interp.Stopped:
+		return fmt.Errorf("%w (%s)", err.Err, placeInRuby(err.Pos))
+	}
+	return err
+}
+
+func (h *Host) moveToChild(call *functionCall, why string) (value.Value, error) {
+	if h.reasons[call.path] == "" {
+		h.reasons[call.path] = why
+		h.runtime.Move(h.runtime.Family(call.path))
+	}
+	if err := h.carryState(); err != nil {
+		return nil, err
+	}
+	return h.callChild(call)
+}
+
+func (h *Host) callChild(call *functionCall) (result value.Value, err error) {
+	call.journal.replay()
+	p := child.Plugin{Kind: "function", Name: call.Plugin.Name, Path: call.Plugin.Path, Why: h.reasons[call.path]}
+	if call.Plugin.Kind == loader.LegacyFunction {
+		result, err = h.ruby.LegacyFunction(p, call.Scope, call.Args)
+	} else {
+		result, err = h.ruby.Function(p, call.Scope, call.Args, call.Block)
+	}
+	if err == nil && !call.FromRuby {
+		result = ruby.Plain(result)
+	}
+	return result, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/loader"
+	"bunraku/internal/plugins/puppet"
 	"bunraku/internal/resource"
 	"bunraku/internal/ruby/child"
 	"bunraku/internal/settings"
@@ -25,14 +26,14 @@ type Code struct {
 	// Twins is nil, and so finds none, if the setting turns them off.
 	Twins *twins.Chooser
 
-	templates      parsedTemplates
+	files          *puppet.Files
 	rubyTypes      child.TypeCache
 	copyFromPuppet func() error
 }
 
 // NewCode reads nothing yet.
 func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Loader) *Code {
-	code := &Code{Settings: s, Environment: env, Loader: files}
+	code := &Code{Settings: s, Environment: env, Loader: files, files: puppet.NewFiles(files)}
 	code.copyFromPuppet = sync.OnceValue(func() error { return copyModulesFiles(s.PuppetVardirs(), s.String("vardir")) })
 	if s.Bool("twins") {
 		code.Twins = twins.New(files)
@@ -44,6 +45,9 @@ func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Load
 // what runs each plugin. It starts the child only when a plugin needs it.
 // It implements eval.Ruby and compiler.Types.
 type Host struct {
+	ctx context.Context
+	log diag.Logger
+	tiers
 	code  *Code
 	ruby  *child.Runtime
 	facts resource.Facts
@@ -61,11 +65,14 @@ func NewHost(ctx context.Context, code *Code, log diag.Logger) *Host {
 func newHost(ctx context.Context, code *Code, log diag.Logger, pool *child.Pool) *Host {
 	// Manifests may read the folder too. Only a plugin that asks for it could replace what is missing, and gets the error.
 	_, _ = code.Vardir()
-	h := &Host{code: code}
+	h := &Host{ctx: ctx, log: log, code: code}
+	if !code.Settings.Bool("twins") {
+		h.childOnly = "twins are off"
+	}
 	h.ruby = child.New(child.Config{
 		Context: ctx, Settings: code.Settings, Environment: code.Environment, Modules: rubyFiles{code.Loader},
 		Native: nativeForRuby, Backup: h.backup, Sources: sources{ctx, h}, Vardir: code.Vardir,
-		Log: log, Mode: "user", Types: &code.rubyTypes, Pool: pool,
+		Log: diag.LoggerFunc(h.logOnce), Mode: "user", Types: &code.rubyTypes, Pool: pool,
 		// Standard output may be a catalog.
 		Output: os.Stderr,
 	})

@@ -1,116 +1,183 @@
 package plugins
 
 import (
-	"errors"
+	"slices"
 
+	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/ruby"
-	"bunraku/internal/ruby/erb"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
 
-// rubyScope is a calling scope as a plugin uses it.
-type rubyScope struct {
-	fn.Scope
-	pos  diag.Pos
-	code *Code
+// scope is the one way from Ruby code, in any tier, to the place that it was
+// called from. All that it is asked passes through the call's journal.
+type scope struct {
+	host    *Host
+	caller  fn.Scope
+	pos     diag.Pos
+	journal *journal
+	top     bool
 }
 
-func (s rubyScope) Lookup(name string) (value.Value, error) { return s.Scope.Lookup(name, s.pos) }
-func (s rubyScope) Catalog() ruby.Catalog                   { return s.Scope.Catalog() }
-func (s rubyScope) Top() ruby.Scope                         { return rubyScope{s.Scope.Top(), s.pos, s.code} }
-func (s rubyScope) Position() diag.Pos                      { return s.pos }
+func (s *scope) Position() diag.Pos          { return s.pos }
+func (s *scope) Resolver() datatype.Resolver { return s.caller.Resolver() }
+func (s *scope) Catalog() ruby.Catalog       { return compiledCatalog{s} }
 
-func (s rubyScope) TemplateVariable(name string) (value.Value, bool) { return s.Variable(name) }
+func (s *scope) Top() ruby.Scope {
+	return &scope{host: s.host, caller: s.caller.Top(), pos: s.pos, journal: s.journal, top: true}
+}
 
-func (s rubyScope) HasFunction(name string) (bool, error) {
-	f, err := s.Function(name)
+// Fact needs no journal, since nothing that Ruby does can change a fact.
+func (s *scope) Fact(name string) (value.Value, bool) { return s.caller.Fact(name) }
+
+// Mutate needs none, since it comes only at the end of a template that has succeeded.
+func (s *scope) Mutate(name string, v value.Value) { s.caller.Mutate(name, v) }
+
+func (s *scope) read(kind questionKind, name string, ask func() answer) answer {
+	return s.journal.read(question{kind, s.top, name}, ask)
+}
+
+func (s *scope) Variable(name string) (value.Value, bool) {
+	got := s.read(askVariable, name, func() answer {
+		v, found := s.caller.Variable(name)
+		return answer{value: v, found: found}
+	})
+	return got.value, got.found
+}
+
+func (s *scope) Lookup(name string) (value.Value, error) {
+	got := s.read(askLookup, name, func() answer {
+		v, err := s.caller.Lookup(name, s.pos)
+		return answer{value: v, err: err}
+	})
+	return got.value, got.err
+}
+
+// spelledFacts is facts that can be found by the name which they have in a template.
+type spelledFacts interface {
+	InTemplate(name string) (value.Value, bool)
+}
+
+// TemplateVariable also finds a fact whose name has punctuation: ipaddress_bond0.7 is @ipaddress_bond0_7.
+func (s *scope) TemplateVariable(name string) (value.Value, bool) {
+	v, found := s.Variable(name)
+	facts, canSpell := s.host.facts.(spelledFacts)
+	if found || !canSpell {
+		return v, found
+	}
+	return facts.InTemplate(name)
+}
+
+func (s *scope) Visible() *value.Hash {
+	return s.read(askVisible, "", func() answer { return answer{value: s.caller.Visible()} }).value.(*value.Hash)
+}
+
+func (s *scope) HasFunction(name string) (bool, error) {
+	f, err := s.caller.Function(name)
 	return f != nil, err
 }
 
-func (s rubyScope) Call(name string, args []value.Value, block ruby.Block) (value.Value, error) {
-	// Hiera's functions hand back their default as it is.
-	found, _ := s.code.Loader.Function(name, "")
-	if name != "lookup" && name != "hiera" && (found == nil || found.Ruby == nil) {
-		args = ruby.Plain(value.Array(args)).(value.Array)
-	}
-	return markJump(s.Scope.Call(s.pos, name, args, blockFromRuby(block)))
+func (s *scope) act(kind questionKind, name string, args value.Array, do func() (value.Value, error)) (value.Value, error) {
+	return s.journal.act(question{kind, s.top, name}, args, func() (value.Value, error) {
+		result, err := do()
+		if fn.AsJump(err) != nil {
+			return nil, &ruby.Jump{Err: err, Break: fn.IsBreak(err)}
+		}
+		return result, err
+	})
 }
 
-func (s rubyScope) Method(receiver value.Value, name string, args []value.Value, block ruby.Block) (value.Value, bool, error) {
-	if with, ok := receiver.(fn.Receiver); ok {
-		if method := with.Method(name); method != nil {
-			v, err := method.Call(&fn.Call{Args: args, Block: blockFromRuby(block), Pos: s.pos, Scope: s.Scope})
-			return v, true, err
+func (s *scope) SetVariable(name string, v value.Value) error {
+	v = ruby.Plain(v)
+	_, err := s.act(doAssign, name, value.Array{v}, func() (value.Value, error) { return nil, s.caller.SetVariable(name, v) })
+	return err
+}
+
+// handsBack names the built-in functions that may return an argument without looking at it.
+var handsBack = []string{"lookup", "hiera", "hiera_array", "hiera_hash"}
+
+func (s *scope) Call(name string, args []value.Value, block ruby.Block) (value.Value, error) {
+	return s.act(doCall, name, args, func() (value.Value, error) {
+		// An error in finding the function comes again from the call.
+		f, _ := s.caller.Function(name)
+		s.host.calledFromRuby = f != nil && s.host.isRuby[f]
+		if !s.host.calledFromRuby && !slices.Contains(handsBack, name) {
+			args = ruby.Plain(value.Array(args)).(value.Array)
 		}
+		defer func() { s.host.calledFromRuby = false }()
+		return s.caller.Call(s.pos, name, args, blockFromRuby(block))
+	})
+}
+
+// Method needs no journal, since only the child asks it.
+func (s *scope) Method(receiver value.Value, name string, args []value.Value, block ruby.Block) (value.Value, bool, error) {
+	with, hasMethods := receiver.(fn.Receiver)
+	if hasMethods && with.Method(name) != nil {
+		v, err := with.Method(name).Call(&fn.Call{Args: args, Block: blockFromRuby(block), Pos: s.pos, Scope: s.caller})
+		return v, true, err
 	}
 	v, found := datatype.Member(receiver, name)
 	return v, found && len(args) == 0, nil
 }
 
-// puppetBlock is a lambda that a plugin calls.
-type puppetBlock struct{ fn.Block }
-
-func (b puppetBlock) Call(args ...value.Value) (value.Value, error) {
-	return markJump(b.Block.Call(args...))
+// lambda is a block of Puppet's that Ruby code calls.
+type lambda struct {
+	fn.Block
+	scope *scope
 }
 
-func blockForRuby(block fn.Block) ruby.Block {
+func (l lambda) Call(args ...value.Value) (value.Value, error) {
+	args = ruby.Plain(value.Array(args)).(value.Array)
+	return l.scope.act(doYield, "", args, func() (value.Value, error) { return l.Block.Call(args...) })
+}
+
+func (s *scope) blockForRuby(block fn.Block) ruby.Block {
 	if block == nil {
 		return nil
 	}
-	return puppetBlock{block}
+	return lambda{block, s}
 }
 
 func blockFromRuby(block ruby.Block) fn.Block {
-	if own, ok := block.(puppetBlock); ok {
+	own, isLambda := block.(lambda)
+	if isLambda {
 		return own.Block
 	}
 	return block
 }
 
-func markJump(v value.Value, err error) (value.Value, error) {
-	if fn.AsJump(err) != nil {
-		return nil, &ruby.Jump{Err: err, Break: fn.IsBreak(err)}
-	}
-	return v, err
+// compiledCatalog is the catalog as a scope sees it.
+type compiledCatalog struct{ *scope }
+
+func (c compiledCatalog) Container() value.Ref { return c.caller.Catalog().Container() }
+
+func (c compiledCatalog) Resource(ref value.Ref) *catalog.Resource {
+	// Every scope has the same catalog.
+	return c.journal.read(question{kind: askResource, name: ref.Label()}, func() answer {
+		return answer{resources: []*catalog.Resource{c.caller.Catalog().Resource(ref)}}
+	}).resources[0]
 }
 
-// erbScope is a calling scope as a template uses it.
-type erbScope struct {
-	fn.Scope
-	pos  diag.Pos
-	code *Code
+func (c compiledCatalog) Resources() []*catalog.Resource {
+	return c.journal.read(question{kind: askResources}, func() answer { return answer{resources: c.caller.Catalog().Resources()} }).resources
 }
 
-func (s erbScope) Lookup(name string) (value.Value, error) { return s.Scope.Lookup(name, s.pos) }
-
-func (s erbScope) Call(name string, args []value.Value) (value.Value, error) {
-	return s.Scope.Call(s.pos, name, args, nil)
+func (c compiledCatalog) names(list string, ask func(fn.Catalog) []string) []string {
+	return c.read(askNames, list, func() answer { return answer{names: ask(c.caller.Catalog())} }).names
 }
 
-func (s erbScope) Template(name string) (*erb.Template, error) {
-	source, err := s.code.Loader.ERB(name)
-	if err != nil {
-		return nil, err
-	} else if source == nil {
-		return nil, errors.New("Could not find template '" + name + "'")
-	}
-	return s.code.templates.get(*source), nil
+func (c compiledCatalog) Classes() []string { return c.names("classes", fn.Catalog.Classes) }
+func (c compiledCatalog) Tags() []string    { return c.names("tags", fn.Catalog.Tags) }
+func (c compiledCatalog) AllTags() []string { return c.names("all tags", fn.Catalog.AllTags) }
+
+// Only the child asks the next two.
+
+func (c compiledCatalog) Defaults(typeName string) *value.Hash {
+	return c.caller.Catalog().Defaults(typeName)
 }
 
-// replayedScope keeps Ruby from repeating what Go's attempt at a template did.
-type replayedScope struct {
-	fn.Scope
-	done *erb.Journal
-}
-
-func (s replayedScope) Call(pos diag.Pos, name string, args []value.Value, block fn.Block) (value.Value, error) {
-	return s.done.Call(name, args, func() (value.Value, error) { return s.Scope.Call(pos, name, args, block) })
-}
-
-func (s replayedScope) SetVariable(name string, v value.Value) error {
-	return s.done.SetVariable(name, func() error { return s.Scope.SetVariable(name, v) })
+func (c compiledCatalog) SetBlanketDefault(pos diag.Pos, name string, v value.Value) {
+	c.caller.Catalog().SetBlanketDefault(pos, name, v)
 }

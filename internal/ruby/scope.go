@@ -1,6 +1,10 @@
 package ruby
 
 import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/value"
@@ -33,6 +37,16 @@ type Scope interface {
 	// Top returns the top scope, for a call from the same position.
 	Top() Scope
 	Position() diag.Pos
+}
+
+// InstanceName returns the name that a variable has in a template, less its sign.
+func InstanceName(variable string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, variable)
 }
 
 // Catalog is the catalog being compiled.

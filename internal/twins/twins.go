@@ -2,7 +2,7 @@
 // plugin's file, and every helper that it loads, has the digest that it has in
 // a release that the twin was tested against.
 //
-//	twins.go    Chooser, and the twins of functions
+//	twins.go    Chooser
 //	types.go    the twins of resource types
 //	bundled.go  the native types, as twins of the modules that Puppet bundles
 //	facts.go    the twins of stdlib's facts
@@ -10,28 +10,18 @@
 //	record/     the command that writes digests.txt from module folders
 //	release/    which releases have a type's files, by their parsed code
 //	textfile/   what the types that edit a file share
-//	standin/    what a function's twin is
-//	stdlib/     stdlib's functions
-//	extras/     a few functions of other modules
-//	anchor/ fileline/ concat/ inifile/  resource types, and inifile's functions
+//	anchor/ fileline/ concat/ inifile/  resource types
 //	parity/     tests of the types against Puppet running the Ruby
 package twins
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"bunraku/internal/lang/fn"
 	"bunraku/internal/lang/loader"
-	"bunraku/internal/twins/extras"
-	"bunraku/internal/twins/inifile"
 	"bunraku/internal/twins/release"
-	"bunraku/internal/twins/standin"
-	"bunraku/internal/twins/stdlib"
-	"bunraku/internal/value"
 )
 
 // Chooser finds twins for one environment's plugins. It reads each file once,
@@ -93,35 +83,4 @@ func (c *Chooser) Release(path string, helpers ...string) (Release, bool) {
 		}
 	}
 	return Release{}, false
-}
-
-// Function returns the twin of a plugin, or nil. The twin hands the calls that
-// it declines to inRuby.
-func (c *Chooser) Function(plugin *loader.Plugin, inRuby *fn.Func) *fn.Func {
-	name := strings.TrimPrefix(plugin.Path, plugin.Lib+"/")
-	for _, release := range c.releases(plugin.Lib, name) {
-		var twin standin.Function
-		switch release.Module {
-		case "stdlib":
-			twin = stdlib.Function(release.Version, name)
-		case "inifile":
-			twin = inifile.Function(name)
-		default:
-			twin = extras.Function(release.Module, release.Version, name)
-		}
-		if twin.Func != nil && c.intact(release, plugin.Lib, twin.Helpers) {
-			return withFallback(twin.Func, inRuby)
-		}
-	}
-	return nil
-}
-
-func withFallback(twin, inRuby *fn.Func) *fn.Func {
-	return fn.Unchecked(inRuby.Name, func(call *fn.Call) (value.Value, error) {
-		result, err := twin.Call(call)
-		if !errors.Is(err, standin.ErrDeclined) {
-			return result, err
-		}
-		return inRuby.Call(call)
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
@@ -38,16 +39,26 @@ func (f *Func) choose(c *Call) (Body, error) {
 	if f.unchecked != nil {
 		return f.unchecked, nil
 	}
-	for _, o := range f.overloads {
+	index, err := f.Choose(c)
+	if err != nil {
+		return nil, err
+	}
+	return f.overloads[index].body, nil
+}
+
+// Choose returns the number of the first overload that fits a call, or the error that says why none does.
+func (f *Func) Choose(c *Call) (int, error) {
+	for i, o := range f.overloads {
 		s, err := o.signature(c.Scope)
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
-		if fits, err := s.fits(c); fits || err != nil {
-			return o.body, err
+		fits, err := s.fits(c)
+		if fits || err != nil {
+			return i, err
 		}
 	}
-	return nil, f.mismatch(c)
+	return 0, f.mismatch(c)
 }
 
 func (s *signature) fits(c *Call) (bool, error) {
@@ -63,6 +74,10 @@ func (s *signature) fits(c *Call) (bool, error) {
 }
 
 func (b *blockSignature) fits(block Block) bool {
+	if b != nil && b.declared != nil {
+		holds, _ := datatype.Instance(b.declared, blockValue(block)) // A type that cannot be resolved fits nothing.
+		return holds
+	}
 	if b == nil || block == nil {
 		return block == nil && (b == nil || b.optional)
 	}
@@ -71,13 +86,16 @@ func (b *blockSignature) fits(block Block) bool {
 }
 
 func (f *Func) mismatch(c *Call) error {
-	signatures := make([]datatype.Signature, len(f.overloads))
-	for i, o := range f.overloads {
+	var signatures []datatype.Signature
+	for _, o := range f.overloads {
+		if o.unlisted {
+			continue
+		}
 		s, err := o.signature(c.Scope)
 		if err != nil {
 			return err
 		}
-		signatures[i] = datatype.Signature{Params: s.params, Block: s.block.dataType()}
+		signatures = append(signatures, datatype.Signature{Params: s.params, Block: s.block.dataType()})
 	}
 	return errors.New(datatype.CallMismatch(f.Name, signatures, c.Args, BlockType(c.Block)))
 }
@@ -85,6 +103,9 @@ func (f *Func) mismatch(c *Call) error {
 func (b *blockSignature) dataType() *datatype.Type {
 	if b == nil {
 		return nil
+	}
+	if b.declared != nil {
+		return b.declared
 	}
 	text := "Callable"
 	if b.most >= 0 {
@@ -94,6 +115,23 @@ func (b *blockSignature) dataType() *datatype.Type {
 		text = "Optional[" + text + "]"
 	}
 	return datatype.MustParse(text)
+}
+
+// callable is a block as a value, which a type can be asked about.
+type callable struct{ Block }
+
+func (callable) Kind() value.Kind { return value.KindCallable }
+
+func (callable) String() string { return "Callable" }
+
+// CallableType implements datatype.Callable.
+func (c callable) CallableType() *datatype.Type { return ruby.CallableType(c.Block) }
+
+func blockValue(block Block) value.Value {
+	if block == nil {
+		return value.Undef
+	}
+	return callable{block}
 }
 
 // BlockType returns a Callable of the block's arity, or nil for no block.

@@ -15,6 +15,8 @@ type Overload struct {
 	body   Body
 	once   sync.Once
 	parsed *signature // nil if the text needs a module's aliases
+	// unlisted keeps the overload out of the message for a call that fits none.
+	unlisted bool
 }
 
 // Sig returns an overload. The signature lists parameters, separated by commas,
@@ -32,6 +34,20 @@ type Overload struct {
 // The types may name a module's aliases. Nothing is parsed until the first call.
 func Sig(signature string, body Body) *Overload { return &Overload{text: signature, body: body} }
 
+// Declared returns an overload that a module has declared. It has no body, and so serves only Func.Choose.
+func Declared(declared datatype.Signature, unlisted bool) *Overload {
+	s := &signature{}
+	for _, p := range declared.Params {
+		s.add(p)
+	}
+	if declared.Block != nil {
+		s.block = &blockSignature{declared: declared.Block}
+	}
+	o := &Overload{unlisted: unlisted}
+	o.once.Do(func() { o.parsed = s })
+	return o
+}
+
 type signature struct {
 	params []datatype.Param
 	// fewest and most count arguments; most is -1 for no limit.
@@ -42,6 +58,19 @@ type signature struct {
 type blockSignature struct {
 	optional     bool
 	fewest, most int
+	// declared, if it is set, stands for all of those.
+	declared *datatype.Type
+}
+
+func (s *signature) add(p datatype.Param) {
+	s.params = append(s.params, p)
+	s.most++
+	if p.Rest {
+		s.most = -1
+	}
+	if !p.Optional {
+		s.fewest++
+	}
 }
 
 // signature returns the parsed overload. One that names aliases means
@@ -87,17 +116,10 @@ func parseSignature(text string, resolver datatype.Resolver) (*signature, error)
 			return nil, err
 		}
 		mark := item[len(item)-1]
-		p := datatype.Param{
+		s.add(datatype.Param{
 			Name: strings.TrimRight(item[space+1:], "?*+"), Type: t,
 			Optional: mark == '?' || mark == '*', Rest: mark == '*' || mark == '+', AtLeastOne: mark == '+',
-		}
-		s.params = append(s.params, p)
-		if s.most++; p.Rest {
-			s.most = -1
-		}
-		if !p.Optional {
-			s.fewest++
-		}
+		})
 	}
 	return s, nil
 }

@@ -84,19 +84,16 @@ func (c *Context) moduleName(*fn.Call) (value.Value, error) {
 }
 
 func (c *Context) explain(call *fn.Call) (value.Value, error) {
-	if c.search.explain == nil {
-		return value.Undef, nil
-	}
-	message, err := call.Block.Call()
-	if err == nil {
-		c.search.explain.Note(message.String())
-	}
-	return value.Undef, err
+	return value.Undef, c.Explain(func() (string, error) {
+		message, err := call.Block.Call()
+		if err != nil {
+			return "", err
+		}
+		return message.String(), nil
+	})
 }
 
-func (c *Context) interpolate(call *fn.Call) (value.Value, error) {
-	return c.search.interpolate(call.Args[0], true)
-}
+func (c *Context) interpolate(call *fn.Call) (value.Value, error) { return c.Interpolate(call.Args[0]) }
 
 func (c *Context) store(call *fn.Call) (value.Value, error) {
 	c.cache.Set(call.Args[0], call.Args[1])
@@ -138,10 +135,38 @@ func (c *Context) entries(call *fn.Call) (value.Value, error) {
 }
 
 func (c *Context) fileData(call *fn.Call) (value.Value, error) {
-	return c.search.functionFiles.load(call.String(0), "", func(source *diag.Source) (value.Value, error) {
+	return c.FileData(call.String(0), func(text string) (value.Value, error) {
 		if call.Block == nil {
-			return value.String(source.Text), nil
+			return value.String(text), nil
 		}
-		return call.Block.Call(value.String(source.Text))
+		return call.Block.Call(value.String(text))
 	})
+}
+
+// Module returns the module whose hierarchy is being searched, or "".
+func (c *Context) Module() string { return c.module }
+
+// Cache returns the entries that the backend keeps for this compile and location. The caller may change them.
+func (c *Context) Cache() *value.Hash { return c.cache }
+
+// Interpolate fills in each %{...} of a value.
+func (c *Context) Interpolate(v value.Value) (value.Value, error) {
+	return c.search.interpolate(v, true)
+}
+
+// Explain adds a note to an explanation. It asks for the message only if one is being made.
+func (c *Context) Explain(message func() (string, error)) error {
+	if c.search.explain == nil {
+		return nil
+	}
+	text, err := message()
+	if err == nil {
+		c.search.explain.Note(text)
+	}
+	return err
+}
+
+// FileData returns what parse has made of a file, and calls it again only once the file has changed.
+func (c *Context) FileData(path string, parse func(text string) (value.Value, error)) (value.Value, error) {
+	return c.search.functionFiles.load(path, "", func(source *diag.Source) (value.Value, error) { return parse(source.Text) })
 }

@@ -119,22 +119,22 @@ func TestATypeGivesRubyItsMembers(t *testing.T) {
 
 func TestASchemaThatDependsOnMoreThanItsCodeIsNotCached(t *testing.T) {
 	for code, cached := range map[string]bool{
-		`File.join(__dir__, 'x') && JSON.parse('[]')`: true,
-		`YAML.load_file('DIR/modules/m/lib/names.yaml')`: false,
-		`File.exist?('DIR/marker')`: false,
-		`Dir.glob('DIR/*')`: false,
-		`ENV['MORE']`: false,
-		`Facter.value(:kernel)`: false,
-		`Puppet[:certname]`: false,
-		`system('true')`: false,
-		`require 'puppet_x/reader'`: false,
+		`File.join(__dir__, 'x') && JSON.parse('[]')`:         true,
+		`YAML.load_file('DIR/modules/m/lib/names.yaml')`:      false,
+		`File.exist?('DIR/marker')`:                           false,
+		`Dir.glob('DIR/*')`:                                   false,
+		`ENV['MORE']`:                                         false,
+		`Facter.value(:kernel)`:                               false,
+		`Puppet[:certname]`:                                   false,
+		`system('true')`:                                      false,
+		`require 'puppet_x/reader'`:                           false,
 		`begin; require 'no_such_gem'; rescue LoadError; end`: false,
 	} {
 		t.Run(code, func(t *testing.T) {
 			n := newNode(t, map[string]string{
-				"names.yaml": "[]",
-				"puppet_x/reader.rb": "NAMES = File.read('DIR/modules/m/lib/names.yaml')",
-				"puppet/type/knob.rb": "Puppet::Type.newtype(:knob) do\n  newparam(:name)\n  " + code + "\nend",
+				"names.yaml":                    "[]",
+				"puppet_x/reader.rb":            "NAMES = File.read('DIR/modules/m/lib/names.yaml')",
+				"puppet/type/knob.rb":           "Puppet::Type.newtype(:knob) do\n  newparam(:name)\n  " + code + "\nend",
 				"puppet/provider/knob/plain.rb": "Puppet::Type.type(:knob).provide(:plain) { confine true: File.exist?('/') }",
 			})
 			if err := n.compile("ruby", `knob { 'x': }`); err != nil {
@@ -151,8 +151,8 @@ func TestVendoredModulesGivePluginsAndNoClasses(t *testing.T) {
 	n := newNode(t, map[string]string{
 		"vendor/v/lib/puppet/type/flag.rb": "Puppet::Type.newtype(:flag) { newparam(:name) }",
 		"vendor/v/lib/puppet/type/host.rb": "raise 'the native type comes first'",
-		"vendor/v/lib/facter/v.rb": "Facter.add(:vendored) { setcode { 'fact' } }",
-		"vendor/v/manifests/init.pp": "class v { }",
+		"vendor/v/lib/facter/v.rb":         "Facter.add(:vendored) { setcode { 'fact' } }",
+		"vendor/v/manifests/init.pp":       "class v { }",
 	})
 	n.flags["vendormoduledir"] = n.lib("vendor")
 	want(t, n.apply(`flag { 'x': } host { 'h': ip => '192.0.2.1', target => 'DIR/hosts' } notice($facts['vendored'], defined('v'))`),

@@ -46,9 +46,6 @@ func (r *Runtime) TemplateSyntax(p Plugin, text string) (line int, complaint str
 	return asList(result).number(0), asList(result).text(1), err
 }
 
-// InCall reports whether a plugin in the child is waiting for an answer.
-func (r *Runtime) InCall() bool { return len(r.frames) > 0 }
-
 // Rendering reports whether a template is being rendered. Any that it calls for
 // must be rendered here too, to see the changes that it has made to values.
 func (r *Runtime) Rendering() bool { return r.templates > 0 }

@@ -61,6 +61,8 @@ func builtins() Library {
 		{Class: ObjectClass, Open: true, Inheritable: true, Absent: []string{"JRUBY_VERSION", "Java", "Win32"}, Constants: map[string]Constant{
 			"RUBY_VERSION": frozenText("3.1.2"),
 			"RUBY_ENGINE":  frozenText("ruby"),
+			"Fixnum":       func(*VM) Object { return IntegerClass },
+			"Bignum":       func(*VM) Object { return IntegerClass },
 		}},
 		{Class: KernelModule, Methods: objectMethods(), Functions: kernelFunctions()},
 		{Class: ModuleClass, Methods: moduleMethods(), ClassMethods: Methods{"new": newAnonymousModule}},

@@ -26,6 +26,8 @@ type members struct {
 	constants map[string]Object
 	// variables are the class's own @names, and shared its @@names.
 	variables, shared variables
+	// hashing is set once the class has a method hash, which a key is made with.
+	hashing *VM
 }
 
 // BuiltinClass declares a class that a Library defines. The name is the full one, as in "Digest::MD5".

@@ -77,6 +77,15 @@ func (vm *VM) lexicalConstant(from *nesting, name string) Object {
 	return vm.scopedConstant(ObjectClass, name)
 }
 
+// TopConstant returns a constant of the top level, and declines if there is none.
+func (vm *VM) TopConstant(name string) Object {
+	v := vm.scopedConstant(ObjectClass, name)
+	if v == nil {
+		Decline("the constant %s", name)
+	}
+	return v
+}
+
 // knownAbsent reports whether real Ruby would not find a constant either. A
 // module that code defined may have more there, from files that only Ruby has loaded.
 func (vm *VM) knownAbsent(class *Class, name string) bool {
@@ -89,7 +98,10 @@ func (vm *VM) setConstant(class *Class, name string, v Object) {
 	if held != nil && held.constants[name] != nil {
 		panic(&Declined{Reason: "another value for the constant " + name, Everything: true})
 	}
-	vm.membersToChange(class).setConstant(name, v)
+	if !vm.isOpen(class) {
+		declineChangeTo(class)
+	}
+	vm.membersOf(class).setConstant(name, v)
 	vm.store(v)
 	named, isClass := v.(*Class)
 	if isClass && named.name == "" && class.name != "" {

@@ -16,6 +16,7 @@
 //	key.go         which objects are the same key of a hash
 //	load.go        running and requiring files
 //	send.go        finding and calling a method
+//	define.go      adding a method, to a class of the code's own or to one that is built in
 //	constant.go    finding and setting a constant
 //	eval*.go       the evaluator
 //	methods_*.go  the methods that need the evaluator's insides

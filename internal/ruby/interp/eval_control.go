@@ -189,7 +189,9 @@ func (f *frame) protected(n *syntax.Begin) (Object, error) {
 
 func (f *frame) rescuing(n *syntax.Begin) (Object, error) {
 	for {
+		f.vm.rescues += len(n.Rescues)
 		result, err := f.eval(n.Body)
+		f.vm.rescues -= len(n.Rescues)
 		if err == nil && n.Else != nil {
 			return f.eval(n.Else)
 		}

@@ -17,6 +17,9 @@ type Key struct {
 	text string
 }
 
+// String returns text that only equal keys share. It holds the object's content, so it must not be shown.
+func (k Key) String() string { return string(rune(k.kind)) + k.text }
+
 type keyKind uint8
 
 // The zero kind is that of no object.
@@ -63,7 +66,9 @@ func keyAt(v Object, depth int) Key {
 	case NilValue, Bool:
 		return Key{constantKey, v.Class().name}
 	case *Class:
-		return Key{constantKey, fmt.Sprintf("%p", v)}
+		return identityKey(v)
+	case *Instance:
+		return v.key()
 	case *Array:
 		return Key{arrayKey, joinKeys(depth, v.Items()...)}
 	case *Range:
@@ -78,10 +83,47 @@ func keyAt(v Object, depth int) Key {
 	case *Regexp:
 		return Key{libraryKey, "Regexp " + v.Inspect()}
 	case Keyed:
-		return Key{libraryKey, v.(Object).Class().name + " " + v.HashKey()}
+		return Key{libraryKey, describe(v.(Object)) + " " + v.HashKey()}
 	}
 	Decline("%s as a key", describe(v))
 	return Key{}
+}
+
+func identityKey(v Object) Key { return Key{constantKey, fmt.Sprintf("%p", v)} }
+
+// instanceKeys holds, by its hash, one object for each key that has been made of objects with a hash of their own.
+type instanceKeys map[Key][]*Instance
+
+// key is the identity of the first object that was eql? to this one.
+func (o *Instance) key() Key {
+	vm := dispatchClass(o).hashingVM()
+	if vm == nil {
+		return identityKey(o)
+	}
+	known, hash := StateOf[instanceKeys](vm), KeyOf(vm.mustSend(o, "hash"))
+	for _, earlier := range (*known)[hash] {
+		if KeyOf(vm.mustSend(earlier, "hash")) != hash {
+			Decline("a key that has changed")
+		}
+		if earlier == o || Truthy(vm.mustSend(o, "eql?", earlier)) {
+			return identityKey(earlier)
+		}
+	}
+	if *known == nil {
+		*known = instanceKeys{}
+	}
+	(*known)[hash] = append((*known)[hash], o)
+	return identityKey(o)
+}
+
+// hashingVM returns the VM in which code has given a class's instances a method hash, or nil.
+func (c *Class) hashingVM() *VM {
+	for _, class := range c.ancestors() {
+		if class.own != nil && class.own.hashing != nil {
+			return class.own.hashing
+		}
+	}
+	return nil
 }
 
 // floatKeyOf declines for the two floats that Ruby tells apart in some hashes and not in others.

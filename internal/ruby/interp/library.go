@@ -81,6 +81,7 @@ func NewWorld(libraries ...Library) *World {
 			named[definition.Class.name] = definition.Class
 		}
 	}
+	delete(named, "")
 	for name, class := range named {
 		owner := ObjectClass
 		at := strings.LastIndex(name, "::")
@@ -129,7 +130,7 @@ func merged[Table ~map[string]V, V Native | Constant](into, more Table) Table {
 
 // Classes lists the built-in classes and modules, by name.
 func (w *World) Classes() []*Class {
-	all := slices.DeleteFunc(slices.Collect(maps.Keys(w.classes)), func(c *Class) bool { return c.attached != nil })
+	all := slices.DeleteFunc(slices.Collect(maps.Keys(w.classes)), func(c *Class) bool { return c.name == "" })
 	slices.SortFunc(all, func(a, b *Class) int { return strings.Compare(a.name, b.name) })
 	return all
 }

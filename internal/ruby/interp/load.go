@@ -47,20 +47,16 @@ func (vm *VM) Load(path string) (bool, error) {
 	outcome := loadDeclined
 	defer func() { vm.loaded[path] = outcome }()
 
-	wasLoading := vm.loading
-	vm.loading = true
-	_, err = vm.Run(program, nil)
-	vm.loading = wasLoading
-	if !wasLoading {
-		markKept(vm.lasting)
-		vm.lasting = nil
-	}
+	_, err = vm.Setup(func() (Object, error) { return vm.Run(program, nil) })
 	outcome = loadDone
 	if err != nil {
 		outcome = notLoaded
 	}
 	return true, err
 }
+
+// HasLoaded reports whether Load has run a file.
+func (vm *VM) HasLoaded(path string) bool { return vm.loaded[path] != notLoaded }
 
 // Unreadable returns the decline for a file that could not be read or parsed.
 func Unreadable(err error) *Declined {

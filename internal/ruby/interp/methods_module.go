@@ -19,6 +19,7 @@ func moduleMethods() Methods {
 		"include": func(c *Call) (Object, error) {
 			return c.Self, c.include(SelfAs[*Class](c), c.Rest(0), "included", c.Self)
 		},
+		"prepend":     modulePrepend,
 		"class_eval":  classEval,
 		"module_eval": classEval,
 
@@ -126,7 +127,7 @@ func descent(lower, upper *Class, orEqual bool) Object {
 // include adds modules to a class, and tells each through its hook.
 func (vm *VM) include(class *Class, modules []Object, hook string, base Object) error {
 	if class.own == nil {
-		panic(&Declined{Reason: "a change to " + describe(base), Everything: true})
+		declineChangeTo(class)
 	}
 	for _, v := range slices.Backward(modules) {
 		module, isClass := v.(*Class)
@@ -146,6 +147,21 @@ func (vm *VM) include(class *Class, modules []Object, hook string, base Object) 
 		}
 	}
 	return nil
+}
+
+// modulePrepend serves only a built-in class that is here for its constants, so that no instance could show the change.
+func modulePrepend(c *Call) (Object, error) {
+	class := SelfAs[*Class](c)
+	if class.own != nil {
+		c.Unknown()
+	}
+	held := c.world.classes[class]
+	if class.module || held == nil || held.methods != nil || held.functions != nil || c.inheritable(class) || class.super != ObjectClass {
+		declineChangeTo(class)
+	}
+	ArgAs[*Class](c, 0)
+	c.patches++
+	return class, nil
 }
 
 // visibilityHere returns what private and its kin have set, if the call stands in the body of its receiver.

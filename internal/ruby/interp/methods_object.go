@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"hash/fnv"
 	"slices"
 	"strings"
 )
@@ -14,7 +15,7 @@ func objectMethods() Methods {
 	isA := func(c *Call) (Object, error) { return Bool(IsA(c.Self, ArgAs[*Class](c, 0))), nil }
 	then := func(c *Call) (Object, error) { return c.Yield(c.Self) }
 	return Methods{
-		"class":        func(c *Call) (Object, error) { return c.Self.Class(), nil },
+		"class":        objectClass,
 		"is_a?":        isA,
 		"kind_of?":     isA,
 		"instance_of?": func(c *Call) (Object, error) { return Bool(c.Self.Class() == ArgAs[*Class](c, 0)), nil },
@@ -27,6 +28,7 @@ func objectMethods() Methods {
 		"eql?":         objectEqual,
 		"===":          objectCaseEqual,
 		"<=>":          objectCompare,
+		"hash":         objectHash,
 		"equal?":       objectIdentical,
 		"itself":       returnSelf,
 		"then":         then,
@@ -74,6 +76,15 @@ func (c *Call) NeedBlock() *Proc {
 	return c.block
 }
 
+// objectClass declines for a built-in class without a name, which stands for one or more of Ruby's.
+func objectClass(c *Call) (Object, error) {
+	class := c.Self.Class()
+	if class.name == "" && class.own == nil {
+		c.Unknown()
+	}
+	return class, nil
+}
+
 // requirePlain declines unless Ruby's generic comparisons hold for the receiver. A library's class may have its own.
 func requirePlain(c *Call) {
 	switch c.Self.(type) {
@@ -113,6 +124,18 @@ func objectIdentical(c *Call) (Object, error) {
 		c.Unknown()
 	}
 	return Bool(c.Self == other), nil
+}
+
+// objectHash may give any number that equal keys share, since Ruby's own differ in each process.
+func objectHash(c *Call) (Object, error) {
+	key := identityKey(c.Self)
+	_, isPlain := c.Self.(*Instance)
+	if !isPlain {
+		key = KeyOf(c.Self)
+	}
+	sum := fnv.New64a()
+	sum.Write([]byte(key.String()))
+	return Int(int64(sum.Sum64()) >> 2), nil
 }
 
 func objectMatch(c *Call) (Object, error) {

@@ -78,12 +78,25 @@ func (vm *VM) missing(receiver Object, name string, given arguments, privately b
 			return vm.callNative(held.missing, receiver, name, given)
 		}
 	}
-	// Code counts on rescuing this for nil. Any other class may have gained the method from a plugin in real Ruby.
 	if IsNil(receiver) && !privately && vm.lacks(NilClass, name) {
+		return nil, vm.Raise(NoMethodError, "undefined method `"+name+"' for nil:NilClass")
+	}
+	// Code tells a collection from a scalar by rescuing this. A name that no built-in class has may come from a plugin in real Ruby.
+	if isCore(receiver) && !privately && vm.lacks(dispatchClass(receiver), name) && vm.isBuiltInName(name) {
 		return nil, vm.RaiseUnworded(NoMethodError)
 	}
 	Decline("the method %s of %s", name, describe(receiver))
 	return nil, nil
+}
+
+// isBuiltInName reports whether the instances of any built-in class have a method.
+func (vm *VM) isBuiltInName(name string) bool {
+	for class, held := range vm.world.classes {
+		if class.attached == nil && held.methods[name] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (vm *VM) invoke(m *Method, receiver Object, given arguments) (Object, error) {
@@ -175,96 +188,4 @@ func (vm *VM) lacks(class *Class, name string) bool {
 		held := vm.world.classes[ancestor]
 		return held == nil || held.rubyMethods == "" || strings.Contains(held.rubyMethods, " "+name+" ")
 	})
-}
-
-// Define gives a class a public method that is written in Go.
-func (vm *VM) Define(class *Class, name string, native Native) {
-	vm.addMethod(class, name, &Method{name: name, owner: class, native: native})
-}
-
-// HasMethod reports whether Ruby code has given a class's instances a method.
-func (vm *VM) HasMethod(class *Class, name string) bool {
-	m := vm.findMethod(class, name)
-	return m != nil && m.native == nil
-}
-
-// MethodParams returns the parameters of a method for which HasMethod holds.
-func (vm *VM) MethodParams(class *Class, name string) *syntax.Params {
-	m := vm.findMethod(class, name)
-	if m.block != nil {
-		return &m.block.routine.Params
-	}
-	return &m.routine.Params
-}
-
-// hooks are the methods that Ruby calls of its own accord, and that this interpreter would not.
-var hooks = []string{
-	"method_missing", "respond_to_missing?", "respond_to?", "const_missing", "inherited", "method_added", "singleton_method_added",
-	"append_features", "extend_object", "prepended", "initialize_copy", "initialize_dup", "initialize_clone",
-	"coerce", "to_str", "to_ary", "to_int", "to_hash", "!",
-}
-
-func (vm *VM) addMethod(class *Class, name string, m *Method) {
-	if m.native == nil && slices.Contains(hooks, name) {
-		Decline("a method %s of its own", name)
-	}
-	if class == ObjectClass && m.visibility != private {
-		panic(&Declined{Reason: "a change to Object", Everything: true})
-	}
-	held := vm.membersToChange(class)
-	if held.methods == nil {
-		held.methods = map[string]*Method{}
-	}
-	held.methods[name] = m
-	delete(vm.methods, name)
-	if m.block != nil {
-		vm.Keep(m.block)
-	}
-	vm.noteChangeTo(class)
-}
-
-// noteChangeTo counts a change to a class as kept state, unless the class belongs to an object of this call.
-func (vm *VM) noteChangeTo(class *Class) {
-	owner, isSingleton := class.attached.(Mutable)
-	if isSingleton {
-		vm.Modify(owner)
-		return
-	}
-	vm.KeepState()
-}
-
-var noMembers members
-
-// membersIfAny returns what code has given a class. The result must not be changed.
-func (vm *VM) membersIfAny(class *Class) *members {
-	if class.own != nil {
-		return class.own
-	}
-	held := vm.opened[class]
-	if held == nil {
-		return &noMembers
-	}
-	return held
-}
-
-func (vm *VM) membersOf(class *Class) *members {
-	if class.own != nil {
-		return class.own
-	}
-	if vm.opened[class] == nil {
-		vm.opened[class] = &members{}
-	}
-	return vm.opened[class]
-}
-
-// membersToChange declines for a built-in class, whose methods the interpreter relies on.
-func (vm *VM) membersToChange(class *Class) *members {
-	if class.own == nil && (vm.world.classes[class] == nil || !vm.world.classes[class].open) {
-		changed := Object(class)
-		if class.attached != nil {
-			changed = class.attached
-		}
-		panic(&Declined{Reason: "a change to " + describe(changed), Everything: true})
-	}
-	return vm.membersOf(class)
 }

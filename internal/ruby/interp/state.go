@@ -24,6 +24,21 @@ func (vm *VM) Keep(v Object) {
 	markKept([]Object{v})
 }
 
+// Setup runs code as the loading of a file is run: what it changes is not
+// counted, and its result is kept. Real Ruby must be able to repeat it by itself.
+func (vm *VM) Setup(run func() (Object, error)) (Object, error) {
+	wasLoading := vm.loading
+	vm.loading = true
+	result, err := run()
+	vm.Keep(result)
+	vm.loading = wasLoading
+	if !wasLoading {
+		markKept(vm.lasting)
+		vm.lasting = nil
+	}
+	return result, err
+}
+
 // store is called when a class is given a constant, a variable or a method.
 func (vm *VM) store(v Object) {
 	vm.KeepState()

@@ -39,7 +39,7 @@ type VM struct {
 	states  map[reflect.Type]any
 	imports imports
 	// stateChanges counts the changes to what outlives a call.
-	stateChanges int
+	stateChanges, patches int
 	// lasting holds what the files being loaded have stored for good.
 	lasting []Object
 	// status is $?.
@@ -59,6 +59,8 @@ type place struct {
 	natives, attempts int
 	// loading is set while a file's own statements run.
 	loading bool
+	// rescues counts the bodies with a rescue clause that are running.
+	rescues int
 	// rescued is $!.
 	rescued *Exception
 	// catching lists the tags that a throw may name.
@@ -75,6 +77,20 @@ func New(ctx context.Context, world *World, host Host) *VM {
 		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
 	}
 }
+
+// Host returns the Host that the VM was made with.
+func (vm *VM) Host() Host { return vm.host }
+
+// File returns the name of the source that is being evaluated, or "".
+func (vm *VM) File() string {
+	if vm.frame == nil {
+		return ""
+	}
+	return vm.frame.program.Source.Name
+}
+
+// IsRescuing reports whether any code of the present attempt has a rescue clause in force.
+func (vm *VM) IsRescuing() bool { return vm.rescues > 0 }
 
 // Context returns the context that ends what the VM waits for.
 func (vm *VM) Context() context.Context { return vm.ctx }
@@ -99,7 +115,7 @@ func (vm *VM) Attempt(run func() error) (err error) {
 	}
 	defer vm.imports.begin(vm.attempts > 0)()
 	vm.attempts++
-	vm.loading = false
+	vm.frame, vm.loading, vm.rescues, vm.rescued, vm.catching = nil, false, 0, nil, nil
 	defer func() {
 		switch ended := recover().(type) {
 		case nil:

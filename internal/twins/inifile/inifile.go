@@ -10,7 +10,6 @@
 //	document.go      a file's sections and settings
 //	index.go         finding a setting in a long section
 //	edit.go          edits, each checked by reading its result back
-//	functions.go     the module's functions
 package inifile
 
 import (

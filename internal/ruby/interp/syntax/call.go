@@ -94,7 +94,8 @@ func (p *parser) atCommandArgument() bool {
 	p.skipSpaces()
 	c, next := p.peek(), p.ahead(1)
 	if p.pos == start {
-		return c == '"' || c == '\'' || c == '@' || c == '$'
+		// A word can touch the name only if that ends in a question mark or the like.
+		return c == '"' || c == '\'' || c == '@' || c == '$' || isWordPart(c) && !endsValue(p.peekWord())
 	}
 	switch c {
 	case '(', '[', '`', '~':

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // chain reads a primary, and the calls, indexes and constants that follow it.
 func (p *parser) chain() Node {
@@ -231,7 +234,7 @@ func (p *parser) keyword(word string) Node {
 	case "self":
 		return &Self{}
 	case "__FILE__":
-		return &String{Text: p.program.Source.Name}
+		return &String{Text: cmp.Or(p.program.Source.Name, "(erb)")}
 	case "__LINE__":
 		return &Integer{Value: int64(p.program.Line(p.at()))}
 	case "__ENCODING__", "redo":

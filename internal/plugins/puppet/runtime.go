@@ -1,0 +1,186 @@
+package puppet
+
+import (
+	"context"
+	"errors"
+
+	"bunraku/internal/diag"
+	"bunraku/internal/resource"
+	"bunraku/internal/ruby"
+	"bunraku/internal/ruby/interp"
+	"bunraku/internal/settings"
+	"bunraku/internal/value"
+)
+
+// Config is what a Runtime works with.
+type Config struct {
+	Settings    *settings.Settings
+	Environment *settings.Environment
+	Files       *Files
+	Log         diag.Logger
+	// Setting returns a setting as plugins read it, or undef.
+	Setting func(name string) (value.Value, error)
+	// Facts returns the node's facts, or nil if there are none.
+	Facts func() resource.Facts
+}
+
+// Runtime is the Ruby of one compile. It is not safe for concurrent use.
+type Runtime struct {
+	config Config
+	vm     *interp.VM
+	// scope is that of the innermost call from Puppet code, or nil.
+	scope     ruby.Scope
+	rendering *rendering
+
+	// definitions holds what create_function has made, and created the last of those in each file.
+	definitions map[*interp.Class]*definition
+	created     map[string]*definition
+	functions   map[string]*function
+	legacy      map[string]*legacyFunction
+	// plain holds large arguments that the older API takes as they are.
+	plain  map[*value.Hash]bool
+	caches map[*value.Hash]*backendCache
+	// cacheWrites lists those of the calls in progress.
+	cacheWrites []cacheWrite
+	warned      map[[2]interp.Key]bool
+	requirements
+}
+
+// New returns a Runtime for functions and templates.
+func New(ctx context.Context, config Config) *Runtime { return NewIn(ctx, compileWorld(), config) }
+
+// NewIn returns a Runtime in another World, which has at least Libraries.
+func NewIn(ctx context.Context, world *interp.World, config Config) *Runtime {
+	r := &Runtime{
+		config:      config,
+		definitions: map[*interp.Class]*definition{},
+		created:     map[string]*definition{},
+		functions:   map[string]*function{},
+		legacy:      map[string]*legacyFunction{},
+		plain:       map[*value.Hash]bool{},
+		caches:      map[*value.Hash]*backendCache{},
+		warned:      map[[2]interp.Key]bool{},
+	}
+	r.vm = interp.New(ctx, world, host{r})
+	return r
+}
+
+// VM returns the interpreter.
+func (r *Runtime) VM() *interp.VM { return r.vm }
+
+// runtimeOf returns the Runtime that a method of the API is called in.
+func runtimeOf(c *interp.Call) *Runtime { return c.Host().(host).Runtime }
+
+// attempt runs Ruby code for a call from Puppet code. An error is an *interp.Declined, or final.
+func (r *Runtime) attempt(scope ruby.Scope, run func() error) error {
+	outerScope, outerRendering := r.scope, r.rendering
+	r.scope, r.rendering = scope, nil
+	writes := len(r.cacheWrites)
+	err := r.vm.Attempt(func() error { return r.leaving(run()) })
+	_, declined := err.(*interp.Declined) //nolint:errorlint // Only this attempt's own decline counts.
+	if declined {
+		r.undoCacheWrites(writes)
+	}
+	r.cacheWrites = r.cacheWrites[:writes]
+	r.scope, r.rendering = outerScope, outerRendering
+	return err
+}
+
+// Raised is an exception that Ruby code did not rescue.
+type Raised struct {
+	Message string
+	Pos     diag.Pos
+	// Cause is the error of Puppet's that it stands for, if any.
+	Cause error
+}
+
+func (e *Raised) Unwrap() error { return e.Cause }
+
+func (e *Raised) Error() string { return e.Message }
+
+// leaving returns the error that Puppet code gets for one in Ruby.
+func (r *Runtime) leaving(err error) error {
+	exception := interp.Rescue(err, interp.ExceptionClass)
+	switch {
+	case exception == nil:
+		return passedOn(err)
+	case exception.Origin != nil:
+		return passedOn(exception.Origin)
+	case r.config.Settings.Bool("trace"):
+		interp.Decline("an error whose backtrace the setting trace asks for")
+	case !interp.IsA(exception, interp.StandardError):
+		interp.Decline("the error %s", exception.Error())
+	}
+	return &Raised{Message: r.vm.Message(exception), Pos: exception.Pos}
+}
+
+// passedOn returns an error of Puppet's as it was before it entered Ruby.
+func passedOn(err error) error {
+	jump, isJump := errors.AsType[*ruby.Jump](err)
+	if isJump {
+		return jump.Err
+	}
+	return err
+}
+
+// entering returns what Ruby code gets for an outcome in Puppet's.
+func (r *Runtime) entering(result value.Value, err error) (interp.Object, error) {
+	if err == nil {
+		return r.vm.Import(result), nil
+	}
+	class := preformattedError
+	jump, isJump := errors.AsType[*ruby.Jump](err)
+	if isJump && !jump.Break {
+		return nil, err
+	}
+	if isJump {
+		class = interp.StopIteration
+	}
+	raised := r.vm.Raise(class, err.Error())
+	raised.Origin = err
+	return nil, raised
+}
+
+// callingScope declines outside a call, as in a fact.
+func (r *Runtime) callingScope() ruby.Scope {
+	if r.scope == nil {
+		interp.Decline("a scope where there is none")
+	}
+	return r.scope
+}
+
+// lambda is a block of Puppet's, as the Outside of a proc.
+type lambda struct{ ruby.Block }
+
+// proc returns Go's nil for no block.
+func (r *Runtime) proc(block ruby.Block) *interp.Proc {
+	if block == nil {
+		return nil
+	}
+	proc := interp.BlockOf(func(args []interp.Object) (interp.Object, error) {
+		return r.entering(block.Call(r.exportAll(args, r.vm.Export)...))
+	})
+	proc.Outside = lambda{block}
+	return proc
+}
+
+// blockOf returns the block of a call that goes on to Puppet. One in Ruby is
+// declined: were the attempt given up inside it, the call could not be replayed.
+func blockOf(c *interp.Call) ruby.Block {
+	if c.Block() == nil {
+		return nil
+	}
+	outside, ok := c.Block().Outside.(lambda)
+	if !ok {
+		interp.Decline("a block for one of Puppet's functions")
+	}
+	return outside.Block
+}
+
+func (r *Runtime) exportAll(objects []interp.Object, export func(interp.Object) value.Value) []value.Value {
+	values := make([]value.Value, len(objects))
+	for i, object := range objects {
+		values[i] = export(object)
+	}
+	return values
+}
