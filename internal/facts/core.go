@@ -29,7 +29,7 @@ func groups(m *machine) []group {
 		return append(common, darwinGroups()...)
 	}
 	return append(common, osGroup(), memoryGroup(), processorGroup(), dmiGroup(), loadGroup(),
-		virtualGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup())
+		virtualGroup(), cloudGroup(), metadataGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup())
 }
 
 type resolvedGroup struct{ facts, legacy *value.Hash }
@@ -84,6 +84,7 @@ func (c core) without(blocked []string, noLegacy bool) core {
 			"file system": {"mountpoints", "filesystems", "partitions"}, "operating system": {"os"}, "processor": {"processors"},
 			"desktop management interface": {"dmi"}, "load_average": {"load_averages"}, "id": {"identity"}, "fips": {"fips_enabled"},
 			"uptime": {"system_uptime"}, "virtualization": {"virtual", "is_virtual"}, "disk": {"disks"},
+			"EC2": {"ec2_metadata", "ec2_userdata"},
 		}[name]...)
 	}
 	return c

@@ -28,12 +28,13 @@ func fixture(t *testing.T, files map[string]string) *machine {
 		}
 	}
 	return &machine{
-		root:   root,
-		uname:  func() uname { return uname{"Linux", "6.1.0-18-amd64", "x86_64"} },
-		links:  func() []link { return nil },
-		space:  func(string) (total, free, available int64) { return 10 << 30, 5 << 30, 3 << 30 },
-		sysctl: func(string) string { return "" },
-		run:    func(...string) string { return "" },
+		root:          root,
+		uname:         func() uname { return uname{"Linux", "6.1.0-18-amd64", "x86_64"} },
+		links:         func() []link { return nil },
+		space:         func(string) (total, free, available int64) { return 10 << 30, 5 << 30, 3 << 30 },
+		sysctl:        func(string) string { return "" },
+		canonicalName: func(string) string { return "" },
+		run:           func(...string) string { return "" },
 	}
 }
 
@@ -63,6 +64,10 @@ func TestTellsDistributionsApart(t *testing.T) {
 			"osfamily = 'RedHat'; os.release.major = '9'; architecture = 'x86_64'; os.distro.id = 'RedHatEnterprise'; os.distro.codename = 'Plow'"},
 		"Rocky": {"ID=rocky\nID_LIKE=\"rhel centos fedora\"\nNAME=\"Rocky Linux\"", "redhat-release", "Rocky Linux release 8.9 (Green Obsidian)",
 			"osfamily = 'RedHat'; os.release.full = '8.9'"},
+		"OracleLinux": {"ID=ol\nNAME=\"Oracle Linux Server\"\nPRETTY_NAME=\"Oracle Linux Server 9.5\"", "redhat-release", "Red Hat Enterprise Linux release 9.5 (Plow)",
+			"os.distro.id = 'Ol'; os.distro.description = 'Oracle Linux Server 9.5'; os.distro.codename = 'Plow'"},
+		"AzureLinux": {"ID=azurelinux\nNAME=\"Microsoft Azure Linux\"\nVERSION_ID=3.0", "azurelinux-release", "Azure Linux 3.0\nAZURELINUX_BUILD_NUMBER=3.0.20240401",
+			"osfamily = 'RedHat'; os.release = {'full' => '3.0.20240401', 'major' => '3', 'minor' => '0'}"},
 		"CentOS": {"", "redhat-release", "CentOS release 6.10 (Final)", "osfamily = 'RedHat'; os.release.minor = '10'"},
 		"Amazon": {"ID=amzn\nID_LIKE=\"centos rhel fedora\"\nNAME=\"Amazon Linux\"\nVERSION_ID=2", "system-release", "Amazon Linux release 2 (Karoo)",
 			"osfamily = 'RedHat'; os.release = {'full' => '2', 'major' => '2'}; os.distro.id = 'Amazon'"},
@@ -127,4 +132,18 @@ func TestDescribesAMac(t *testing.T) {
 	}
 	expect(t, newSet(newCore(m)), `kernel = 'Darwin'; osfamily = 'Darwin'; os.release.major = '23'; architecture = 'arm64'
 		macosx_productversion_major = '14'; os.macosx.version.patch = '0'; memorysize = '16.00 GiB'; processorcount = 8; is_virtual = false`)
+}
+
+func TestProgramsAndDNSAnswerWhatFilesCannot(t *testing.T) {
+	m := fixture(t, map[string]string{
+		"etc/os-release": "ID=rocky\nID_LIKE=rhel", "proc/cpuinfo": "processor: 0\nmodel name: x",
+		"proc/sys/kernel/hostname": "web", "etc/resolv.conf": "search a.example b.example",
+		"sys/block/sda/device/model": "", "sys/block/sda/sda1/size": "1", "dev/sda1": "",
+	})
+	m.canonicalName = func(host string) string { return host + ".b.example" }
+	m.run = func(args ...string) string {
+		return map[string]string{"uname": "unknown\n", "blkid": "ID_FS_TYPE=ext4\nID_FS_PARTUUID=12-01\n"}[args[0]]
+	}
+	expect(t, newSet(newCore(m)), `processors.isa = 'unknown'; fqdn = 'web.b.example'
+		partitions./dev/sda1.filesystem = 'ext4'; partitions./dev/sda1.partuuid = '12-01'`)
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -104,7 +105,11 @@ func speed(megahertz int64) string {
 // instructionSet is what "uname -p" prints. GNU's prints "unknown", unless the
 // distribution has patched it.
 func instructionSet(m *machine) string {
-	if d := readDistribution(m); d.name == "Ubuntu" || d.family == "RedHat" || d.family == "Suse" {
+	d := readDistribution(m)
+	switch {
+	case d.family == "RedHat": // whose newer releases have dropped the patch
+		return cmp.Or(strings.TrimSpace(m.run("uname", "-p")), m.uname().hardware)
+	case d.name == "Ubuntu" || d.family == "Suse":
 		return m.uname().hardware
 	}
 	return "unknown"

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"context"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ import (
 // programTimeout bounds the few programs that core facts run.
 const programTimeout = 30 * time.Second
 
+const dnsTimeout = 2 * time.Second
+
 // machine is all that core facts read.
 type machine struct {
 	// root is put before every path.
@@ -25,8 +28,11 @@ type machine struct {
 	uid, gid int
 	environ  []string
 	ruby     string
-	uname    func() uname
-	links    func() []link
+	metadata metadataConfig
+	// canonicalName returns what DNS calls a host, or "".
+	canonicalName func(host string) string
+	uname         func() uname
+	links         func() []link
 	// space returns a file system's total, free and available bytes.
 	space func(path string) (total, free, available int64)
 	// sysctl returns a setting of Darwin's kernel as text.
@@ -48,6 +54,12 @@ func thisMachine(ctx context.Context) *machine {
 	return &machine{
 		root: "/", uid: os.Geteuid(), gid: os.Getegid(), environ: os.Environ(),
 		uname: sync.OnceValue(systemUname), links: systemLinks, space: systemSpace, sysctl: systemSysctl,
+		canonicalName: func(host string) string {
+			ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
+			defer cancel()
+			name, _ := net.DefaultResolver.LookupCNAME(ctx, host)
+			return strings.TrimSuffix(name, ".")
+		},
 		run: func(args ...string) string {
 			result, err := host.Run(ctx, host.Command{Args: args, Combine: true, KeepUserEnv: true, Timeout: programTimeout})
 			if err != nil || result.Status != 0 {

@@ -40,7 +40,7 @@ func resolveNetwork(m *machine, facts, legacy fields) {
 			legacy.set(prefix+"_"+l.name, dig(face.Hash, field))
 		}
 	}
-	name, primary := settings.Hostname(m.root), primaryLink(m, links)
+	name, primary := hostName(m), primaryLink(m, links)
 	networking := newFields().text("domain", name.Domain).text("fqdn", name.FQDN()).text("hostname", name.Host).
 		nested("interfaces", interfaces).text("primary", primary)
 	main, _ := dig(interfaces.Hash, primary).(*value.Hash)
@@ -167,4 +167,20 @@ func (all leases) server(m *machine, l link) string {
 		}
 	}
 	return server
+}
+
+// hostName asks DNS only where the files cannot tell: the domain came from
+// resolv.conf, and the host may be in any of several that it searches.
+func hostName(m *machine) settings.HostName {
+	name := settings.Hostname(m.root)
+	searchesSeveral := slices.ContainsFunc(m.table("/etc/resolv.conf", 3), func(row []string) bool { return row[0] == "search" })
+	inHosts := slices.ContainsFunc(m.table("/etc/hosts", 2), func(row []string) bool { return slices.Contains(row[1:], name.Host) })
+	if !searchesSeveral || inHosts || strings.Contains(m.read("/proc/sys/kernel/hostname"), ".") {
+		return name
+	}
+	domain, found := strings.CutPrefix(m.canonicalName(name.Host), name.Host+".")
+	if found {
+		name.Domain = domain
+	}
+	return name
 }

@@ -86,6 +86,9 @@ func osName(full string) string {
 	if strings.HasSuffix(full, "Mariner") {
 		return "Mariner"
 	}
+	if strings.HasSuffix(full, "Azure Linux") {
+		return "AzureLinux"
+	}
 	return words[0]
 }
 
@@ -94,7 +97,7 @@ func familyOf(info map[string]string) string {
 		switch id, _, _ = strings.Cut(id, "-"); id {
 		case "debian", "ubuntu", "linuxmint", "devuan", "raspbian", "elementary":
 			return "Debian"
-		case "rhel", "redhat", "fedora", "centos", "amzn", "ol", "scientific", "cloudlinux", "virtuozzo", "xenenterprise", "photon", "mariner":
+		case "rhel", "redhat", "fedora", "centos", "amzn", "ol", "scientific", "cloudlinux", "virtuozzo", "xenenterprise", "photon", "mariner", "azurelinux":
 			return "RedHat"
 		case "sles", "sled", "suse", "opensuse":
 			return "Suse"
@@ -164,6 +167,13 @@ func (d *distribution) readRedHat(m *machine, info map[string]string) {
 	d.release = d.distroRelease
 	if version := wordAfter(m.read("/etc/oracle-release"), "release "); version != "" {
 		d.release = release(version)
+	}
+	if info["ID"] == "ol" {
+		d.id, d.description = "Ol", info["PRETTY_NAME"]
+	}
+	build := cmp.Or(wordAfter(m.read("/etc/azurelinux-release"), "AZURELINUX_BUILD_NUMBER="), wordAfter(m.read("/etc/mariner-release"), "CBL-Mariner "))
+	if build != "" && strings.Trim(build, "0123456789.") == "" {
+		d.release = release(build)
 	}
 }
 

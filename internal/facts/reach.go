@@ -29,10 +29,10 @@ var definingWords = []string{
 	"eval", "instance_eval", "class_eval", "module_eval", "alias", "alias_method",
 }
 
-// factlessLibraries begin the names of Puppet's and Ruby's own libraries, which define no facts.
-var factlessLibraries = strings.Fields(`facter puppet base64 csv date digest English erb etc fileutils find ipaddr json net
+// factlessLibraries begin the names of well-known libraries, which define no facts.
+var factlessLibraries = strings.Fields(`facter puppet augeas base64 csv date digest English erb etc fileutils find ipaddr json net
 	open3 open-uri openssl ostruct pathname rbconfig resolv rexml securerandom set shellwords socket stringio tempfile time
-	timeout uri win32 yaml zlib`)
+	timeout tmpdir uri win32 yaml zlib`)
 
 type reachPatterns struct{ fixedName, namePrefix, fixedFile *regexp.Regexp }
 

@@ -1,6 +1,6 @@
 // Package facts describes the machine, with the names and values of Facter 4.
 // A fact is resolved when it is first read, from /proc, /sys or a system call
-// where they can answer. No cloud metadata service is asked.
+// where they can answer. A cloud's metadata service is asked only if a setting says so.
 //
 //	set.go        Set, and the precedence of the sources of facts
 //	sources.go    Options, and the folders that facter.conf and modules add
@@ -9,6 +9,7 @@
 //	reach.go      the names that Ruby files cannot define, which spares loading them
 //	spelling.go   finding a fact by the name that it has in a template
 //	core.go       the groups of core facts, and their legacy names
+//	cloud.go      the cloud that the firmware names, and its metadata
 //	machine.go    what core facts read, which tests replace
 //	os.go, network.go, hardware.go, storage.go, virtual.go, software.go, darwin.go
 //	machine_*.go  what Linux and macOS each ask their kernel
@@ -17,11 +18,13 @@ package facts
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
@@ -45,6 +48,8 @@ type Set struct {
 	all     func() *value.Hash
 	// custom is the source that can fail. It is nil for facts that were given.
 	custom *custom
+	// unknown is set once a fact has been read that Unknown refuses.
+	unknown atomic.Pointer[error]
 }
 
 func newSet(sources ...source) *Set {
@@ -90,6 +95,10 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 	}
 	everything := newCore(m)
 	visible := everything.without(places.blocked, !opts.Settings.Bool("include_legacy_facts"))
+	m.metadata = metadataConfig{
+		ctx: ctx, chosen: opts.Settings.IsSet("cloud_metadata"), on: opts.Settings.Bool("cloud_metadata"),
+		url: opts.Settings.String("cloud_metadata_url"), blocked: visible.blocked,
+	}
 	modules := newCustom(opts, places, fixed{given}, everything)
 	set := newSet(fixed{given}, modules, visible)
 	set.custom = modules
@@ -111,7 +120,23 @@ func (s *Set) Fact(name string) (value.Value, bool) {
 			return v, true
 		}
 	}
+	if err := s.Unknown(name); err != nil {
+		s.unknown.CompareAndSwap(nil, &err)
+	}
 	return value.Undef, false
+}
+
+// Unknown returns an error for a fact that the Set lacks, but that the node may well have.
+func (s *Set) Unknown(name string) error {
+	if !isMetadataFact(name) {
+		return nil
+	}
+	reasons, _ := s.Fact(unknownFacts)
+	reason := dig(reasons, name)
+	if reason == nil {
+		return nil
+	}
+	return fmt.Errorf("The fact '%s' is not known: %s", name, reason)
 }
 
 // Now is Fact for the machine as it is at this moment. What Fact gives stays as it was.
@@ -128,6 +153,9 @@ func (s *Set) Now(name string) (value.Value, bool) {
 // Err returns why a fact that has been read could not be resolved. That fact
 // read as undefined, so whatever was made from the Set must not be used.
 func (s *Set) Err() error {
+	if err := s.unknown.Load(); err != nil {
+		return *err
+	}
 	if s.custom == nil {
 		return nil
 	}

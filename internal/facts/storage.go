@@ -79,6 +79,17 @@ func (m *machine) udev(dir string) map[string]string {
 	return m.pairs("/run/udev/data/b"+m.read(dir+"/dev"), "=")
 }
 
+// blkid stands in for udev where that does not run.
+func (m *machine) blkid(device string) map[string]string {
+	names := map[string]string{"ID_FS_PARTUUID": "ID_PART_ENTRY_UUID", "ID_FS_PARTLABEL": "ID_PART_ENTRY_NAME"}
+	found := map[string]string{}
+	for line := range strings.Lines(m.run("blkid", "-o", "udev", device)) {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), "=")
+		found["E:"+cmp.Or(names[name], name)] = text
+	}
+	return found
+}
+
 func diskGroup() group {
 	return group{names: "disks", computed: "blockdevices blockdevice_*", resolve: func(m *machine, facts, legacy fields) {
 		disks := newFields()
@@ -109,6 +120,9 @@ func partitionGroup() group {
 		partitions, mounts := newFields(), m.mounts()
 		add := func(device, dir string) {
 			udev := m.udev(dir)
+			if len(udev) == 0 && m.exists(device) {
+				udev = m.blkid(device)
+			}
 			partition := newFields().text("backing_file", m.read(dir+"/loop/backing_file")).
 				text("filesystem", udev["E:ID_FS_TYPE"]).text("label", udev["E:ID_FS_LABEL"])
 			if i := slices.IndexFunc(mounts, func(each mount) bool { return each.device == device }); i >= 0 {

@@ -39,7 +39,6 @@ func inertSettings() []Definition {
 		{Name: "route_file", Kind: Path, Default: "$confdir/routes.yaml"},
 		{Name: "binder_config", Kind: Path},
 		{Name: "preview_outputdir", Kind: Path, Default: "$vardir/preview"},
-		{Name: "vendormoduledir", Kind: Path},
 		{Name: "yamldir", Kind: Path, Default: "$vardir/yaml"},
 		{Name: "server_datadir", Kind: Path, Default: "$vardir/server_data"},
 		{Name: "devicedir", Kind: Path, Default: "$vardir/devices"},

@@ -138,6 +138,7 @@ func (r *Runtime) factsFor(inFact bool) resource.Facts {
 // localFacts is what the facts of this machine offer beyond resource.Facts.
 type localFacts interface {
 	Now(name string) (value.Value, bool)
+	Unknown(name string) error
 }
 
 // answerFact takes a name, whether a custom fact is asking, and whether the plugin has flushed
@@ -155,6 +156,10 @@ func (r *Runtime) answerFact(args arguments) (value.Value, error) {
 	if found {
 		return v, nil
 	}
+	// All custom facts share their Set, and one must not fail for what another has read.
+	if isLocal && args.flag(1) {
+		return value.Undef, local.Unknown(name)
+	}
 	return value.Undef, resource.FactsErr(facts)
 }
 
@@ -165,6 +170,9 @@ func (r *Runtime) answerAllFacts(inFact bool) (value.Value, error) {
 		return value.NewHash(0), nil
 	}
 	all := listable.All()
+	if inFact {
+		return all, nil
+	}
 	return all, resource.FactsErr(facts)
 }
 

@@ -20,8 +20,7 @@ module Bunraku
                                puppet/parameter/value_collection],
       'puppet/property' => %w[puppet/property/boolean puppet/property/ensure puppet/property/keyvalue
                               puppet/property/list puppet/property/ordered_list],
-      'puppet/type' => %w[puppet/type/file puppet/type/file/owner puppet/type/file/group puppet/type/file/mode
-                          puppet/type/file/selcontext],
+      'puppet/type' => %w[puppet/type/file puppet/type/file/owner puppet/type/file/group puppet/type/file/mode],
       'puppet/type/exec' => %w[puppet/provider/exec/shell],
       'puppet/type/package' => %w[apt dnf dpkg pip pip3 rpm yum].map { |name| "puppet/provider/package/#{name}" },
       'puppet/provider/package' => %w[puppet/provider/package_targetable],

@@ -6,6 +6,11 @@ module Puppet
     include Enumerable
     include Util::Tagging
 
+    # The namespace of an error that types raise.
+    class Catalog
+      class DuplicateResourceError < Puppet::Error; end
+    end
+
     attr_reader :type, :title, :parameters
     attr_accessor :file, :line, :catalog, :exported, :virtual, :sensitive_parameters
 

@@ -87,6 +87,10 @@ module Puppet
         ask('container') == %w[Class main]
       end
 
+      def parent
+        raise Bunraku::Unsupported, 'Puppet::Parser::Scope#parent'
+      end
+
       def find_global_scope
         Scope.top
       end
@@ -179,6 +183,10 @@ module Puppet
         @scope.ask('resources').map { |entry| copy(entry) }
       end
       alias vertices resources
+
+      def remove_resource(*)
+        raise Bunraku::Unsupported, 'a way to remove a resource from a function (Catalog#remove_resource)'
+      end
 
       def classes
         @scope.ask('classes')

@@ -175,6 +175,7 @@ module Puppet
         def self.find_resource_type_or_class(_scope, name)
           Puppet::Resource.type_name(name)
         end
+        singleton_class.alias_method :find_resource_type, :find_resource_type_or_class
       end
     end
 
