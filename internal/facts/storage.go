@@ -79,6 +79,8 @@ func (m *machine) udev(dir string) map[string]string {
 	return m.pairs("/run/udev/data/b"+m.read(dir+"/dev"), "=")
 }
 
+func withSpaces(escaped string) string { return strings.ReplaceAll(escaped, `\x20`, " ") }
+
 // blkid stands in for udev where that does not run.
 func (m *machine) blkid(device string) map[string]string {
 	names := map[string]string{"ID_FS_PARTUUID": "ID_PART_ENTRY_UUID", "ID_FS_PARTLABEL": "ID_PART_ENTRY_NAME"}
@@ -124,11 +126,11 @@ func partitionGroup() group {
 				udev = m.blkid(device)
 			}
 			partition := newFields().text("backing_file", m.read(dir+"/loop/backing_file")).
-				text("filesystem", udev["E:ID_FS_TYPE"]).text("label", udev["E:ID_FS_LABEL"])
+				text("filesystem", udev["E:ID_FS_TYPE"]).text("label", cmp.Or(withSpaces(udev["E:ID_FS_LABEL_ENC"]), udev["E:ID_FS_LABEL"]))
 			if i := slices.IndexFunc(mounts, func(each mount) bool { return each.device == device }); i >= 0 {
 				partition.text("mount", mounts[i].path)
 			}
-			partitions.nested(device, partition.text("partlabel", strings.ReplaceAll(udev["E:ID_PART_ENTRY_NAME"], `\x20`, " ")).
+			partitions.nested(device, partition.text("partlabel", withSpaces(udev["E:ID_PART_ENTRY_NAME"])).
 				text("partuuid", udev["E:ID_PART_ENTRY_UUID"]).size("size", leadingNumber(m.read(dir+"/size"))*sectorSize).text("uuid", udev["E:ID_FS_UUID"]))
 		}
 		for _, name := range m.list("/sys/block") {

@@ -58,3 +58,10 @@ func TestAVardirThatCannotBeCopiedIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheFirstFormatOfTheRecordOpens(t *testing.T) {
+	record, err := readCopies("testdata/from_puppet-1.json")
+	if err != nil || record.Files["cache/secret"].Digest != digest([]byte("kept")) {
+		t.Errorf("got %+v, %v", record, err)
+	}
+}

@@ -90,3 +90,12 @@ func TestAPluginReadsSourcesAsAFileDoes(t *testing.T) {
 	n.write("../files/a b", "text")
 	want(t, n.apply(`notice(m::f('puppet:///modules/m/a b', 'puppet:///modules/m/none', 'DIR/modules/m/files/a b'))`), "[text, , text]")
 }
+
+func TestAFlatFileIsWrittenInPlace(t *testing.T) {
+	n := newNode(t, function(`File.write('DIR/a', 'the old text'); File.link('DIR/a', 'DIR/b')
+    Puppet::Util::FileType.filetype(:flat).new('DIR/a').write('the new')
+    first = File.read('DIR/b')
+    Puppet::FileSystem.overwrite('DIR/a', 'last', 0o600)
+    [first, File.read('DIR/b')]`))
+	want(t, n.apply(`notice(m::f())`), "[the new, last]")
+}

@@ -1,8 +1,13 @@
 package rubytest
 
 import (
+	"context"
+	"os"
 	"strings"
 	"testing"
+
+	"bunraku/internal/apply"
+	"bunraku/internal/diag"
 )
 
 // faults are the ways that a plugin can go wrong. Placed ones have a known line.
@@ -135,4 +140,25 @@ func TestMissingRubyNamesThePlugin(t *testing.T) {
 	n := newNode(t, function(`1`))
 	n.flags["ruby"] = "no-such-ruby"
 	want(t, n.apply(`m::f()`), "the function m::f ("+n.lib("puppet/functions/m/f.rb")+") needs Ruby, because twins are off", "no-such-ruby")
+}
+
+func TestAnInterruptLetsAChangeFinish(t *testing.T) {
+	n := newNode(t, gadget(`Puppet.notice('started'); system('sleep 0.3 && touch DIR/finished')`))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	log := diag.LoggerFunc(func(e diag.Entry) {
+		if e.Message == "started" {
+			interrupt()
+		}
+	})
+	applied, err := apply.Apply(ctx, apply.Request{
+		Settings: n.settings(nil), Output: apply.Output{Log: log, Level: diag.Notice},
+		Code: &diag.Source{Text: `gadget { ['bad', 'later']: state => on }`},
+	})
+	if err != nil || !applied.Aborted {
+		t.Fatalf("got %+v, %v", applied, err)
+	}
+	if _, err := os.Stat(n.dir + "/finished"); err != nil {
+		t.Error(err)
+	}
 }

@@ -78,6 +78,10 @@ func (r *Runtime) call(p Plugin, scope ruby.Scope, operation string, args ...val
 		return nil, fmt.Errorf("calls between Ruby and Puppet code are nested more than %d deep at %s", maxNesting, p)
 	}
 	defer r.record(p, time.Now())
+	if len(r.frames) == 0 && changesTheMachine(operation) {
+		r.changing.Lock()
+		defer r.changing.Unlock()
+	}
 	if r.child == nil {
 		if len(r.frames) > 0 {
 			return nil, fmt.Errorf("Ruby has ended, and cannot run %s", p)
@@ -96,6 +100,10 @@ func (r *Runtime) call(p Plugin, scope ruby.Scope, operation string, args ...val
 		return nil, err
 	}
 	return r.await(c, p)
+}
+
+func changesTheMachine(operation string) bool {
+	return operation == "resources.sync" || operation == "resources.perform" || operation == "types.finish"
 }
 
 // send fails only for a value that cannot travel: a closed pipe shows in the next read.
@@ -198,7 +206,7 @@ func (r *Runtime) receive(c *child, clock *watchdog) (arguments, error) {
 
 func (r *Runtime) lost(c *child, p Plugin, clock watchdog) error {
 	if r.config.Context.Err() != nil {
-		<-c.process.Done()
+		c.process.Stop()
 		return fmt.Errorf("Ruby was stopped while running %s: %w", p, context.Cause(r.config.Context))
 	}
 	if clock.warned {

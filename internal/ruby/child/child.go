@@ -62,28 +62,38 @@ type child struct {
 // start gives the Runtime a child: one of its pool's, or else a new one.
 func (r *Runtime) start(p Plugin) error {
 	r.kept = keptValues{}
-	pool := r.config.Pool
-	if pool == nil {
-		return r.spawn(r.config.Context, p)
-	}
 	if r.config.Context.Err() != nil {
 		return context.Cause(r.config.Context)
 	}
-	r.child = pool.take()
+	pool := r.config.Pool
+	if pool != nil {
+		r.child = pool.take()
+	}
 	isNew := r.child == nil
 	if isNew {
-		if err := r.spawn(context.Background(), p); err != nil {
+		if err := r.spawn(p); err != nil {
 			return err
 		}
 	}
-	r.child.detach = context.AfterFunc(r.config.Context, r.child.process.Stop)
-	if isNew {
-		r.child.awaitWorker(time.Time{}) // a child that has ended is noticed by the call that follows
+	c := r.child
+	c.detach = context.AfterFunc(r.config.Context, func() { r.stop(c) })
+	if isNew && pool != nil {
+		c.awaitWorker(time.Time{}) // a child that has ended is noticed by the call that follows
 	}
 	return nil
 }
 
-func (r *Runtime) spawn(ctx context.Context, p Plugin) error {
+// stop ends a child whose context has ended. A signal waits for a change that is under
+// way, which may be a package manager's. A time limit does not, since that may be what hangs.
+func (r *Runtime) stop(c *child) {
+	if !errors.Is(r.config.Context.Err(), context.DeadlineExceeded) {
+		r.changing.Lock()
+		defer r.changing.Unlock()
+	}
+	c.process.Stop()
+}
+
+func (r *Runtime) spawn(p Plugin) error {
 	var ours, theirs [3]*os.File // requests, replies, output
 	defer closeAll(theirs[:])
 	for i := range ours {
@@ -95,7 +105,7 @@ func (r *Runtime) spawn(ctx context.Context, p Plugin) error {
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
 	ruby := r.config.Settings.String("ruby")
-	process, err := host.Start(ctx, host.Command{
+	process, err := host.Start(context.Background(), host.Command{
 		Args:       []string{ruby, "--disable=gems,did_you_mean", "-W0", "-EUTF-8", "-e", bootstrap},
 		KeepLocale: true, KeepUserEnv: true,
 	}, host.Files{Stdout: theirs[2], Stderr: theirs[2], Extra: theirs[:2]})
@@ -172,6 +182,7 @@ func (c *child) watch() {
 }
 
 func (c *child) close() {
+	defer c.detach()
 	_ = c.requests.Close()
 	select {
 	case <-c.process.Done():

@@ -28,6 +28,7 @@ package child
 import (
 	"context"
 	"io"
+	"sync"
 	"time"
 
 	"bunraku/internal/diag"
@@ -112,6 +113,8 @@ type Runtime struct {
 	facts  resource.Facts
 	custom *customFacts
 	child  *child
+	// changing is held during a call that changes the machine.
+	changing sync.Mutex
 	// frames holds the scope of each call in progress; nil for one that has none.
 	frames []ruby.Scope
 	// templates counts those of the calls that render a template.

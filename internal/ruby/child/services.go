@@ -40,8 +40,10 @@ func (r *Runtime) answerService(p Plugin, operation string, args arguments) (val
 	case "providers":
 		return value.Strings(r.config.Modules.ProviderFiles(args.text(0))), nil
 	case "write":
-		options := host.WriteOptions{NewMode: uint32(args.number(2)), FollowLink: true}
+		options := host.WriteOptions{NewMode: uint32(args.number(2)), FollowLink: true, InPlace: args.flag(3)}
 		return value.Undef, host.WriteFile(args.text(0), []byte(args.text(1)), options)
+	case "restore":
+		return value.Undef, host.RestoreInterrupted(args.text(0))
 	case "backup":
 		if r.config.Backup == nil {
 			return value.Undef, nil

@@ -11,7 +11,9 @@ module Puppet
   { Application: 'application', Etc: 'etc', FileServing: 'file_serving', HTTP: 'http', Network: 'network',
     Parameter: 'parameter', Property: 'property',
     Provider: 'provider', Reports: 'reports', ResourceApi: 'resource_api', SSL: 'ssl', Transaction: 'transaction',
-    SELFileContext: 'type/file/selcontext', Type: 'type' }.each { |constant, file| Bunraku::Library.defer(self, constant, "puppet/#{file}") }
+    SELFileContext: 'type/file/selcontext', Type: 'type' }.each do |constant, file|
+    Bunraku::Library.defer(self, constant, "puppet/#{file}")
+  end
 end
 
 %w[

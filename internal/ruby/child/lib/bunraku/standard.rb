@@ -39,7 +39,9 @@ Bunraku::Standard::AUTOLOADED = {
   StringScanner: 'strscan', TCPSocket: 'socket', Tempfile: 'tempfile', Timeout: 'timeout', UDPSocket: 'socket',
   SocketError: 'socket', UNIXSocket: 'socket', URI: 'uri', YAML: 'yaml', Zlib: 'zlib'
 }.freeze
-Bunraku::Standard::AUTOLOADED.each { |constant, library| Object.autoload(constant, library) unless Object.const_defined?(constant) }
+Bunraku::Standard::AUTOLOADED.each do |constant, library|
+  Object.autoload(constant, library) unless Object.const_defined?(constant)
+end
 Bunraku::Library.defer(Object, :PSON, 'puppet/pson')
 
 # Methods that those libraries add to core classes. Each stands in until the

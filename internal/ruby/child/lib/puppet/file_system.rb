@@ -86,10 +86,30 @@ module Puppet
 
       # The engine writes atomically, but as its own user. A plugin that has
       # changed user to be safe in that user's folder writes in place.
-      def write(path, text, new_mode)
-        return File.binwrite(path, text, perm: new_mode) if Process.euid != Process.uid
+      def write(path, text, new_mode, in_place: false)
+        return overwrite(path, text, new_mode) if Process.euid != Process.uid
 
-        Bunraku::Engine.call('write', File.absolute_path(path), text, new_mode)
+        Bunraku::Engine.call('write', File.absolute_path(path), text, new_mode, in_place)
+      end
+
+      # Truncates last, so that the old content's blocks are still there to go back to when the disk is full.
+      def overwrite(path, text, new_mode)
+        File.open(path, File::RDWR | File::CREAT, new_mode, binmode: true) do |file|
+          old = file.read
+          begin
+            fill(file, text)
+          rescue SystemCallError
+            fill(file, old)
+            raise
+          end
+        end
+      end
+
+      def fill(file, text)
+        written = 0
+        written += file.pwrite(text.byteslice(written..), written) while written < text.bytesize
+        file.truncate(written)
+        file.fsync
       end
     end
   end

@@ -56,11 +56,12 @@ module Puppet
 
       newfiletype(:flat) do
         def read
+          Bunraku::Engine.call('restore', File.absolute_path(@path)) unless Puppet[:noop]
           File.read(@path) if File.exist?(@path)
         end
 
         def write(text)
-          FileSystem.write(@path, text, @default_mode || 0o600)
+          FileSystem.write(@path, text, @default_mode || 0o600, in_place: true)
         end
 
         def remove
