@@ -99,3 +99,11 @@ func TestAFlatFileIsWrittenInPlace(t *testing.T) {
     [first, File.read('DIR/b')]`))
 	want(t, n.apply(`notice(m::f())`), "[the new, last]")
 }
+
+func TestValuesReachRubyAsPuppetHandsThemOver(t *testing.T) {
+	n := newNode(t, function(`[args[0][0].equal?(args[0][1]), args[0][0].equal?(args[0][2]), args[1].class, closure_scope.findresource('Notify[a]')['title']]`))
+	n.write("puppet/parser/functions/old.rb", `Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args.map { |arg| arg.class.name } }`)
+	want(t, n.apply(`notify { 'a': ; 'b': require => Notify['a'] } $list = [1]
+		notice(m::f([$list, $list, [1]], Notify['b']['require']), old(SemVer('1.0.0'), SemVerRange('1.x'), Timestamp(0)))`),
+		"[true, false, Puppet::Resource, a] [String, String, String]")
+}

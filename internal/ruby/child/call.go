@@ -109,7 +109,12 @@ func changesTheMachine(operation string) bool {
 // send fails only for a value that cannot travel: a closed pipe shows in the next read.
 func (r *Runtime) send(c *child, message value.Value) error {
 	count := len(r.kept.values)
+	// A run's values come from a catalog, in which nothing is shared.
+	if r.scopeAt(0) != nil {
+		r.repeats = r.kept.repeatsIn(message)
+	}
 	data, err := r.encode(nil, message, 0)
+	r.repeats = nil
 	if err != nil {
 		r.kept.forgetFrom(count)
 		return err

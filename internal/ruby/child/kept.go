@@ -71,3 +71,39 @@ func (k *keptValues) forgetFrom(count int) {
 	}
 	k.values = k.values[:count]
 }
+
+// repeat is a collection that one message holds more than once. It becomes one
+// object in Ruby, as it is in Puppet, which shows when it is written as YAML.
+type repeat struct {
+	number int
+	sent   bool
+}
+
+// repeatsIn finds those of a message. What Ruby has kept is not looked into.
+func (k *keptValues) repeatsIn(message value.Value) map[address]*repeat {
+	seen, repeats := map[address]bool{}, map[address]*repeat{}
+	var visit func(v value.Value)
+	visit = func(v value.Value) {
+		at := addressOf(v)
+		if at.length == 0 || repeats[at] != nil {
+			return
+		}
+		if seen[at] {
+			repeats[at] = &repeat{number: len(repeats)}
+			return
+		}
+		seen[at] = true
+		if _, isKept := k.numbers[at]; isKept {
+			return
+		}
+		items, _ := v.(value.Array)
+		for _, item := range items {
+			visit(item)
+		}
+		for _, item := range at.hash.All() {
+			visit(item)
+		}
+	}
+	visit(message)
+	return repeats
+}

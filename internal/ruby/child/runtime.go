@@ -122,6 +122,8 @@ type Runtime struct {
 	// handles and raised hold the values and errors that Ruby knows by number.
 	handles []value.Value
 	raised  []error
+	// repeats belongs to the message that is being sent.
+	repeats map[address]*repeat
 	// references counts the handles and own objects that have been sent.
 	references int
 	kept       keptValues

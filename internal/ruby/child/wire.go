@@ -24,7 +24,8 @@ import (
 //	x        an array that starts with a name: regexp, sensitive, binary,
 //	         reference, symbol, handle for a value that stays on this side, or own
 //	         for one that stays in Ruby; to Ruby also keep, with a number and a
-//	         value, and either way kept, with that number
+//	         value, and either way kept, with that number; likewise first and
+//	         again, for what one message holds twice; and resource
 //
 // JSON would lose bytes and keys that are not strings, and takes Ruby as long
 // to load as to start.
@@ -50,11 +51,30 @@ func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
 	case value.String:
 		out = append(counted(out, 's', len(v)), v...)
 	case value.Array, *value.Hash:
-		return r.encodeCollection(out, v, depth)
+		return r.encodeShared(out, v, depth)
 	default:
 		return r.encode(append(out, 'x'), r.extension(v), depth)
 	}
 	return out, nil
+}
+
+// encodeShared writes an array or a hash that the message may hold more than once.
+func (r *Runtime) encodeShared(out []byte, v value.Value, depth int) ([]byte, error) {
+	use := r.repeats[addressOf(v)]
+	switch {
+	case use == nil:
+		return r.encodeCollection(out, v, depth)
+	case use.sent:
+		return r.encode(append(out, 'x'), value.Array{value.String("again"), value.Int(use.number)}, 0)
+	}
+	use.sent = true
+	return r.encodeCollection(numbered(out, "first", use.number), v, depth)
+}
+
+// numbered begins an extension whose name and number a value follows.
+func numbered(out []byte, name string, number int) []byte {
+	out = append(counted(counted(append(out, 'x'), 'a', 3), 's', len(name)), name...)
+	return binary.BigEndian.AppendUint64(append(out, 'i'), uint64(number))
 }
 
 // encodeCollection writes an array or a hash, or only its number if Ruby has kept it.
@@ -73,9 +93,7 @@ func (r *Runtime) encodeCollection(out []byte, v value.Value, depth int) ([]byte
 	if !keep {
 		return out, nil
 	}
-	head := append(counted(counted([]byte{'x'}, 'a', 3), 's', len("keep")), "keep"...)
-	head = binary.BigEndian.AppendUint64(append(head, 'i'), uint64(number))
-	return slices.Insert(out, start, head...), nil
+	return slices.Insert(out, start, numbered(nil, "keep", number)...), nil
 }
 
 func (r *Runtime) encodeItems(out []byte, v value.Value, depth int) (_ []byte, err error) {
@@ -122,6 +140,9 @@ func (r *Runtime) extension(v value.Value) value.Array {
 	case value.Binary:
 		return value.Array{value.String("binary"), value.String(v)}
 	case value.Ref:
+		if v.Passed {
+			return value.Strings([]string{"resource", v.Type, v.Title})
+		}
 		return value.Strings([]string{"reference", v.Type, v.Title, v.String()})
 	case ruby.Symbol:
 		return value.Strings([]string{"symbol", string(v)})
@@ -245,7 +266,10 @@ func (r *Runtime) revive(parts arguments) (value.Value, error) {
 	case "binary":
 		return value.Binary(parts.text(1)), nil
 	case "reference":
-		return value.NewRef(parts.text(1), parts.text(2)), nil
+		// A function that returns a Puppet::Resource marks it, since that prints unlike a type.
+		ref := value.NewRef(parts.text(1), parts.text(2))
+		ref.Passed = parts.at(3) == value.Bool(true)
+		return ref, nil
 	case "handle":
 		if i := parts.number(1); 0 <= i && i < len(r.handles) {
 			return r.handles[i], nil

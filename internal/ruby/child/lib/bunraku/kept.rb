@@ -8,6 +8,7 @@ module Bunraku
     Entry = Struct.new(:number, :snapshot, :answers)
 
     @entries = {}
+    @repeated = {}
     @copies = ObjectSpace::WeakMap.new
 
     class << self
@@ -16,7 +17,16 @@ module Bunraku
         value
       end
 
-      def copy(number)
+      # What one message holds more than once is one object.
+      def first(number, value)
+        @repeated[number] = value
+      end
+
+      def again(number)
+        @repeated.fetch(number)
+      end
+
+      def kept(number)
         entry = @entries.fetch(number)
         Marshal.load(entry.snapshot).tap { |value| @copies[value] = entry } # rubocop:disable Security/MarshalLoad
       end

@@ -85,6 +85,7 @@ module Bunraku
       # What has no counterpart in Puppet's language goes as its text.
       def write_other(out, value, depth)
         return write_extension(out, ['regexp', value.source, value.options & 7], depth) if value.is_a?(Regexp)
+        return write_extension(out, [*value.to_wire, true], depth) if out.lend == :result && value.is_a?(Puppet::Resource)
         return write_extension(out, value.to_wire, depth) if value.respond_to?(:to_wire)
 
         out.lend ? write_own(out, value, depth) : write_text(out, value.to_s)
@@ -102,8 +103,8 @@ module Bunraku
         case kind
         when 'own' then own.fetch(*parts)
         when 'symbol' then parts.first.to_sym
-        when 'keep' then Kept.keep(*parts)
-        when 'kept' then Kept.copy(*parts)
+        when 'keep', 'kept', 'first', 'again' then Kept.public_send(kind, *parts)
+        when 'resource' then Puppet::Resource.new(*parts)
         when 'regexp' then Regexp.new(*parts)
         when 'sensitive' then Puppet::Pops::Types::PSensitiveType::Sensitive.new(*parts)
         when 'binary' then Puppet::Pops::Types::PBinaryType::Binary.new(*parts)

@@ -12,8 +12,9 @@ module Bunraku
       FILE_READS = /\A(?:open|read|binread|readlines|foreach|l?stat|ftype|size|realpath|readlink|[acm]time|popen|\w+\?)\z/.freeze
       # The methods whose answers depend on the machine, by the name of what has them.
       PROBES = {
-        'File' => FILE_READS, 'IO' => FILE_READS, 'FileTest' => //, 'Dir' => //, 'Etc' => //, 'ENV' => //, 'Process' => /id\z|spawn/,
-        'Socket' => /\Aget|list/, 'IPSocket' => /getaddress/, 'Addrinfo' => //, 'TCPSocket' => //, 'UDPSocket' => //
+        'File' => FILE_READS, 'IO' => FILE_READS, 'FileTest' => //, 'Dir' => //, 'Etc' => //, 'ENV' => //,
+        'Process' => /id\z|spawn/, 'Socket' => /\Aget|list/, 'IPSocket' => /getaddress/, 'Addrinfo' => //,
+        'TCPSocket' => //, 'UDPSocket' => //
       }.freeze
       ANYWHERE = %i[` system spawn execute which].freeze
 

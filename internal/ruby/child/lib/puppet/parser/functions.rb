@@ -98,9 +98,15 @@ module Puppet
           case value
           when Regexp then value.inspect
           when Pops::Time::Timespan, Pops::Types::PBinaryType::Binary then value.to_s
-          when Pops::Types::Iterator then raise Error, 'Use of an Iterator is not supported here'
+          when Bunraku::Foreign then foreign_as_text(value)
           else value
           end
+        end
+
+        def foreign_as_text(value)
+          raise Error, 'Use of an Iterator is not supported here' if value.is_a?(Pops::Types::Iterator)
+
+          value.class.name.start_with?('SemanticPuppet::') ? value.to_s : value
         end
       end
     end

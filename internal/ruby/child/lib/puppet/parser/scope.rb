@@ -167,6 +167,13 @@ module Puppet
     class Resource
       # A resource default.
       Param = Struct.new(:name, :value, :source, :file, :line, keyword_init: true)
+
+      # Such a resource has its title among its attributes, whose names are taken as they are.
+      module Reading
+        def [](name)
+          name.to_sym == :title ? title : parameters[name.to_sym]
+        end
+      end
     end
 
     # The catalog being compiled. Its resources are copies, and read-only.
@@ -208,7 +215,7 @@ module Puppet
 
       def copy(entry)
         entry['parameters'].transform_values! { |value| Functions.plain(value) { |other| other } }
-        Puppet::Resource.from_engine(entry).tap { |resource| resource.parameters.freeze }
+        Puppet::Resource.from_engine(entry).extend(Resource::Reading).tap { |resource| resource.parameters.freeze }
       end
     end
 

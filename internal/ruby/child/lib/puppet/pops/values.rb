@@ -207,11 +207,11 @@ module Puppet
         end
 
         def cached_value(key)
-          super&.then { |index| KEPT[index] }
+          super&.then { |entry| kept(key, entry) }
         end
 
         def cached_entries(&block)
-          entries = super(&nil).to_a.map { |key, index| [key, KEPT[index]] }
+          entries = super(&nil).to_a.map { |key, entry| [key, kept(key, entry)] }
           block ? entries.each(&block) && nil : entries.each
         end
 
@@ -230,6 +230,11 @@ module Puppet
         end
 
         private
+
+        # What the backend cached before it came to this process is a list of the one value.
+        def kept(key, entry)
+          entry.is_a?(Array) ? cache(key, entry.first) : KEPT[entry]
+        end
 
         def keep(value)
           KEPT.push(value).size - 1
