@@ -7,6 +7,7 @@
 //	ssh.go       the flags for reaching hosts
 //	screen.go    output that a terminal shows and does not obey
 //	format.go    the flag --format, and JSON
+//	rows.go      the command "query", and its table and CSV
 //	heap.go      the pace of the garbage collector
 //	manual.go    man pages from the command definitions
 package cli

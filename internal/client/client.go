@@ -2,6 +2,7 @@
 //
 //	client.go    requests, their retries and errors, and the choice of server
 //	operator.go  the calls of jobs and deployments
+//	query.go     asking about the fleet
 //	node.go      a node's environment, catalog, facts and report
 //	files.go     puppet: sources
 //	bucket.go    the server's filebucket

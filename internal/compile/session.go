@@ -36,6 +36,8 @@ type Node struct {
 	// Classification and Exported are given by a server.
 	Classification compiler.Classification
 	Exported       compiler.Exported
+	// Query, if set, answers puppetdb_query.
+	Query Query
 	// Produced is given by a server or a job.
 	Produced compiler.Produced
 	// host, if set, resolved the custom facts or is a pool's.
@@ -73,6 +75,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 		Options: eval.Options{
 			Loader:          site.Loader,
 			Libraries:       site.libraries,
+			Fallback:        node.Query.library(),
 			Ruby:            session.plugins,
 			Facts:           node.Facts,
 			Settings:        settingVariables{site, node.Exported != nil},

@@ -276,8 +276,5 @@ func selectAsFrom(v value.Value) value.Value {
 }
 
 func (r *astReader) subquery(v value.Value) (*Query, error) {
-	if err := r.addSubquery(0); err != nil {
-		return nil, err
-	}
-	return r.from(v)
+	return r.within(0, func() (*Query, error) { return r.from(v) })
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -18,8 +19,8 @@ const (
 	MaxDepth = 50
 	// MaxTerms is the most comparisons and columns. A list after "in" counts once.
 	MaxTerms = 10_000
-	// MaxSubqueries is the most subqueries.
-	MaxSubqueries = 200
+	// MaxSubqueries is the most subqueries, and MaxSubqueryDepth how deeply they may nest.
+	MaxSubqueries, MaxSubqueryDepth = 200, 15
 	// MaxColumns is the most columns of a projection, a grouping or an order.
 	MaxColumns = 200
 	// MaxPath is the most steps of a dotted path.
@@ -54,6 +55,16 @@ func (e *Error) Explain(pql string) string {
 	rest := diag.PrintableLine(fmt.Sprintf("%.*s", context, after))
 	return fmt.Sprintf("%s (line %d, column %d)\n  %s%s\n  %s^", e.Message, line, len(left)+1,
 		shown, rest, strings.Repeat(" ", utf8.RuneCountInString(shown)))
+}
+
+// Explained returns an error whose message shows the place, if err is a fault in the PQL of q. Any other is returned as it is.
+func Explained(err error, q value.Value) error {
+	fault, isFault := errors.AsType[*Error](err)
+	pql, isText := q.(value.String)
+	if !isFault || !isText {
+		return err
+	}
+	return &Error{Message: fault.Explain(string(pql))}
 }
 
 // Parse reads a whole query: an AST that starts with "from", the JSON text of one, or PQL.
@@ -101,7 +112,7 @@ func Decode(q value.Value) (value.Value, error) {
 var errTooLong = Errorf(0, "the query is over the limit of %d bytes", MaxSize)
 
 // budget counts a query's parts against the limits.
-type budget struct{ depth, terms, subqueries int }
+type budget struct{ depth, terms, subqueries, subqueryDepth int }
 
 // descend enters a nested condition. The caller then calls ascend.
 func (b *budget) descend(at int) error {
@@ -122,12 +133,17 @@ func (b *budget) addTerm(at int) error {
 	return nil
 }
 
-func (b *budget) addSubquery(at int) error {
+// within counts a subquery, and reads it.
+func (b *budget) within(at int, read func() (*Query, error)) (*Query, error) {
 	b.subqueries++
+	b.subqueryDepth++
+	defer func() { b.subqueryDepth-- }()
 	if b.subqueries > MaxSubqueries {
-		return Errorf(at, "the query has more than the limit of %d subqueries", MaxSubqueries)
+		return nil, Errorf(at, "the query has more than the limit of %d subqueries", MaxSubqueries)
+	} else if b.subqueryDepth > MaxSubqueryDepth {
+		return nil, Errorf(at, "subqueries nest deeper than the limit of %d", MaxSubqueryDepth)
 	}
-	return nil
+	return read()
 }
 
 // checkCall refuses an unknown function, or the wrong number of arguments.

@@ -88,6 +88,7 @@ func TestFaultsAreNamedAndPlaced(t *testing.T) {
 		"a { b = " + strings.Repeat("[", 9_999): "limit of 50",
 		strings.Repeat(" ", MaxSize+1):          "limit of 1048576 bytes",
 
+		strings.Repeat("a {", 20):                                                         "limit of 15",
 		"a { b" + strings.Repeat(".c", MaxPath+1):                                         "limit of 50 steps",
 		"a {" + strings.Repeat("b = 1 or ", MaxTerms+1):                                   "limit of 10000 terms",
 		"a {" + strings.Repeat("b {} or ", MaxSubqueries+1):                               "limit of 200 subqueries",

@@ -206,12 +206,7 @@ func (p *pqlReader) negation() (Condition, error) {
 	return p.test(field)
 }
 
-func (p *pqlReader) subquery() (*Query, error) {
-	if err := p.addSubquery(p.place()); err != nil {
-		return nil, err
-	}
-	return p.query()
-}
+func (p *pqlReader) subquery() (*Query, error) { return p.within(p.place(), p.query) }
 
 // test reads what follows a field in a condition.
 func (p *pqlReader) test(field Field) (Condition, error) {

@@ -31,7 +31,7 @@ func TestExportedResources(t *testing.T) {
 	b.catalog(`{"name":"a","ip":"10.0.0.3","collect":true}`, 500, "A duplicate resource was found", "a.test exports it")
 	s.command("node show a.test", 0, "Host[a]", `ip = "10.0.0.2"`)
 	s.command("node deactivate a.test", 0)
-	s.command("node list --format json", 0, "b.test", "!a.test")
+	s.command("node list --format json", 0, "b.test", `!"a.test"`)
 	b.catalog(collect, 200, "!10.0.0.2")
 	a.catalog(`{"name":"a","ip":"10.0.0.2"}`, 200)
 	b.catalog(collect, 200, "10.0.0.2")

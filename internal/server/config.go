@@ -68,12 +68,12 @@ func (c Config) checkServing() error {
 	if policy := s.String("autosign"); policy != "true" && policy != "false" && !filepath.IsAbs(policy) {
 		return fmt.Errorf("autosign must be true, false or an absolute path, not '%s'", policy)
 	}
-	for _, name := range []string{"request_timeout", "compile_timeout", "ca_ttl"} {
+	for _, name := range []string{"request_timeout", "compile_timeout", "query_timeout", "ca_ttl"} {
 		if s.Duration(name) <= 0 {
 			return fmt.Errorf("%s must be more than 0", name)
 		}
 	}
-	for _, name := range []string{"max_request_size", "max_environments"} {
+	for _, name := range []string{"max_request_size", "max_answer_size", "max_environments"} {
 		if s.Int(name) <= 0 {
 			return fmt.Errorf("%s must be more than 0", name)
 		}
@@ -81,7 +81,7 @@ func (c Config) checkServing() error {
 	if s.IsSet("node_name_fact") || s.IsSet("node_name_value") {
 		return errors.New("the server names each node by its certificate, so node_name_fact and node_name_value must not be set for it")
 	}
-	return nil
+	return checkQueryAddress(s.String("query_address"))
 }
 
 func (c Config) location() string {

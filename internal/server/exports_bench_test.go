@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"bunraku/internal/server/store"
+	"bunraku/internal/catalog"
+	stored "bunraku/internal/server/record"
 )
 
 // BenchmarkCollecting times the catalog of a node that collects from 10,000 exporters.
@@ -15,7 +16,8 @@ func BenchmarkCollecting(b *testing.B) {
 		name := fmt.Sprintf("n%d.test", n)
 		resource := fmt.Appendf(nil, `{"type":"Host","title":%q,"tags":["host","class","rack%d"],"exported":true,"kind":"compilable_type",`+
 			`"parameters":{"ip":"10.0.%d.%d","host_aliases":["n%d"]}}`, name, n%1000, n/256, n%256, n)
-		s.must(s.Store.SaveCompile(b.Context(), store.Facts{Node: name, Received: time.Now()}, []store.Export{{Type: "Host", JSON: resource}}, nil))
+		stamp := stored.Stamp{Node: name, Received: time.Now()}
+		s.must(s.Store.SaveCatalog(b.Context(), stored.NewCatalog(stamp, new(catalog.Catalog), []byte("{}"), []string{string(resource)})))
 	}
 	a := s.enrol("collector.test")
 	for name, facts := range (texts{"ten": "{}", "all": `{"all":true}`}) {

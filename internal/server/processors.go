@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"bunraku/internal/download"
 	"bunraku/internal/server/api"
 	"bunraku/internal/server/reports"
+	"bunraku/internal/server/store"
 )
 
 // ownCertificate returns the server's current certificate.
@@ -19,7 +21,11 @@ func (s *Server) addProcessors(own ownCertificate) error {
 	s.Processors = reports.New(s.Store, s.Log)
 	for _, name := range s.Settings.List("reports") {
 		switch name {
-		case "none", "store", "puppetdb":
+		case "none", "store":
+		case "puppetdb":
+			if s.Queries.PuppetDB != nil {
+				s.Processors.Add(name, func() reports.Processor { return reports.Func(s.submitReport) })
+			}
 		case "log":
 			s.Processors.AddLog()
 		case "http":
@@ -41,6 +47,10 @@ func (s *Server) addProcessors(own ownCertificate) error {
 		}
 	}
 	return nil
+}
+
+func (s *Server) submitReport(ctx context.Context, d store.Delivery) error {
+	return s.Queries.PuppetDB.SubmitReport(ctx, d.Body, d.Received)
 }
 
 // webClient trusts the fleet's CA as well as the system's, and shows the server's certificate, as Puppet Server does.

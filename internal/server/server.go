@@ -2,9 +2,15 @@
 //
 //	server.go  starting, housekeeping, and stopping gracefully
 //	config.go  the settings, the database and the CA that they name
+//	queries.go  what answers queries, and the expiry of silent nodes
 //	processors.go  the report processors that they name
 //
 //	store/     all state, in SQLite or PostgreSQL
+//	record/    a node's facts, catalog and reports, as they are stored and sent on
+//	rawjson/   JSON as text
+//	querysql/  from a query to SQL
+//	queryapi/  PuppetDB's API
+//	puppetdb/  a real PuppetDB, for a site that still has one
 //	ca/        the certificate authority
 //	code/      one whole version of each environment at a time
 //	files/     the file server
@@ -49,9 +55,9 @@ const (
 // Server is a server that listens.
 type Server struct {
 	api.Parts
-	// Address and MetricsAddress are where it does. The second may be empty.
-	Address, MetricsAddress string
-	listeners               map[*http.Server]net.Listener
+	// Address, MetricsAddress and QueryAddress are where it does. The last two may be empty.
+	Address, MetricsAddress, QueryAddress string
+	listeners                             map[*http.Server]net.Listener
 }
 
 // Listen opens the database, makes or takes over a CA if that has none, and
@@ -78,8 +84,13 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if s.CA, err = config.ensureCA(ctx, s.Store, log); err != nil {
 		return nil, err
 	}
+	if s.Queries, err = config.Queries(s.Store, log); err != nil {
+		return nil, err
+	} else if s.Queries.PuppetDB != nil {
+		log.Info("queries and collectors use the PuppetDB in puppetdb.conf", "urls", s.Queries.PuppetDB.Servers)
+	}
 	s.Environments = code.New(s.Settings, api.Engine(log))
-	if s.Catalogs, err = catalogs.New(s.Settings, s.Environments, s.Store, config.Classifier); err != nil {
+	if s.Catalogs, err = catalogs.New(s.Settings, s.Environments, s.Queries, config.Classifier); err != nil {
 		return nil, err
 	}
 	s.Jobs = &jobs.Service{Store: s.Store, Engine: config.Engine, KeepEvents: s.Settings.Duration("report_ttl")}
@@ -97,6 +108,9 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	})
 	if address := s.Settings.String("metrics_address"); err == nil && address != "" {
 		s.MetricsAddress, err = s.listen(address, handler.Metrics(), nil)
+	}
+	if address := s.Settings.String("query_address"); err == nil && address != "" {
+		s.QueryAddress, err = s.listen(address, handler.LocalQueries(), nil)
 	}
 	return s, err
 }
@@ -140,8 +154,10 @@ func (s *Server) Serve(ctx context.Context) error {
 		tasks.Go(func() { stop(server.Serve(listener)) })
 	}
 	tasks.Go(func() { s.keepHouse(running) })
+	tasks.Go(func() { s.expireNodes(running) })
+	tasks.Go(func() { s.tidyStore(running) })
 	tasks.Go(func() { s.Processors.Run(running) })
-	s.Log.Info("listening", "address", s.Address, "metrics", s.MetricsAddress)
+	s.Log.Info("listening", "address", s.Address, "metrics", s.MetricsAddress, "queries", s.QueryAddress)
 	<-running.Done()
 
 	s.Log.Info("stopping")

@@ -14,6 +14,7 @@ func (a *app) commands() []*cobra.Command {
 		a.diffCommand(),
 		a.explainCommand(),
 		a.snapshotCommand(),
+		a.queryCommand(),
 		a.describeCommand(),
 		a.resourceCommand(),
 		a.parserCommand(),

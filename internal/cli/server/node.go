@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,26 +12,12 @@ import (
 
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
+	"bunraku/internal/server/puppetdb"
+	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
 )
 
 func (a *app) nodeCommand() *cobra.Command {
-	var all bool
-	list := &cobra.Command{
-		Use:     "list",
-		Short:   "List nodes",
-		Long:    "Lists the active nodes, with when each last got a catalog and how its last run ended.",
-		Example: "  bunraku-server node list --format json",
-		Args:    cobra.NoArgs,
-		RunE: a.withStore(false, func(s session, _ []string) error {
-			nodes, err := s.db.Nodes(s.Context())
-			if err != nil {
-				return err
-			}
-			return printNodes(s, slices.DeleteFunc(nodes, func(n store.Node) bool { return !all && !n.Deactivated.IsZero() }))
-		}),
-	}
-	list.Flags().BoolVar(&all, "all", false, "list deactivated nodes too")
 	show := &cobra.Command{
 		Use:     "show NAME",
 		Short:   "Show a node, its exported resources and its facts",
@@ -44,15 +29,27 @@ func (a *app) nodeCommand() *cobra.Command {
 	deactivate := &cobra.Command{
 		Use:     "deactivate NAME...",
 		Short:   "Drop nodes' exported resources",
-		Long:    "Drops a node's exported resources. Its next catalog makes it active again, unless its certificate is revoked.",
+		Long:    "Hides a node from collectors and queries, and keeps its data. Its next catalog makes it active again, unless its certificate is revoked.",
 		Example: "  bunraku-server node deactivate web1.example.com",
 		RunE: a.withStore(false, func(s session, names []string) error {
-			return forEach(s, names, "Deactivated", func(name string) error {
-				return missing("node", name, s.db.Deactivate(s.Context(), name, time.Now()))
-			})
+			queries, err := s.queries()
+			if err != nil {
+				return err
+			}
+			return forEach(s, names, "Deactivated", func(name string) error { return deactivateNode(s, queries.PuppetDB, name) })
 		}),
 	}
-	return cli.Group("node", "List, show and deactivate nodes", a.formatted(list), a.formatted(show), deactivate)
+	return cli.Group("node", "List, show and deactivate nodes", a.formatted(a.nodeListCommand()), a.formatted(show), deactivate)
+}
+
+// deactivateNode also tells the site's PuppetDB, if it has one, which may know nodes that this server does not.
+func deactivateNode(s session, remote *puppetdb.Client, name string) error {
+	err := s.db.Deactivate(s.Context(), name, time.Now())
+	if remote == nil || err != nil && !errors.Is(err, store.ErrNotFound) {
+		return missing("node", name, err)
+	}
+	remote.SoftWriteFailure = false
+	return remote.Submit(s.Context(), record.Deactivation(name, time.Now()))
 }
 
 func missing(kind, name string, err error) error {
@@ -62,26 +59,19 @@ func missing(kind, name string, err error) error {
 	return err
 }
 
-func printNodes(s session, nodes []store.Node) error {
-	return printList(s, nodes, "NAME ENVIRONMENT CATALOG REPORT STATUS", func(n store.Node) []string {
-		if !n.Deactivated.IsZero() {
-			n.Status = "deactivated"
-		}
-		return []string{n.Name, n.Environment, when(n.Compiled), when(n.Reported), cmp.Or(n.Status, "-")}
-	})
-}
-
 // nodeDetail is all that is known of a node.
 type nodeDetail struct {
-	store.Node
+	listedNode
 	Exports []string                   `json:"exported_resources"`
 	Facts   map[string]json.RawMessage `json:"facts"`
 }
 
 func readNode(s session, name string) (n nodeDetail, err error) {
-	if n.Node, err = s.db.Node(s.Context(), name); err != nil {
+	node, err := s.db.Node(s.Context(), name)
+	if err != nil {
 		return n, err
 	}
+	n.listedNode = listed(s, node)
 	facts, err := s.db.Facts(s.Context(), name)
 	if err == nil && len(facts) > 0 {
 		err = json.Unmarshal(facts, &n.Facts)
@@ -107,7 +97,7 @@ func showNode(s session, name string) error {
 	if s.json {
 		return printJSON(s, n)
 	}
-	err = printNodes(s, []store.Node{n.Node})
+	err = printNodes(s, []listedNode{n.listedNode})
 	s.Println("\nExported resources:")
 	for _, label := range n.Exports {
 		s.Println(" ", diag.PrintableLine(label))

@@ -6,23 +6,31 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
+	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
 )
 
 func (a *app) reportCommand() *cobra.Command {
 	var filter store.ReportFilter
+	var since string
 	list := &cobra.Command{
-		Use:     "list [NODE]",
-		Short:   "List reports",
-		Long:    "Lists the reports of all nodes or of one, the latest first. They are kept for report_ttl.",
-		Example: "  bunraku-server report list --status failed",
+		Use:   "list [NODE]",
+		Short: "List reports",
+		Long: "Lists the reports of all nodes or of one, the latest first. They are kept for report_ttl.\n" +
+			"Each has the version of its code, and its first error. A run on a cached catalog counts as failed.",
+		Example: "  bunraku-server report list --status failed --since 12h",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.withStore(false, func(s session, args []string) error {
+		RunE: a.withStore(false, func(s session, args []string) (err error) {
+			if filter.Since, err = readSince(since, time.Now()); err != nil {
+				return err
+			}
 			if len(args) > 0 {
 				filter.Node = args[0]
 			}
@@ -31,6 +39,7 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	list.Flags().StringVar(&filter.Status, "status", "", "only those that are changed, unchanged or failed")
 	list.Flags().StringVar(&filter.Job, "job-id", "", "only those of the runs with this --job-id")
+	list.Flags().StringVar(&since, "since", "", "only those received within a span, such as 90m, 12h or 2d, or from a time in UTC, such as 2027-01-31T22:00")
 	list.Flags().IntVar(&filter.Limit, "limit", 100, "how many to list; 0 is all")
 	show := &cobra.Command{
 		Use:     "show ID|NODE",
@@ -43,6 +52,27 @@ func (a *app) reportCommand() *cobra.Command {
 	return cli.Group("report", "List and show reports", a.formatted(list), a.formatted(show))
 }
 
+// readSince returns the zero time for an empty text.
+func readSince(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	span, err := time.ParseDuration(text)
+	if err == nil && span >= 0 {
+		return now.Add(-span), nil
+	}
+	count, inDays := strings.CutSuffix(text, "d")
+	days, err := strconv.ParseUint(count, 10, 16)
+	if err == nil && inDays {
+		return now.Add(-time.Duration(days) * 24 * time.Hour), nil
+	}
+	moment, err := record.ParseTime(text)
+	if err != nil {
+		return moment, fmt.Errorf("--since takes a span such as 12h or 2d, or a time such as 2027-01-31T22:00, not %q", text)
+	}
+	return moment, nil
+}
+
 func listReports(s session, filter store.ReportFilter) error {
 	if !slices.Contains([]string{"", "changed", "unchanged", "failed"}, filter.Status) {
 		return fmt.Errorf("--status must be changed, unchanged or failed, not %q", filter.Status)
@@ -51,8 +81,9 @@ func listReports(s session, filter store.ReportFilter) error {
 	if err != nil {
 		return err
 	}
-	return printList(s, reports, "ID NODE RECEIVED ENVIRONMENT STATUS NOOP", func(r store.Report) []string {
-		return []string{r.ID, r.Node, when(r.Received), r.Environment, r.Status, strconv.FormatBool(r.Noop)}
+	s.warnOfUnconverted()
+	return printList(s, reports, "ID NODE RECEIVED ENVIRONMENT STATUS NOOP VERSION ERROR", func(r store.Report) []string {
+		return []string{r.ID, r.Node, when(r.Received), r.Environment, r.Status, strconv.FormatBool(r.Noop), firstLine(r.Version), firstLine(r.Error)}
 	})
 }
 

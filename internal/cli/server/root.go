@@ -5,7 +5,9 @@
 //	worker.go  doing the steps of jobs and deployments
 //	ca.go      certificates
 //	node.go    nodes
+//	node_list.go  choosing among them, and the state of each
 //	report.go  reports
+//	query.go   queries, and copying a PuppetDB
 //
 // Commands other than serve work on the database, so the server need not be running.
 package server
@@ -44,8 +46,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 func Root(args []string) *cobra.Command {
 	a := &app{}
 	root := cli.Group("bunraku-server", "Serve catalogs, files and certificates to Puppet agents",
-		a.serveCommand(), a.workerCommand(), a.caCommand(), a.nodeCommand(), a.reportCommand(), cli.ManCommand("bunraku-server", settings.Version()))
-	root.Long = "bunraku-server stands in for Puppet Server, its CA, and PuppetDB's exported resources.\n\n" +
+		a.serveCommand(), a.workerCommand(), a.caCommand(), a.nodeCommand(), a.reportCommand(), a.queryCommand(), a.importCommand(),
+		cli.ManCommand("bunraku-server", settings.Version()))
+	root.Long = "bunraku-server stands in for Puppet Server, its CA, and PuppetDB.\n\n" +
 		"It reads [main] and [server] of puppet.conf. Every setting is also a flag: --NAME VALUE."
 	root.Version = settings.Version()
 	root.Flags().BoolP("version", "V", false, "print the version")

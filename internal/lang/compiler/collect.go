@@ -20,6 +20,8 @@ type query struct {
 	test func(*declared) (bool, error)
 	// covers each narrow down the resources that are worth testing.
 	covers []cover
+	// filter does that for other nodes' resources. See Exported.
+	filter value.Array
 }
 
 // collector is Type <| query |> { attributes }. It is a value so that arrows can take it.
@@ -102,7 +104,9 @@ func (b *body) query(n syntax.Node) (query, error) {
 		}
 		return right.test(r)
 	}}
+	joined.filter = joinFilters("or", left.filter, right.filter)
 	if test.Op == syntax.OpAnd {
+		joined.filter = joinFilters("and", left.filter, right.filter)
 		joined.covers = slices.Concat(left.covers, right.covers)
 	} else if len(left.covers) > 0 && len(right.covers) > 0 {
 		joined.covers = []cover{slices.Concat(left.covers[0], right.covers[0])}
@@ -127,7 +131,11 @@ func (b *body) comparison(n *syntax.Binary) (query, error) {
 	if key, ok := keyOf(wanted); ok && n.Op == syntax.OpEqual {
 		covers = []cover{{{name, key}}}
 	}
-	return query{covers: covers, test: func(r *declared) (bool, error) {
+	var filter value.Array
+	if n.Op == syntax.OpEqual {
+		filter = equalityFilter(name, wanted)
+	}
+	return query{covers: covers, filter: filter, test: func(r *declared) (bool, error) {
 		if r.offered {
 			return r.offers(name, wanted) == (n.Op != syntax.OpNotEqual), nil
 		}
@@ -167,7 +175,11 @@ func tagQuery(wanted value.Value) (query, error) {
 		}
 		tags = append(tags, term{"tag", strings.ToLower(tag.String())})
 	}
-	return query{covers: []cover{tags}, test: func(r *declared) (bool, error) {
+	filter := value.Array{value.String("or")}
+	for _, t := range tags {
+		filter = append(filter, equalityFilter("tag", value.String(t.key)))
+	}
+	return query{covers: []cover{tags}, filter: filter, test: func(r *declared) (bool, error) {
 		return slices.ContainsFunc(tags, func(t term) bool { return r.hasTag(t.key) }), nil
 	}}, nil
 }

@@ -17,7 +17,8 @@ type Export struct {
 }
 
 // Exported returns the resources of a type, such as "Host", that other nodes export.
-type Exported func(typeName string) ([]Export, error)
+// Filter, if not nil, is a condition in PuppetDB's AST that all the wanted ones meet. It may be ignored.
+type Exported func(typeName string, filter value.Array) ([]Export, error)
 
 // Exports returns what the compiled node offers to others, whether or not it collected that itself.
 func (c *Compiler) Exports() ([]*catalog.Resource, error) {
@@ -41,7 +42,7 @@ func (c *collector) fetch() error {
 		return nil
 	}
 	c.fetched = true
-	exports, err := c.in.c.opts.Exported(c.typeName)
+	exports, err := c.in.c.opts.Exported(c.typeName, c.query.filter)
 	if err != nil {
 		return fmt.Errorf("cannot read the exported resources: %w", err)
 	}
@@ -74,6 +75,33 @@ func (r *declared) offers(name string, wanted value.Value) bool {
 		return slices.Contains(r.tags, strings.ToLower(wanted.String()))
 	}
 	return value.Equal(r.attributes.value(name), catalogValue(name, wanted))
+}
+
+// equalityFilter returns the filter for name == wanted, or nil for a value that JSON might spell in another way.
+func equalityFilter(name string, wanted value.Value) value.Array {
+	kind := wanted.Kind()
+	switch {
+	case kind == value.KindString && (name == "title" || name == "tag"):
+		return value.Array{value.String("="), value.String(name), wanted}
+	case name != "title" && (kind == value.KindString || kind == value.KindInt || kind == value.KindBool):
+		return value.Array{value.String("="), value.Strings([]string{"parameter", name}), wanted}
+	}
+	return nil
+}
+
+// joinFilters returns a filter that lets through all that "and" or "or" of two others does.
+func joinFilters(operator value.String, left, right value.Array) value.Array {
+	switch {
+	case left != nil && right != nil && left[0] == operator:
+		return append(slices.Clip(left), right)
+	case left != nil && right != nil:
+		return value.Array{operator, left, right}
+	case operator == "or":
+		return nil
+	case left != nil:
+		return left
+	}
+	return right
 }
 
 // take declares an offer where the collector stands, unless another collector has.

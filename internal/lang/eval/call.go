@@ -156,6 +156,8 @@ func (e *Evaluator) loadFunction(name string, from *diag.Source) (*fn.Func, erro
 	}
 	found, err := e.Loader.Function(name, e.Loader.ModuleOf(diag.Pos{Source: from}.File()))
 	switch {
+	case found == nil && err == nil && e.Fallback != nil:
+		return e.Fallback.Find(name)
 	case found == nil:
 		return nil, LoadError(err)
 	case found.Ruby == nil:

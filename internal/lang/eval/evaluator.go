@@ -75,11 +75,13 @@ type Options struct {
 	Loader *loader.Loader
 	// Libraries are the built-in functions besides this package's own.
 	Libraries []fn.Library
-	Ruby      Ruby
-	Facts     Facts
-	Settings  Settings
-	Log       diag.Logger
-	Strict    Strictness
+	// Fallback, if not nil, has the functions that give way to a site's own of the same name.
+	Fallback fn.Library
+	Ruby     Ruby
+	Facts    Facts
+	Settings Settings
+	Log      diag.Logger
+	Strict   Strictness
 	// StrictVariables makes an unknown variable an error, whatever Strict says.
 	StrictVariables bool
 	// Silenced is the setting disable_warnings.

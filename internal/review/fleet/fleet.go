@@ -114,7 +114,8 @@ func (f *Fleet) Node(name string) (compile.Node, error) {
 // Join returns a node, real or not, that sees the fleet as one in some environment does on the server.
 func (f *Fleet) Join(node compile.Node, environment string) compile.Node {
 	node.ServerFacts = f.serverFacts
-	node.Exported = func(typeName string) ([]compiler.Export, error) {
+	node.Query = f.query
+	node.Exported = func(typeName string, _ value.Array) ([]compiler.Export, error) {
 		if !slices.Contains(f.exportedTypes, typeName) {
 			return nil, nil
 		}

@@ -13,6 +13,7 @@
 //	classes.go  an environment's classes
 //	fleet.go    what check, diff and the like ask about the nodes
 //	jobs.go     the environment catalog, jobs and deployments
+//	queries.go  PuppetDB's API, and who may ask
 //	status.go   health, and the list of environments
 //	metrics.go  what Prometheus reads
 package api
@@ -30,6 +31,7 @@ import (
 	"bunraku/internal/server/catalogs"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/jobs"
+	"bunraku/internal/server/queryapi"
 	"bunraku/internal/server/reports"
 	"bunraku/internal/server/rules"
 	"bunraku/internal/server/store"
@@ -44,6 +46,7 @@ type Parts struct {
 	Environments *code.Environments
 	Catalogs     *catalogs.Service
 	Jobs         *jobs.Service
+	Queries      *queryapi.Service
 	Processors   *reports.Processors
 	// Auth is nil unless the site has an auth.conf.
 	Auth rules.Auth
@@ -66,9 +69,11 @@ func New(parts Parts) *API {
 	return a
 }
 
-func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.serve(w, r, false) }
+
+func (a *API) serve(w http.ResponseWriter, r *http.Request, local bool) {
 	start := time.Now()
-	c := &call{w: w, r: r, ctx: r.Context(), endpoint: "other", patience: a.Settings.Duration("request_timeout"), memory: &a.memory}
+	c := &call{w: w, r: r, ctx: r.Context(), endpoint: "other", patience: a.Settings.Duration("request_timeout"), memory: &a.memory, local: local}
 	defer c.release()
 	w.Header().Set("X-Puppet-Version", settings.PuppetVersion)
 	w.Header().Set("X-Puppet-Compiler-Name", a.Settings.String("certname"))
@@ -104,18 +109,19 @@ func (a *API) answer(c *call) (err error) {
 	if found == nil {
 		return c.forbidden("no rule allows it")
 	}
-	if found.who == itself {
+	if found.who == itself && !c.local {
 		if err := a.undate(c); err != nil {
 			return err
 		}
 	}
-	if why := found.who.refuses(c); why != "" {
+	if why := a.refusal(c, found); why != "" {
 		return c.forbidden(why)
 	}
 	if err := c.prepare(found, int64(a.Settings.Int("max_request_size"))); err != nil {
 		return err
 	}
-	if err := a.checkAuth(c); err != nil {
+	// Puppet Server's auth.conf knows nothing of PuppetDB's routes, and ends by denying all else.
+	if err := a.checkAuth(c); err != nil && found.who != asker && found.path != queryStatusPath {
 		return err
 	}
 	return found.handle(c)

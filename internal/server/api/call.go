@@ -36,8 +36,10 @@ type call struct {
 	// endpoint names the route, for metrics, and key is the rest of the path.
 	endpoint, key string
 	// cert is nil, and node empty, for a client without a certificate.
-	cert        *x509.Certificate
-	node        string
+	cert *x509.Certificate
+	node string
+	// local says that the call came to query_address.
+	local       bool
 	params      url.Values
 	environment string
 	// maxBody bounds facts, reports and backups, and patience the wait for a client to read.

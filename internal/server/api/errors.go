@@ -52,7 +52,7 @@ func (c *call) explain(err error) (status int, kind, message string) {
 		return http.StatusNotFound, "ENVIRONMENT_NOT_FOUND", "Could not find environment '" + c.environment + "'"
 	case errors.Is(err, catalogs.ErrBusy) || errors.Is(err, code.ErrDeploying):
 		status = http.StatusServiceUnavailable
-	case c.cert == nil || c.endpoint == "other":
+	case c.cert == nil && !c.local || c.endpoint == "other":
 		// The cause may name paths or the database, which are not for strangers.
 		return http.StatusInternalServerError, "RUNTIME_ERROR", "see the server's log"
 	default:

@@ -68,6 +68,7 @@ func (a *API) compile(c *call) ([]byte, error) {
 	}
 	return a.Catalogs.Compile(c.ctx, catalogs.Request{
 		Node: c.node, Certificate: c.cert, Environment: c.environment, Facts: facts, JobID: c.params.Get("job_uuid"),
+		TransactionUUID:  c.params.Get("transaction_uuid"),
 		CheckEnvironment: c.params.Get("check_environment") == "true", Log: Engine(a.Log.With("node", c.node)),
 	})
 }
@@ -138,10 +139,7 @@ func (a *API) facts(c *call) error {
 	if err != nil {
 		return err
 	}
-	if body, err = json.Append(nil, facts); err != nil {
-		return err
-	}
-	if err := a.Store.SaveFacts(c.ctx, store.Facts{Node: c.node, Environment: c.environment, Received: time.Now(), JSON: body}); err != nil {
+	if err := a.Catalogs.SaveFacts(c.ctx, catalogs.Request{Node: c.node, Certificate: c.cert, Environment: c.environment, Facts: facts}); err != nil {
 		return err
 	}
 	return c.send(http.StatusOK, plainJSON, []byte("null"))
@@ -167,6 +165,7 @@ func (a *API) report(c *call) error {
 	processors := slices.DeleteFunc(append([]string{}, a.Settings.List("reports")...), func(name string) bool { return name == "none" })
 	if slices.Contains(processors, "store") || slices.Contains(processors, "puppetdb") {
 		report := store.Report{Node: c.node, Received: time.Now(), Environment: c.environment, Status: head.Status, Noop: head.Noop, Job: head.Job}
+		report.Producer = a.Settings.String("certname")
 		if _, err := a.Store.SaveReport(c.ctx, report, body); err != nil {
 			return err
 		}

@@ -21,6 +21,8 @@ const (
 	// itself is the node that the path ends with.
 	itself
 	anyNode
+	// asker is an operator, a certificate in query_allowlist, or anyone at query_address.
+	asker
 	anyone
 )
 
@@ -49,7 +51,7 @@ type route struct {
 }
 
 func (a *API) allRoutes() []route {
-	return slices.Concat(a.caRoutes(), a.agentRoutes(), a.statusRoutes(), a.jobRoutes(), a.fleetRoutes())
+	return slices.Concat(a.caRoutes(), a.agentRoutes(), a.queryRoutes(), a.statusRoutes(), a.jobRoutes(), a.fleetRoutes())
 }
 
 func (a *API) caRoutes() []route {

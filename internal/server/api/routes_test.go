@@ -9,7 +9,7 @@ import (
 )
 
 func TestRoutesAndWhoMayUseThemStay(t *testing.T) {
-	names := map[who]string{admin: "an operator", itself: "the node itself", anyNode: "any node", anyone: "anyone"}
+	names := map[who]string{admin: "an operator", itself: "the node itself", anyNode: "any node", asker: "those who may query", anyone: "anyone"}
 	var lines []string
 	for _, r := range new(API).allRoutes() {
 		for method := range strings.FieldsSeq(r.methods) {

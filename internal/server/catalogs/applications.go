@@ -24,10 +24,10 @@ func (s *Service) Environment(ctx context.Context, name string, log diag.Logger)
 
 func encodeCapabilities(cat *catalog.Catalog) ([]store.Capability, error) {
 	produced := cat.Produced()
-	encoded, err := encodeExports(produced)
+	encoded, err := encodeResources(produced)
 	capabilities := make([]store.Capability, len(encoded))
-	for i, e := range encoded {
-		capabilities[i] = store.Capability{Type: e.Type, Title: produced[i].Title, JSON: e.JSON}
+	for i, text := range encoded {
+		capabilities[i] = store.Capability{Type: produced[i].Type, Title: produced[i].Title, JSON: []byte(text)}
 	}
 	return capabilities, err
 }

@@ -1,8 +1,10 @@
 // Package catalogs compiles for the nodes of a server.
 //
-//	catalogs.go    from a node's request to its catalog, and what is stored of it
+//	catalogs.go    from a node's request to its catalog
 //	applications.go  the environment catalog, and capabilities
 //	members.go     what a review is told of the nodes
+//	records.go     storing facts, catalogs and failures
+//	fleet.go       what a compile asks about other nodes
 //	queue.go       how many compile at once, and how many wait
 //	limits.go      one compile's turn, and the time that it may take
 //	classifier.go  the external node classifier
@@ -13,14 +15,14 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
-	"time"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
-	"bunraku/internal/lang/compiler"
 	"bunraku/internal/server/code"
+	"bunraku/internal/server/queryapi"
+	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
@@ -34,6 +36,7 @@ type Service struct {
 	settings     *settings.Settings
 	environments *code.Environments
 	store        *store.Store
+	queries      *queryapi.Service
 	// classifier is the program and its arguments, or empty.
 	classifier  []string
 	serverFacts *value.Hash
@@ -42,11 +45,11 @@ type Service struct {
 }
 
 // New returns a Service. Classifier is the command of an external node classifier, or empty.
-func New(s *settings.Settings, environments *code.Environments, db *store.Store, classifier []string) (*Service, error) {
+func New(s *settings.Settings, environments *code.Environments, queries *queryapi.Service, classifier []string) (*Service, error) {
 	names, err := readExtensionNames(s.String("trusted_oid_mapping_file"))
 	return &Service{
 		Queue: newQueue(s.Int("max_compiles"), s.Int("max_queued_compiles")), settings: s, environments: environments,
-		store: db, classifier: classifier, serverFacts: serverFacts(), extensionNames: names,
+		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(), extensionNames: names,
 	}, err
 }
 
@@ -62,40 +65,46 @@ type Request struct {
 	CheckEnvironment bool
 	// JobID names the job that started the run, if one did.
 	JobID string
-	Log   diag.Logger
+	// TransactionUUID is the agent's name for the run, which its report has too.
+	TransactionUUID string
+	Log             diag.Logger
 }
 
-// Compile returns a node's catalog as JSON, once its facts and exports are stored.
+// Compile returns a node's catalog as JSON, once that and its facts are stored.
 // The caller has a place in the Queue.
 func (s *Service) Compile(ctx context.Context, req Request) (encoded []byte, err error) {
-	record := store.Facts{Node: req.Node, Received: time.Now()}
 	if req.Facts == nil {
-		if req.Facts, err = s.lastFacts(ctx, record.Node); err != nil {
+		if req.Facts, err = s.lastFacts(ctx, req.Node); err != nil {
 			return nil, err
 		}
 	}
 	req.Facts.Delete(value.String("trusted"))
-	if record.JSON, err = json.Append(nil, req.Facts); err != nil {
-		return nil, err
-	}
-	class, err := s.Classify(ctx, record.Node, req.Environment)
+	trusted := s.trusted(req.Certificate)
+	known, err := record.NewFacts(s.stamp(req), req.Facts, trusted)
 	if err != nil {
 		return nil, err
 	}
-	if record.Environment = class.Environment; record.Environment != req.Environment {
+	class, err := s.Classify(ctx, req.Node, req.Environment)
+	if err != nil {
+		return nil, s.noteFailure(ctx, known, err)
+	}
+	known.Environment = class.Environment
+	if class.Environment != req.Environment {
 		if req.CheckEnvironment {
 			// The node must first get that environment's plugins, and their facts.
-			return (&catalog.Catalog{Name: record.Node, Environment: class.Environment}).Encode()
+			return (&catalog.Catalog{Name: req.Node, Environment: class.Environment}).Encode()
 		} else if !class.assigned {
 			return nil, code.ErrUnknown
 		}
 	}
-	encoded, exports, capabilities, err := s.compile(ctx, req, class)
-	if err != nil {
-		_ = s.store.SaveFacts(ctx, record) // they help to find the fault, which is the error to report
-		return nil, err
+	if err := s.submitFacts(ctx, known); err != nil {
+		return nil, s.noteFailure(ctx, known, err)
 	}
-	return encoded, s.store.SaveCompile(ctx, record, exports, capabilities)
+	result, err := s.compile(ctx, req, class, trusted, s.fleetFor(known))
+	if err != nil {
+		return nil, s.noteFailure(ctx, known, err)
+	}
+	return result.encoded, s.saveCompile(ctx, req, known, result)
 }
 
 func (s *Service) lastFacts(ctx context.Context, node string) (*value.Hash, error) {
@@ -109,67 +118,24 @@ func (s *Service) lastFacts(ctx context.Context, node string) (*value.Hash, erro
 	return nil, fmt.Errorf("the request has no facts, and none of %s can be read from the database", node)
 }
 
-func (s *Service) compile(ctx context.Context, req Request, class Classification) (encoded []byte, exports []store.Export, capabilities []store.Capability, err error) {
-	name := req.Node
-	var compiled *catalog.Catalog
-	var exported []*catalog.Resource
+// compiled is what a compile gives.
+type compiled struct {
+	catalog *catalog.Catalog
+	encoded []byte
+	exports []*catalog.Resource
+}
+
+func (s *Service) compile(ctx context.Context, req Request, class Classification, trusted *value.Hash, others *fleet) (result compiled, err error) {
 	err = s.Within(ctx, class.Environment, func(ctx context.Context, d *code.Deployment) (err error) {
-		compiled, exported, err = d.Pool.Compile(ctx, compile.Node{
-			Name: name, Facts: facts.FromHash(req.Facts), Trusted: s.trusted(req.Certificate), ServerFacts: s.serverFacts,
-			Classes: class.Classes, Classification: class.Classification.Classification, Exported: s.exportsFor(ctx, name), Produced: s.producedIn(ctx, class.Environment),
+		result.catalog, result.exports, err = d.Pool.Compile(ctx, compile.Node{
+			Name: req.Node, Facts: facts.FromHash(req.Facts), Trusted: trusted, ServerFacts: s.serverFacts,
+			Classes: class.Classes, Classification: class.Classification.Classification,
+			Exported: others.exported(ctx), Query: others.query(ctx), Produced: s.producedIn(ctx, class.Environment),
 		}, req.Log)
 		if err == nil {
-			encoded, err = compiled.Encode()
+			result.encoded, err = result.catalog.Encode()
 		}
 		return err
 	})
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	if exports, err = encodeExports(exported); err == nil {
-		capabilities, err = encodeCapabilities(compiled)
-	}
-	return encoded, exports, capabilities, err
-}
-
-func encodeExports(resources []*catalog.Resource) ([]store.Export, error) {
-	exports := make([]store.Export, len(resources))
-	for i, r := range resources {
-		data, err := r.Data()
-		if err == nil {
-			exports[i].Type = r.Type
-			exports[i].JSON, err = json.Append(nil, data)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return exports, nil
-}
-
-// exportsFor reads each type once, so that all collectors of a compile see the same.
-func (s *Service) exportsFor(ctx context.Context, node string) compiler.Exported {
-	read := map[string][]compiler.Export{}
-	return func(typeName string) ([]compiler.Export, error) {
-		if exports, ok := read[typeName]; ok {
-			return exports, nil
-		}
-		rows, err := s.store.Collectable(ctx, typeName, node)
-		if err != nil {
-			return nil, err
-		}
-		exports := make([]compiler.Export, len(rows))
-		for i, row := range rows {
-			data, err := json.ParseString(string(row.JSON))
-			if err == nil {
-				exports[i].Node = row.Node
-				exports[i].Resource, err = catalog.DecodeResource(data)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("one from %s: %w", row.Node, err)
-			}
-		}
-		read[typeName] = exports
-		return exports, nil
-	}
+	return result, err
 }

@@ -19,7 +19,7 @@ func (s *Service) Members(ctx context.Context) (value.Value, error) {
 	}
 	members, types := value.Array{}, []string{}
 	for _, node := range nodes {
-		if node.FactsReceived.IsZero() || !node.Deactivated.IsZero() {
+		if node.FactsReceived.IsZero() || !node.Deactivated.IsZero() || !node.Expired.IsZero() {
 			continue
 		}
 		members = append(members, value.NewHash(2).SetField("name", value.String(node.Name)).SetField("environment", value.String(node.Environment)))
@@ -71,7 +71,7 @@ func (s *Service) lastTrusted(ctx context.Context, name string) (*value.Hash, er
 
 // ExportsOf returns what all nodes export of a type, without secrets.
 func (s *Service) ExportsOf(ctx context.Context, typeName string) (value.Value, error) {
-	return withoutSecrets(s.exportsFor(ctx, "")(typeName))
+	return withoutSecrets(s.collect(ctx, typeName, "", nil))
 }
 
 // CapabilitiesOf returns a capability as each node of an environment exports it, without secrets.

@@ -6,8 +6,8 @@ import (
 )
 
 // migrations returns the statements that lead from each version of the schema
-// to the next. One that has been released never changes: add another. A step
-// only adds, since replicas of the release before run on while it is applied.
+// to the next. One that has been released never changes: add another. A step should
+// only add, so that replicas of the release before can run on. If it cannot, the changelog says to stop them.
 func migrations() []string {
 	return []string{`
 CREATE TABLE authority (
@@ -64,6 +64,8 @@ CREATE TABLE deliveries (
 	id TEXT NOT NULL, processor TEXT NOT NULL, node TEXT NOT NULL, environment TEXT NOT NULL, received BIGINT NOT NULL,
 	due BIGINT NOT NULL, attempts INTEGER NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (processor, id));
 CREATE INDEX deliveries_by_due ON deliveries (processor, due)`,
+
+		fleetTables,
 	}
 }
 
@@ -85,7 +87,7 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 			return fmt.Errorf("its schema is version %d, and this release knows only up to %d; use a newer release", version, len(steps))
 		}
 		for ; version < len(steps); version++ {
-			if err := tx.exec(ctx, steps[version]); err != nil {
+			if err := tx.exec(ctx, tx.spell(steps[version])); err != nil {
 				return fmt.Errorf("cannot migrate to version %d: %w", version+1, err)
 			}
 			if err := tx.exec(ctx, "INSERT INTO schema_versions VALUES (?1)", version+1); err != nil {

@@ -2,12 +2,22 @@
 //
 //	store.go         opening a database, and transactions
 //	schema.go        the tables, and migrations between their versions
+//	tables.go        the tables that queries read
+//	upgrade.go       moving the rows of version 6 into those
+//	statements.go    keeping SQLite's prepared statements
+//	full.go          noticing a full disk, and making room on it
 //	certificates.go  the CA: its key, requests, certificates and revocations
-//	nodes.go         facts and exported resources
+//	nodes.go         nodes: hearing from them, deactivation and expiry
+//	facts.go         their facts
+//	catalogs.go      their resources and exports
+//	shared.go        storing once what many nodes or runs have
+//	answers.go       answering a query
 //	capabilities.go  what nodes export to applications
 //	workflows.go     the plans of jobs and deployments, their progress and events
 //	deployments.go   deployments of blueprints
-//	reports.go       reports, and their expiry
+//	reports.go       reports and events, and their expiry
+//	bodies.go        the stored form of a report
+//	timings.go       cutting the timings out of one
 //	deliveries.go    reports that a processor has yet to take
 //	bucket.go        backups of files
 //
@@ -24,10 +34,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
-	_ "github.com/ncruces/go-sqlite3/driver"
+
+	"bunraku/internal/server/querysql"
 )
 
 // ErrNotFound says that the store has nothing of that name.
@@ -38,6 +50,11 @@ type Store struct {
 	conn
 	// With SQLite, writers is one connection, so that writes queue and do not poll a lock.
 	readers, writers *sql.DB
+	// askers answer the queries that no catalog waits for.
+	askers *sql.DB
+	// reserve is the path of the file that keeps room on SQLite's disk.
+	reserve string
+	wasFull atomic.Bool
 }
 
 // Tx is a transaction. It reads its own writes.
@@ -60,7 +77,14 @@ func IsURL(location string) bool {
 // Open opens a postgres:// URL or an SQLite file, which it makes if need be,
 // and brings the schema up to date.
 func Open(ctx context.Context, location string) (*Store, error) {
-	return open(ctx, location, migrations())
+	s, err := open(ctx, location, migrations())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.convertAtOpening(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func open(ctx context.Context, location string, steps []string) (*Store, error) {
@@ -74,7 +98,12 @@ func open(ctx context.Context, location string, steps []string) (*Store, error) 
 	}
 	s, err := connect(location)
 	if err == nil {
-		if err = s.migrate(ctx, steps); err != nil {
+		err = s.migrate(ctx, steps)
+		// Even to be read, SQLite needs room for the index of its log.
+		if errors.Is(err, ErrFull) && os.Remove(s.reserve) == nil {
+			err = s.migrate(ctx, steps)
+		}
+		if err != nil {
 			_ = s.Close()
 		}
 	}
@@ -85,14 +114,20 @@ func open(ctx context.Context, location string, steps []string) (*Store, error) 
 }
 
 func openPostgres(location string) (*Store, error) {
-	db, err := sql.Open("pgx", location)
+	pool := func(connections int) (*sql.DB, error) {
+		db, err := sql.Open("pgx", location)
+		if err == nil {
+			db.SetMaxOpenConns(connections)
+			db.SetMaxIdleConns(connections)
+		}
+		return db, err
+	}
+	db, err := pool(16)
 	if err != nil {
 		return nil, err
 	}
-	const connections = 16
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return &Store{conn{db, true}, db, db}, nil
+	askers, err := pool(4)
+	return &Store{conn: conn{db, true}, readers: db, writers: db, askers: askers}, err
 }
 
 func openSQLite(path string) (*Store, error) {
@@ -109,19 +144,12 @@ func openSQLite(path string) (*Store, error) {
 	// modeof gives the log the same mode as the database, which holds the CA's key.
 	escaped := (&url.URL{Path: path}).EscapedPath()
 	name := "file:" + escaped + "?modeof=" + escaped + "&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)"
-	writers, err := sql.Open("sqlite3", name+"&_txlock=immediate")
-	if err != nil {
-		return nil, err
-	}
-	readers, err := sql.Open("sqlite3", name+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, err
-	}
-	const connections = 4
-	writers.SetMaxOpenConns(1)
-	readers.SetMaxOpenConns(connections)
-	readers.SetMaxIdleConns(connections)
-	return &Store{conn{readers, false}, readers, writers}, nil
+	// A pool connects only when it is first used.
+	writers, writersErr := openKeeping(name+"&_txlock=immediate", 1)
+	readers, readersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
+	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-16384)", 2)
+	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, askers: askers, reserve: path + "-reserve"}
+	return s, errors.Join(writersErr, readersErr, askersErr)
 }
 
 // createPrivate never opens a file that exists: closing it would drop this process's locks on it.
@@ -139,24 +167,20 @@ func createPrivate(path string) error {
 }
 
 // Close ends every connection.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.version(ctx)
-	return err
+func (s *Store) Close() error {
+	return errors.Join(s.askers.Close(), s.readers.Close(), s.writers.Close())
 }
 
 func (s *Store) update(ctx context.Context, change func(Tx) error) error {
 	tx, err := s.writers.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return s.noteFull(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fails only after Commit
 	if err := change(Tx{conn{tx, s.postgres}}); err != nil {
-		return err
+		return s.noteFull(err)
 	}
-	return tx.Commit()
+	return s.noteFull(tx.Commit())
 }
 
 // Exclusively runs change in a transaction that overlaps no other such, on any replica.
@@ -176,10 +200,12 @@ func (s *Store) Exclusively(ctx context.Context, change func(Tx) error) error {
 func (s *Store) write(ctx context.Context, query string, args ...any) (int64, error) {
 	result, err := s.writers.ExecContext(ctx, s.dialect(query), args...)
 	if err != nil {
-		return 0, err
+		return 0, s.noteFull(err)
 	}
 	return result.RowsAffected()
 }
+
+func (c conn) sql() querysql.Dialect { return querysql.Dialect(c.postgres) }
 
 func (c conn) dialect(query string) string {
 	if c.postgres {
