@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -50,6 +51,8 @@ type spec struct {
 	flags            string
 	width, precision int
 	arg              value.Value
+	// given names the parts that have been read.
+	given []string
 }
 
 func (s *spec) has(flag byte) bool { return strings.IndexByte(s.flags, flag) >= 0 }
@@ -106,17 +109,35 @@ func (f *formatter) option(s *spec) bool {
 		s.arg = f.named(">")
 	case c == '.':
 		f.rest = f.rest[1:]
+		f.once(s, "precision")
 		s.precision = f.size()
 	case c == '*' || c >= '1' && c <= '9':
-		if position := f.position(); position > 0 {
+		position := f.position()
+		if position > 0 {
+			f.once(s, "value")
 			s.arg = f.argument(position)
-		} else if s.width = f.size(); s.width < 0 {
+			break
+		}
+		f.once(s, "width")
+		s.width = f.size()
+		if s.width < 0 {
 			s.flags, s.width = s.flags+"-", -s.width
 		}
 	default:
 		return false
 	}
 	return true
+}
+
+// once notes that a part of a directive is given, which Ruby allows only once.
+func (f *formatter) once(s *spec, part string) {
+	if slices.Contains(s.given, part) {
+		f.note(fmt.Errorf("%s given twice", part))
+	}
+	if part == "width" && slices.Contains(s.given, "precision") {
+		f.note(errors.New("width after precision"))
+	}
+	s.given = append(s.given, part)
 }
 
 // position reads "2$", or returns 0.

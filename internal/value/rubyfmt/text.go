@@ -103,7 +103,12 @@ func inspect(s string, isText bool) string {
 
 // IsASCII is ascii_only?.
 func IsASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // Upcase is upcase, which turns ß into SS.

@@ -35,6 +35,7 @@ func arrayDefinitions() []interp.Definition {
 			"index":                   findIndex,
 			"rindex":                  on(arrayLastIndex),
 			"bsearch":                 iterator(on(binarySearch)),
+			"bsearch_index":           iterator(on(binarySearchIndex)),
 			"each":                    iterator(on(func(c *Call, a *Array) (Object, error) { return a, yieldEach(c, a) })),
 			"each_index":              iterator(on(eachIndex)),
 			"reverse_each":            iterator(on(arrayReverseEach)),
@@ -193,34 +194,47 @@ func eachIndex(c *Call, a *Array) (Object, error) {
 	return a, nil
 }
 
-func binarySearch(c *Call, a *Array) (Object, error) {
-	length := a.Len()
-	low, high, satisfied := 0, length, false
-	for low < high {
+// bisect returns the index at which the block's answers turn, or -1.
+func bisect(c *Call, a *Array) (int, error) {
+	found := -1
+	for low, high := 0, a.Len(); low < high; {
 		middle := low + (high-low)/2
-		item := a.At(middle)
-		answer, err := c.Yield(item)
+		answer, err := c.Yield(a.At(middle))
 		if err != nil {
-			return nil, err
+			return -1, err
 		}
-		requireSameItem(c, a, length, middle, item)
 		order := 1
 		switch {
 		case answer == Bool(true):
-			order, satisfied = -1, true
+			order, found = -1, middle
 		case interp.Truthy(answer):
 			order = mustOrder(c, answer, Int(0))
 		}
-		switch order {
-		case 0:
-			return a.At(middle), nil
-		case 1:
+		switch {
+		case order == 0:
+			return middle, nil
+		case order > 0:
 			low = middle + 1
+		case answer != Bool(true) && found >= 0:
+			// The block answers in both of bsearch's ways.
+			c.Unknown()
 		default:
 			high = middle
 		}
 	}
-	return orNil(a.At(low), satisfied), nil
+	return found, nil
+}
+
+func binarySearchIndex(c *Call, a *Array) (Object, error) {
+	defer requireSameItem(c, a, a.Len(), 0, a.At(0))
+	at, err := bisect(c, a)
+	return position(at), err
+}
+
+func binarySearch(c *Call, a *Array) (Object, error) {
+	index, err := binarySearchIndex(c, a)
+	at, found := index.(Int)
+	return orNil(a.At(int(at)), found), err
 }
 
 func arrayPlus(c *Call, a *Array) (Object, error) {

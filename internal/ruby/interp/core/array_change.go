@@ -10,7 +10,7 @@ func arrayChanges() table {
 	return table{
 		"<<":              plain(func(c *Call, a *Array) Object { a.Push(c.VM, c.Arg(0)); return a }),
 		"push append":     plain(func(c *Call, a *Array) Object { a.Push(c.VM, c.Rest(0)...); return a }),
-		"unshift prepend": plain(func(c *Call, a *Array) Object { return spliceItems(c, a, 0, 0, c.Rest(0)) }),
+		"unshift prepend": plain(unshift),
 		"clear":           plain(func(c *Call, a *Array) Object { a.SetItems(c.VM, nil); return a }),
 		"replace":         replacing(func(c *Call) (Object, error) { return copyOf(c, interp.ArgAs[*Array](c, 0).Items()), nil }),
 		"concat":          on(arrayConcat),
@@ -73,6 +73,33 @@ func spliceItems(c *Call, a *Array, start, count int, added []Object) *Array {
 	end := min(start+count, a.Len())
 	c.Spend((a.Len() - end + len(added)) / bytesPerStep)
 	a.SetItems(c.VM, slices.Replace(a.Items(), start, end, added...))
+	return a
+}
+
+// frontRoom is the room before the items of the last long array that a VM has added to at the front.
+// It keeps a loop of unshift linear.
+type frontRoom struct {
+	buffer []Object
+	start  int
+}
+
+func unshift(c *Call, a *Array) Object {
+	const shortestWithRoom = 256
+	added, items := c.Rest(0), a.Items()
+	if len(items) < shortestWithRoom {
+		return spliceItems(c, a, 0, 0, added)
+	}
+	c.Modify(a)
+	room := interp.StateOf[frontRoom](c.VM)
+	if room.start < len(added) || room.buffer == nil || &room.buffer[room.start] != &items[0] {
+		c.AllowItems(len(items) + len(added))
+		room.start = len(items)/2 + len(added)
+		room.buffer = append(make([]Object, room.start, room.start+len(items)), items...)
+	}
+	end := room.start + len(items)
+	room.start -= len(added)
+	copy(room.buffer[room.start:], added)
+	a.SetItems(c.VM, room.buffer[room.start:end])
 	return a
 }
 

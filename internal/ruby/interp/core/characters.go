@@ -31,10 +31,10 @@ func charactersOf(c *Call, s *String) characters {
 		return measure(c, text)
 	}
 	last := interp.StateOf[lastMeasured](c.VM)
-	if last.text != text {
-		c.Spend(len(text) / bytesPerStep)
-		*last = lastMeasured(measure(c, text))
-	}
+	// A string that has only been appended to needs no second look at its start.
+	added, grown := strings.CutPrefix(text, last.text)
+	c.Spend(len(added) / bytesPerStep)
+	*last = lastMeasured{text: text, wide: measure(c, added).wide || grown && last.wide}
 	return characters(*last)
 }
 

@@ -18,7 +18,7 @@
 //	hash*.go            Hash
 //	range.go            Range
 //	enumerable*.go      Enumerable; walk.go visits any collection
-//	enumerator.go       Enumerator
+//	enumerator.go, lazy.go   Enumerator and Enumerator::Lazy
 //	struct.go, random.go, marshal.go   Struct, Random and Marshal
 package core
 
@@ -59,7 +59,7 @@ func Library() interp.Library {
 		kernelDefinitions, comparableDefinitions, stringDefinitions, encodingDefinitions, symbolDefinitions,
 		regexpDefinitions, matchDataDefinitions, numericDefinitions, integerDefinitions, floatDefinitions,
 		arrayDefinitions, hashDefinitions, rangeDefinitions, enumerableDefinitions, enumeratorDefinitions,
-		packDefinitions, mathDefinitions, structDefinitions, randomDefinitions, marshalDefinitions, rubyMethodDefinitions,
+		lazyDefinitions, packDefinitions, mathDefinitions, structDefinitions, randomDefinitions, marshalDefinitions, rubyMethodDefinitions,
 	} {
 		library.Definitions = append(library.Definitions, definitions()...)
 	}

@@ -40,11 +40,12 @@ func encodingDefinitions() []interp.Definition {
 			ClassMethods: methods(table{
 				"find":             func(c *Call) (Object, error) { return encodingOf(c, c.Arg(0)), nil },
 				"default_external": always(utf8Encoding),
+				"default_internal": always(interp.Nil),
 			}),
 			Methods: methods(table{
 				"== === eql? equal?": plain(encodingEqual),
-				"to_s name":          plain(func(c *Call, e encoding) Object { return frozen(interp.NewString(e.name(c))) }),
-				"inspect":            plain(func(c *Call, e encoding) Object { return interp.NewString("#<Encoding:" + e.name(c) + ">") }),
+				"to_s name":          plain(func(_ *Call, e encoding) Object { return frozen(interp.NewString(e.name())) }),
+				"inspect":            plain(func(_ *Call, e encoding) Object { return interp.NewString("#<Encoding:" + e.name() + ">") }),
 				"ascii_compatible?":  always(Bool(true)),
 				"dummy?":             always(Bool(false)),
 			}),
@@ -52,7 +53,7 @@ func encodingDefinitions() []interp.Definition {
 	}
 }
 
-func (e encoding) name(*Call) string {
+func (e encoding) name() string {
 	if e == utf8OrASCII {
 		interp.Decline("the encoding of text in ASCII")
 	}
@@ -64,7 +65,7 @@ func encodingEqual(c *Call, e encoding) Object {
 	if !ok || e == binaryEncoding || other == binaryEncoding {
 		return Bool(ok && e == other)
 	}
-	return Bool(e.name(c) == other.name(c))
+	return Bool(e.name() == other.name())
 }
 
 // encodingOf reads an Encoding or the name of one.

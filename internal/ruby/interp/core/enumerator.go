@@ -25,11 +25,17 @@ type enumerator struct {
 	position int
 	ahead    []Object
 	finished bool
+	// sized is set if the method itself made the enumerator, and so has told it how to find its size.
+	sized bool
+	lazy  bool
 }
 
 // EnumeratorOf returns what a method gives when it is called without its block.
 func EnumeratorOf(c *Call) Object {
-	return &enumerator{receiver: c.Self, method: c.Name, args: c.Rest(0)}
+	if c.Self.Class() == lazyClass {
+		c.Unknown()
+	}
+	return &enumerator{receiver: c.Self, method: c.Name, args: c.Rest(0), sized: true}
 }
 
 func generatorOf(generate func(c *Call) error) Object {
@@ -37,6 +43,9 @@ func generatorOf(generate func(c *Call) error) Object {
 }
 
 func (e *enumerator) Class() *interp.Class {
+	if e.lazy {
+		return lazyClass
+	}
 	r, isRange := e.receiver.(*Range)
 	if (e.method == "step" || e.method == "%") && (isNumber(e.receiver) || isRange && (isNumber(r.From) || isNumber(r.To))) {
 		return sequenceClass
@@ -60,9 +69,11 @@ func enumeratorDefinitions() []interp.Definition {
 			"next":                         on(nextElement),
 			"peek":                         on(peek),
 			"rewind":                       plain(rewind),
+			"size":                         on(enumeratorSize),
 			"inspect":                      plain(inspectEnumerator),
 		})},
-		{Class: sequenceClass, Methods: methods(table{"each": on(sequenceEach), "inspect to_s == === eql?": unknown})},
+		{Class: sequenceClass, Methods: methods(table{"each": on(sequenceEach), "first": on(sequenceFirst)})},
+		{Class: interp.StopIteration, Methods: methods(table{"result": hiddenVariable})},
 		{Class: yielderClass, Methods: methods(table{
 			"yield": on(func(c *Call, out *generatorOutput) (Object, error) { return c.CallProc(out.block, c.Rest(0)...) }),
 			"<<":    on(appendToOutput),
@@ -114,6 +125,19 @@ func sequenceEach(c *Call, e *enumerator) (Object, error) {
 	return e, err
 }
 
+// sequenceFirst declines floats, which Ruby adds up here and multiplies elsewhere.
+func sequenceFirst(c *Call, e *enumerator) (Object, error) {
+	terms := append([]Object{e.receiver}, e.args...)
+	r, isRange := e.receiver.(*Range)
+	if isRange {
+		terms = append([]Object{r.From, r.To}, e.args...)
+	}
+	if slices.ContainsFunc(terms, func(term Object) bool { return term.Class() == interp.FloatClass }) {
+		c.Unknown()
+	}
+	return first(c)
+}
+
 // withSecond runs an enumerator with a block that is also given a second value, and whose result the method sees.
 func withSecond(c *Call, e *enumerator, second func() Object) (Object, error) {
 	block := c.Block()
@@ -163,9 +187,19 @@ func peek(c *Call, e *enumerator) (Object, error) {
 	}
 	if e.finished || e.position >= len(items) {
 		e.finished = true
-		return nil, c.Raise(interp.StopIteration, "iteration reached an end")
+		return nil, reachedEnd(c, e)
 	}
 	return items[e.position], nil
+}
+
+// reachedEnd raises with the result of the enumerator's method, which loop returns.
+func reachedEnd(c *Call, e *enumerator) error {
+	raised := c.Raise(interp.StopIteration, "iteration reached an end")
+	if e.Class() == sequenceClass {
+		c.Unknown()
+	}
+	c.SetInstanceVariable(raised, "result", e.receiver)
+	return raised
 }
 
 // readAhead runs a method that has no effects again, for twice as many elements, once next has used those that it had.
@@ -206,6 +240,16 @@ func rewind(c *Call, e *enumerator) Object {
 	c.Modify(e)
 	e.position, e.ahead, e.finished = 0, nil, false
 	return e
+}
+
+// enumeratorSize knows the methods that yield once for each element of an Array or a Hash.
+func enumeratorSize(c *Call, e *enumerator) (Object, error) {
+	const onceEach = "each each_pair each_index each_with_index each_with_object reverse_each map collect select filter reject"
+	collection, isCollection := e.receiver.(sizedCollection)
+	if !e.sized || !isCollection || !isCore(collection) || !slices.Contains(strings.Fields(onceEach), e.method) {
+		c.Unknown()
+	}
+	return Int(collection.Len()), nil
 }
 
 func inspectEnumerator(c *Call, e *enumerator) Object {

@@ -16,27 +16,28 @@ func format(c *Call, pattern *String, args []Object) (Object, error) {
 	for i, arg := range args {
 		values[i] = formatValue(c, pattern, arg)
 	}
-	if len(args) == 1 && namesArguments(pattern.Text()) {
+	if len(args) == 1 && hasDirective(pattern.Text(), "<{") {
 		values[0] = namedValues(c, pattern, args[0])
 	}
 	text, err := rubyfmt.Sprintf(validText(c, pattern), values)
 	interp.Exactly(err)
-	if pattern.Binary() && !rubyfmt.IsASCII(text) {
+	// What %c makes of a code beyond ASCII depends on whether the format is in US-ASCII.
+	if !rubyfmt.IsASCII(text) && (pattern.Binary() || hasDirective(pattern.Text(), "c")) {
 		c.Unknown()
 	}
 	c.AllowBytes(len(text))
 	return pattern.With(text), nil
 }
 
-// namesArguments reports whether a format has %<name> or %{name}.
-func namesArguments(pattern string) bool {
+// hasDirective reports whether a format has one of some letters after a percent sign and its options.
+func hasDirective(pattern, letters string) bool {
 	for {
 		_, rest, found := strings.Cut(pattern, "%")
-		rest = strings.TrimLeft(rest, " #+-.0123456789")
+		rest = strings.TrimLeft(rest, " #+-.*$0123456789")
 		if !found || rest == "" {
 			return false
 		}
-		if rest[0] == '<' || rest[0] == '{' {
+		if strings.IndexByte(letters, rest[0]) >= 0 {
 			return true
 		}
 		pattern = rest[1:]

@@ -57,6 +57,7 @@ var (
 	someEnumerators = values(`[3, 1, 2].each ¦ [3, 1, 2].map ¦ [3, 1, 2].select ¦ %w[b a].each_with_index ¦ {a: 1, b: 2}.each ¦ {a: 1, b: 2}.map ¦ {a: 1, b: 2}.select
 		3.times ¦ "héj".each_char ¦ (1..5).each_slice(2) ¦ 1.step(10, 4) ¦ (1..6).step(2) ¦ [1, 2].each_with_object(:m) ¦ [].each ¦ [1, 2].cycle(2)
 		Enumerator.new { |y| y << 2 << 1; y.yield 3, 4; y.yield; :done } ¦ [1, 2, 4].slice_when { |a, b| b > a + 1 } ¦ {a: 1}.each_with_index`)
+	someLazies      = values(`(1..).lazy.take(5) ¦ [3, 1, 2].lazy.map { |n| log << n; n * 2 } ¦ {a: 1, b: 2}.lazy ¦ (1..9).lazy.select(&:odd?).drop(1)`)
 	someCollections = values(`Class.new { include Enumerable; def each; yield 3; yield 1; yield 2; yield 1; end; def inspect = "it" }.new
 		Class.new { include Enumerable; def each; yield 1, 2; yield [3, 4]; yield; yield 5, 6, 7; end; def inspect = "it" }.new
 		Class.new { include Enumerable; def each; yield :a, 1; yield :b, 2; end; def inspect = "it" }.new`)
@@ -95,6 +96,7 @@ func subjects() map[string]subject {
 		"nil":        {interp.NilClass, []string{"nil"}, [][]string{someOthers}},
 		"true":       {interp.TrueClass, []string{"true", "false"}, [][]string{someOthers}},
 		"Enumerator": {enumeratorClass, someEnumerators, elements},
+		"Lazy":       {lazyClass, someLazies, elements},
 		"Enumerable": {interp.EnumerableModule, someCollections, elements},
 		"Struct":     {structClass, someStructs, [][]string{someIndexes, someSymbols[:3]}},
 		"Random":     {randomClass, values(`Random.new(7) ¦ Random.new(-2**70) ¦ Random.new(2**64 + 2**40) ¦ Random.new(2**32 + 5)`), append(numbers, someRanges)},
@@ -177,7 +179,7 @@ func (g caller) call(s subject, method string, form shape) string {
 		call = "(" + call + " rescue $!.class)"
 	}
 	shown := "r"
-	if s.class == randomClass || s.class == enumeratorClass {
+	if s.class == randomClass || s.class.DescendsFrom(enumeratorClass) {
 		shown = "nil"
 	}
 	return fmt.Sprintf("log = []; r = %s; args = [%s]; v = %s; %s [v, %s, args, log, $~, facts]",

@@ -9,7 +9,7 @@ import (
 )
 
 func hashDefinitions() []interp.Definition {
-	return []interp.Definition{{
+	return []interp.Definition{{Class: interp.KeyError, Methods: methods(table{"key receiver": hiddenVariable})}, {
 		Class:        interp.HashClass,
 		ClassMethods: methods(table{"new": newHash, "[]": hashOf, "try_convert": tryConvert(interp.HashClass)}),
 		Methods: methods(hashTransforms(), table{
@@ -203,18 +203,36 @@ func fetchKey(c *Call, h *Hash, key Object) (Object, error) {
 		return c.Yield(key)
 	}
 	shown := c.Inspect(key)
+	raised := c.Raise(interp.KeyError, "key not found: "+shown)
 	if len(shown) > longestShown || maySuggest(c, h, key) {
-		return nil, c.RaiseUnworded(interp.KeyError)
+		raised = c.RaiseUnworded(interp.KeyError)
 	}
-	return nil, c.Raise(interp.KeyError, "key not found: "+shown)
+	c.SetInstanceVariable(raised, "key", key)
+	c.SetInstanceVariable(raised, "receiver", h)
+	return nil, raised
+}
+
+// hiddenVariable reads the instance variable, without an @, that has the method's name. It declines if that is nil.
+func hiddenVariable(c *Call) (Object, error) {
+	v := c.InstanceVariable(c.Self, c.Name)
+	if interp.IsNil(v) {
+		c.Unknown()
+	}
+	return v, nil
 }
 
 // maySuggest reports whether Ruby might add "Did you mean?" to the message about a missing key.
 // It suggests only a key that has more than half of its characters in common with that one.
 func maySuggest(c *Call, h *Hash, missing Object) bool {
 	c.Spend(h.Len())
+	if !isCore(missing) {
+		return true
+	}
 	sought := c.ToS(missing)
 	for key := range h.All() {
+		if !isCore(key) {
+			return true
+		}
 		word := c.ToS(key)
 		if !rubyfmt.IsASCII(word+sought) || strings.Contains(word+sought, "@") || word == "" || sought == "" {
 			return true

@@ -36,6 +36,7 @@ func integerDefinitions() []interp.Definition {
 			"pow":                       modularPower,
 			"gcd":                       func(c *Call) (Object, error) { return interp.Integer(commonDivisor(c)), nil },
 			"lcm":                       commonMultiple,
+			"gcdlcm":                    divisorAndMultiple,
 			"digits":                    plain(integerDigits),
 			"chr":                       plain(character),
 			"floor":                     roundInteger(roundDown),
@@ -131,6 +132,11 @@ func commonMultiple(c *Call) (Object, error) {
 		return Int(0), nil
 	}
 	return interp.Integer(product.Quo(product.Abs(product), commonDivisor(c))), nil
+}
+
+func divisorAndMultiple(c *Call) (Object, error) {
+	multiple, err := commonMultiple(c)
+	return interp.ArrayOf(interp.Integer(commonDivisor(c)), multiple), err
 }
 
 func integerRoot(c *Call) (Object, error) {

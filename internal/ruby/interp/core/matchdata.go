@@ -11,6 +11,7 @@ func matchDataDefinitions() []interp.Definition {
 	return []interp.Definition{{Class: interp.MatchDataClass, Methods: methods(table{
 		"[]":             on(matchGroup),
 		"values_at":      plain(matchValuesAt),
+		"match":          plain(func(c *Call, m *interp.MatchData) Object { return m.Capture(existingGroup(c, m)) }),
 		"to_a":           plain(func(_ *Call, m *interp.MatchData) Object { return interp.NewArray(groups(m)) }),
 		"captures":       plain(func(_ *Call, m *interp.MatchData) Object { return interp.NewArray(groups(m)[1:]) }),
 		"names":          plain(func(_ *Call, m *interp.MatchData) Object { return interp.Strings(groupNames(m.Pattern)) }),
@@ -88,12 +89,17 @@ func namedCaptures(c *Call, m *interp.MatchData) Object {
 	return all
 }
 
-func groupOffsets(c *Call, m *interp.MatchData) *Array {
+// existingGroup reads the argument of a method that raises for a group that the pattern lacks.
+func existingGroup(c *Call, m *interp.MatchData) int {
 	group := groupNumber(c, m, c.Arg(0))
 	if group >= m.Len() || isNumber(c.Arg(0)) && indexArg(c, 0) < 0 {
 		c.Unknown()
 	}
-	from, to, found := m.Bounds(group)
+	return group
+}
+
+func groupOffsets(c *Call, m *interp.MatchData) *Array {
+	from, to, found := m.Bounds(existingGroup(c, m))
 	if !found {
 		return interp.ArrayOf(interp.Nil, interp.Nil)
 	}

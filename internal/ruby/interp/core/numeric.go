@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"slices"
 
 	"bunraku/internal/ruby/interp"
 )
@@ -16,7 +17,7 @@ func numericDefinitions() []interp.Definition {
 		"finite?":   always(Bool(true)),
 		"infinite?": always(interp.Nil),
 		"nonzero?":  func(c *Call) (Object, error) { return orNil(c.Self, toFloat(c.Self) != 0), nil },
-		"step":      iteratorWith(0, 3, numberStep),
+		"step":      numberStep,
 	})}}
 }
 
@@ -126,6 +127,12 @@ func numberRelation(test func(order int) bool) interp.Native {
 }
 
 func numberStep(c *Call) (Object, error) {
+	if c.Block() == nil {
+		if c.Len() > 2 || slices.ContainsFunc(c.Rest(0), func(v Object) bool { return !isNumber(v) }) || toFloat(c.ArgOr(1, Int(1))) == 0 {
+			c.Unknown()
+		}
+		return EnumeratorOf(c), nil
+	}
 	options := c.Options()
 	to, _ := options.Get("to")
 	by, found := options.Get("by")

@@ -20,7 +20,7 @@ func describedClasses() []*interp.Class {
 		interp.NilClass, interp.TrueClass, interp.FalseClass, interp.NumericClass, interp.IntegerClass, interp.FloatClass,
 		interp.StringClass, interp.SymbolClass, interp.ArrayClass, interp.HashClass, interp.RangeClass,
 		interp.RegexpClass, interp.MatchDataClass, interp.ProcClass,
-		encodingClass, enumeratorClass, sequenceClass, yielderClass, structClass, randomClass,
+		encodingClass, enumeratorClass, sequenceClass, yielderClass, lazyClass, structClass, randomClass,
 		interp.ExceptionClass, interp.ScriptError, interp.LoadError, interp.NotImplementedError, interp.SyntaxError,
 		interp.StandardError, interp.ArgumentError, interp.EncodingError, interp.IOError, interp.EOFError,
 		interp.IndexError, interp.KeyError, interp.StopIteration, interp.NameError, interp.NoMethodError,

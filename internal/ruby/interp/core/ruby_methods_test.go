@@ -39,6 +39,8 @@ def answer(name)
   mod = Object.const_get(name)
   own = mod.public_instance_methods(false) + mod.protected_instance_methods(false)
   own |= mod.instance_methods - mod.superclass.instance_methods - [Kernel, Comparable, Enumerable].select { |m| mod < m }.flat_map(&:instance_methods) if mod.is_a?(Class) && mod.superclass
+  # These must not reach the initialize that does nothing.
+  own << :initialize if [String, Array, Hash, Range, Regexp, Enumerator, Random].include?(mod)
   own.join(' ')
 end`
 	var classes []string
@@ -91,3 +93,36 @@ end`
 }
 
 var world = interp.NewWorld(Library())
+
+// TestNoGenericMethodHidesAnOverride requires that where a class inherits a method, it does in Ruby too, or the search stops there.
+func TestNoGenericMethodHidesAnOverride(t *testing.T) {
+	var questions []string
+	for _, class := range world.Classes() {
+		if !slices.Contains(describedClasses(), class) {
+			continue
+		}
+		for name, owner := range world.Owners(class) {
+			if owner != class {
+				questions = append(questions, class.Name()+" "+name+" "+owner.Name())
+			}
+		}
+	}
+	// The answer is the class in between that overrides the method, if there is one.
+	const script = `
+def answer(question)
+  name, method, ours = question.split
+  mod = Object.const_get(name)
+  theirs = mod.method_defined?(method) ? mod.instance_method(method).owner : BasicObject
+  mod.ancestors.index(theirs).to_i < mod.ancestors.index(Object.const_get(ours)) && mod.ancestors.include?(theirs) ? theirs.name : ''
+end`
+	listed := map[string]string{}
+	for _, d := range rubyMethodDefinitions() {
+		listed[d.Class.Name()] = d.RubyMethods + leftToKernel[d.Class.Name()] + " "
+	}
+	for i, overrider := range testenv.AskRuby(t, script, questions) {
+		method := strings.Fields(questions[i])[1]
+		if overrider != "" && !strings.Contains(listed[overrider], " "+method+" ") {
+			t.Errorf("%s: Ruby has it from %s", questions[i], overrider)
+		}
+	}
+}

@@ -85,9 +85,6 @@ func (r *specRun) noteDecline(err error, count *int) bool {
 	if err != nil {
 		*count++
 	}
-	if err != nil && testing.Verbose() {
-		r.t.Log(err)
-	}
 	return err == nil
 }
 

@@ -34,6 +34,8 @@ func structDefinitions() []interp.Definition {
 			"size length":             func(c *Call) (Object, error) { return Int(memberValues(c, c.Self).Len()), nil },
 			"[]":                      func(c *Call) (Object, error) { return c.InstanceVariable(c.Self, memberArg(c)), nil },
 			"[]=":                     func(c *Call) (Object, error) { return setMember(c, memberArg(c), c.Arg(1)), nil },
+			"values_at":               structValuesAt,
+			"eql?":                    structIdentical,
 			"dig":                     func(c *Call) (Object, error) { return dig(c, c.InstanceVariable(c.Self, memberArg(c))) },
 			"each":                    iterator(eachMember(func(_, v Object) Object { return v })),
 			"each_pair":               iterator(eachMember(func(name, v Object) Object { return interp.ArrayOf(name, v) })),
@@ -158,6 +160,24 @@ func eachMember(part func(name, v Object) Object) interp.Native {
 func structEqual(c *Call) (Object, error) {
 	other := c.Arg(0)
 	return Bool(c.Self == other || c.Self.Class() == other.Class() && c.Equal(memberValues(c, c.Self), memberValues(c, other))), nil
+}
+
+func structIdentical(c *Call) (Object, error) {
+	if c.Self.Class() != c.Arg(0).Class() {
+		return Bool(false), nil
+	}
+	return c.Send(memberValues(c, c.Self), "eql?", memberValues(c, c.Arg(0)))
+}
+
+func structValuesAt(c *Call) (Object, error) {
+	values := memberValues(c, c.Self)
+	return mapArguments(c, func(index Object) (Object, error) {
+		at := absolute(indexOf(c, index), values.Len())
+		if at < 0 || at >= values.Len() {
+			c.Unknown()
+		}
+		return values.At(at), nil
+	})
 }
 
 // inspecting holds the structs whose inspect is running.

@@ -85,7 +85,7 @@ func walkOver(c *Call, collection Object, visit func(element) error) error {
 	case *Range:
 		err = countRange(c, collection, func(item Object) error { return visit(element{value: item}) })
 	default:
-		err = walkByEach(c, collection, visit)
+		_, err = resultOfEach(c, collection, visit)
 	}
 	if errors.Is(err, errEnough) {
 		return nil
@@ -93,10 +93,10 @@ func walkOver(c *Call, collection Object, visit func(element) error) error {
 	return err
 }
 
-func walkByEach(c *Call, collection Object, visit func(element) error) error {
+// resultOfEach walks by calling each, and returns what that does, or nil if the visitor ends the walk.
+func resultOfEach(c *Call, collection Object, visit func(element) error) (Object, error) {
 	ended := &ending{}
-	_, err := c.SendBlock(collection, "each", interp.BlockOf(func(args []Object) (Object, error) {
-		c.Spend(1)
+	result, err := c.SendBlock(collection, "each", interp.BlockOf(func(args []Object) (Object, error) {
 		err := visit(elementOf(args))
 		if errors.Is(err, errEnough) {
 			err = ended
@@ -104,9 +104,9 @@ func walkByEach(c *Call, collection Object, visit func(element) error) error {
 		return interp.Nil, err
 	}))
 	if errors.Is(err, ended) {
-		return nil
+		return interp.Nil, nil
 	}
-	return err
+	return result, err
 }
 
 // stopIf ends a walk if a test held, and passes on its error.

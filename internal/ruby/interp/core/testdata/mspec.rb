@@ -76,8 +76,7 @@ def it(title, &body)
   return unless body
 
   attempt([*GROUPS.map(&:title), title].join(' ')) do
-    state = Object.new
-    [*GROUPS.flat_map(&:befores), body, *GROUPS.flat_map(&:afters)].each { |step| state.instance_exec(&step) }
+    [*GROUPS.flat_map(&:befores), body, *GROUPS.flat_map(&:afters)].each(&:call)
   end
 end
 
@@ -145,11 +144,11 @@ def be_computed_by(method, *extra)
   Matcher.new { |rows| rows.all? { |receiver, *args, expected| receiver.send(method, *args, *extra) == expected } }
 end
 
-def raise_error(expected = Exception, message = nil)
+def raise_error(expected = Exception, message = nil, &_details)
   Matcher.new do |code|
     code.call
     false
-  rescue StandardError => e
+  rescue Exception => e # rubocop:disable Lint/RescueException
     e.is_a?(expected) && (message.nil? || message === e.message) # rubocop:disable Style/CaseEquality
   end
 end
