@@ -21,7 +21,9 @@ type Hash struct {
 	// entries are in the order of insertion. A deleted one has no key.
 	entries []entry
 	deleted int
-	index   map[Key]int
+	// first is an index before which every entry is deleted. It keeps a loop of shift linear.
+	first int
+	index map[Key]int
 	// walkers counts the iterations in progress, during which no key may be added.
 	walkers int
 	// source, importer and stamp are as in Array.
@@ -105,6 +107,9 @@ func (h *Hash) Delete(vm *VM, key Object) (Object, bool) {
 	removed := h.entries[at].value
 	h.entries[at] = entry{}
 	h.deleted++
+	for h.first < len(h.entries) && h.entries[h.first].key == nil {
+		h.first++
+	}
 	delete(h.index, id)
 	if h.walkers == 0 && h.deleted > len(h.entries)/2 {
 		h.compact()
@@ -116,7 +121,7 @@ func (h *Hash) Delete(vm *VM, key Object) (Object, bool) {
 func (h *Hash) Clear(vm *VM) {
 	vm.Modify(h)
 	h.entries, h.index, h.importer, h.partial = nil, nil, nil, nil
-	h.deleted = 0
+	h.deleted, h.first = 0, 0
 }
 
 // All iterates in order. The loop may delete keys and change values.
@@ -125,7 +130,7 @@ func (h *Hash) All() iter.Seq2[Object, Object] {
 		h.load()
 		h.walkers++
 		defer func() { h.walkers-- }()
-		for i := 0; i < len(h.entries); i++ {
+		for i := h.first; i < len(h.entries); i++ {
 			next := h.entries[i]
 			if next.key != nil && !yield(next.key, next.value) {
 				return
@@ -184,7 +189,7 @@ func (h *Hash) add(e entry) {
 
 func (h *Hash) compact() {
 	h.entries = slices.DeleteFunc(h.entries, func(e entry) bool { return e.key == nil })
-	h.deleted = 0
+	h.deleted, h.first = 0, 0
 	h.index = nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"bunraku/internal/limit"
 	"bunraku/internal/value"
 )
 
@@ -27,6 +28,9 @@ func Sprintf(format string, args []value.Value) (string, error) {
 		}
 		f.rest = rest
 		out.WriteString(f.directive())
+		if limit.Size.Passed(out.Len()) {
+			f.note(fmt.Errorf("the result is too large: %w", limit.Size))
+		}
 	}
 	return "", f.err
 }

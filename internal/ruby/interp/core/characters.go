@@ -152,12 +152,17 @@ func isPrintableASCII(text string) bool {
 func isDigit[T byte | rune](b T) bool  { return b >= '0' && b <= '9' }
 func isLetter[T byte | rune](b T) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 
-// asciiString returns a string that Ruby makes in US-ASCII. It declines one that inspect would show otherwise in UTF-8.
+// binaryForASCII is set once a VM has let a binary string stand for one in US-ASCII.
+type binaryForASCII bool
+
+// asciiString returns a string that Ruby makes in US-ASCII. With most control characters, that
+// is shown as a binary string is, and then only the method encoding could tell the two apart.
 func asciiString(c *Call, text string) *String {
-	if !isPrintableASCII(text) {
-		c.Unknown()
+	if isPrintableASCII(text) {
+		return interp.NewString(text)
 	}
-	return interp.NewString(text)
+	*interp.StateOf[binaryForASCII](c.VM) = true
+	return interp.NewBytes(text)
 }
 
 // description returns what inspect gives for an object that Ruby begins to describe in a binary string.

@@ -40,7 +40,6 @@ func encodingDefinitions() []interp.Definition {
 			ClassMethods: methods(table{
 				"find":             func(c *Call) (Object, error) { return encodingOf(c, c.Arg(0)), nil },
 				"default_external": always(utf8Encoding),
-				"default_internal": always(interp.Nil),
 			}),
 			Methods: methods(table{
 				"== === eql? equal?": plain(encodingEqual),
@@ -89,7 +88,7 @@ func encodingOf(c *Call, v Object) encoding {
 
 func stringEncodings() table {
 	return table{
-		"encoding":        plain(func(_ *Call, s *String) Object { return encodingOfString(s) }),
+		"encoding":        plain(stringEncoding),
 		"force_encoding":  plain(func(c *Call, s *String) Object { return forceEncoding(c, s, c.Arg(0)) }),
 		"b":               plain(func(_ *Call, s *String) Object { return interp.NewBytes(s.Text()) }),
 		"ascii_only?":     plain(func(_ *Call, s *String) Object { return Bool(rubyfmt.IsASCII(s.Text())) }),
@@ -97,6 +96,13 @@ func stringEncodings() table {
 		"encode":          on(func(c *Call, s *String) (Object, error) { return encode(c, s.With(s.Text())) }),
 		"encode!":         on(encode),
 	}
+}
+
+func stringEncoding(c *Call, s *String) Object {
+	if s.Binary() && rubyfmt.IsASCII(s.Text()) && bool(*interp.StateOf[binaryForASCII](c.VM)) {
+		c.Unknown()
+	}
+	return encodingOfString(s)
 }
 
 func encodingOfString(s *String) encoding {
@@ -123,6 +129,10 @@ func forceEncoding(c *Call, s *String, name Object) Object {
 // encode changes s. No two of the known encodings share a character beyond ASCII.
 func encode(c *Call, s *String) (Object, error) {
 	options := c.Options()
+	place, isXML := options.Get("xml")
+	if isXML {
+		return escapeXML(c, s, place), nil
+	}
 	to, from := encodingOf(c, c.Arg(0)), encodingOfString(s)
 	if c.Has(1) {
 		from = encodingOf(c, c.Arg(1))
@@ -152,6 +162,19 @@ func encode(c *Call, s *String) (Object, error) {
 	}
 	s.Set(c.VM, text)
 	return forceEncoding(c, s, to), nil
+}
+
+// escapeXML is encode with the option xml, from UTF-8 to UTF-8.
+func escapeXML(c *Call, s *String, place Object) Object {
+	if s.Binary() || encodingOf(c, c.ArgOr(0, utf8Encoding)) != utf8Encoding || place != Symbol("text") && place != Symbol("attr") {
+		c.Unknown()
+	}
+	escapes, quote := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;"}, ""
+	if place == Symbol("attr") {
+		escapes, quote = append(escapes, `"`, "&quot;", "'", "&apos;"), `"`
+	}
+	s.Set(c.VM, quote+strings.NewReplacer(escapes...).Replace(validText(c, s))+quote)
+	return s
 }
 
 func replaces(c *Call, options *interp.Options, name string) bool {

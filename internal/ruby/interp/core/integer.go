@@ -33,6 +33,7 @@ func integerDefinitions() []interp.Definition {
 			"nobits?":                   func(c *Call) (Object, error) { return Bool(masked(c).Sign() == 0), nil },
 			"bit_length":                bitLength,
 			"size":                      plain(func(*Call, Int) Object { return Int(8) }),
+			"remainder":                 remainder,
 			"pow":                       modularPower,
 			"gcd":                       func(c *Call) (Object, error) { return interp.Integer(commonDivisor(c)), nil },
 			"lcm":                       commonMultiple,

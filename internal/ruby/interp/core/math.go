@@ -46,6 +46,10 @@ func naturalLogarithm(c *Call, x float64) float64 {
 	if x == 0 {
 		return math.Inf(-1)
 	}
+	if x == 10 {
+		// This one is too near half-way for nearest, but the C library's is known.
+		return math.Ln10
+	}
 	return nearest(c, preciseLog(x))
 }
 

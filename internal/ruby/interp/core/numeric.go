@@ -33,7 +33,6 @@ func numberMethods() table {
 		"div":           floorDivide,
 		"divmod":        divideWithModulo,
 		"fdiv":          floatDivide,
-		"remainder":     remainder,
 		"-@":            func(c *Call) (Object, error) { return negated(c.Self), nil },
 		"abs magnitude": absoluteValue,
 		"== ===":        equal,

@@ -275,7 +275,6 @@ func newRegexp(c *Call) (Object, error) {
 	return c.CompilePattern(interp.ArgAs[*String](c, 0), flags), nil
 }
 
-// escapeRegexp declines control characters, since Ruby's result is in US-ASCII.
 func escapeRegexp(c *Call) (Object, error) {
 	s := subjectArg(c)
 	escaped := regexp.Escape(validText(c, s))

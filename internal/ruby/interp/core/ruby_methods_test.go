@@ -121,7 +121,8 @@ end`
 	}
 	for i, overrider := range testenv.AskRuby(t, script, questions) {
 		method := strings.Fields(questions[i])[1]
-		if overrider != "" && !strings.Contains(listed[overrider], " "+method+" ") {
+		// DidYouMean adds only to the messages of exceptions that the interpreter leaves unworded.
+		if overrider != "" && overrider != "DidYouMean::Correctable" && !strings.Contains(listed[overrider], " "+method+" ") {
 			t.Errorf("%s: Ruby has it from %s", questions[i], overrider)
 		}
 	}

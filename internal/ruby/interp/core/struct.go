@@ -27,8 +27,8 @@ func structDefinitions() []interp.Definition {
 		Class:        structClass,
 		Inheritable:  true,
 		ClassMethods: methods(table{"new": on(newStruct)}),
+		Functions:    methods(table{"initialize": initializeStruct}),
 		Methods: methods(table{
-			"initialize":              initializeStruct,
 			"members":                 func(c *Call) (Object, error) { return copyOf(c, layoutOf(c, c.Self.Class()).members), nil },
 			"to_a values deconstruct": func(c *Call) (Object, error) { return memberValues(c, c.Self), nil },
 			"size length":             func(c *Call) (Object, error) { return Int(memberValues(c, c.Self).Len()), nil },
