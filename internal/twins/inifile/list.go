@@ -83,7 +83,7 @@ func (x listSyntax) commentAt(text string) int {
 // skipQuoted returns where the quoted part that begins at i ends, or else i. An
 // apostrophe within a word begins none.
 func skipQuoted(text string, i int) int {
-	if !isQuote(text[i]) || i > 0 && isNameRune(rune(text[i-1])) {
+	if !isQuote(text[i]) || i > 0 && isNameByte(text[i-1]) {
 		return i
 	}
 	return i + 1 + strings.IndexByte(text[i+1:], text[i])

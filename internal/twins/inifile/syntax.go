@@ -49,6 +49,8 @@ func isNameRune(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-' || r == '.'
 }
 
+func isNameByte(c byte) bool { return c >= utf8.RuneSelf || isNameRune(rune(c)) }
+
 // assignment is the parts of a line that sets something.
 type assignment struct{ indent, name, separator, value string }
 
@@ -63,8 +65,7 @@ func (x syntax) named(line, name string) (assignment, bool) {
 	length := indentOf(rest)
 	switch x.mark {
 	case "":
-		next, _ := utf8.DecodeRuneInString(rest)
-		ok = !isNameRune(next)
+		ok = rest == "" || !isNameByte(rest[0])
 	case " ":
 		ok = length > 0
 	default:
@@ -81,11 +82,14 @@ func (x syntax) split(line string) (assignment, bool) {
 	if text == "" {
 		return assignment{}, false
 	}
-	end := strings.Index(text[1:], x.mark)
-	if x.mark == " " {
-		end = strings.IndexAny(text[1:], " \t")
-	} else if x.mark == "" {
+	var end int
+	switch x.mark {
+	case "":
 		end = len(text) - 1
+	case " ":
+		end = strings.IndexAny(text[1:], " \t")
+	default:
+		end = strings.Index(text[1:], x.mark)
 	}
 	if end < 0 {
 		return assignment{}, false
@@ -96,9 +100,8 @@ func (x syntax) split(line string) (assignment, bool) {
 // firstWord returns what a name and every line that sets it begin with.
 func (x syntax) firstWord(text string) string {
 	text = unindented(text)
-	for i, r := range text {
-		endsName := !isNameRune(r) || x.mark != "" && text[i] == x.mark[0]
-		if i > 0 && endsName {
+	for i := 1; i < len(text); i++ {
+		if !isNameByte(text[i]) || x.mark != "" && text[i] == x.mark[0] {
 			return text[:i]
 		}
 	}
