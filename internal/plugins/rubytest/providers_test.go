@@ -10,14 +10,14 @@ import (
 
 func TestStepThatTheEngineWouldNotCallIsRefused(t *testing.T) {
 	n := newNode(t, map[string]string{
-		"puppet/provider/package/picky.rb": "Puppet::Type.type(:package).provide(:picky, parent: :apt) do\n  def best_version(_); end\nend",
-		"puppet/provider/package/tiny.rb":  "Puppet::Type.type(:package).provide(:tiny, parent: :dnf) { commands cmd: 'tdnf' }",
-		"puppet/provider/package/suse.rb":  "Puppet::Type.type(:package).provide(:suse, parent: :zypper)",
+		"puppet/provider/package/picky.rb":  "Puppet::Type.type(:package).provide(:picky, parent: :apt) do\n  def best_version(_); end\nend",
+		"puppet/provider/package/tiny.rb":   "Puppet::Type.type(:package).provide(:tiny, parent: :dnf) { commands cmd: 'tdnf' }",
+		"puppet/provider/package/ports2.rb": "Puppet::Type.type(:package).provide(:ports2, parent: :portage)",
 	})
 	for provider, phrase := range map[string]string{
-		"picky": "a way to override 'best_version' of the package provider 'apt' (plugin: " + n.lib("puppet/provider/package/picky.rb") + ", line: 2)",
-		"tiny":  "a way to override 'cmd' of the package provider 'dnf'",
-		"suse":  "the package provider 'zypper' to inherit from",
+		"picky":  "a way to override 'best_version' of the package provider 'apt' (plugin: " + n.lib("puppet/provider/package/picky.rb") + ", line: 2)",
+		"tiny":   "a way to override 'cmd' of the package provider 'dnf'",
+		"ports2": "the package provider 'portage' to inherit from",
 	} {
 		want(t, n.apply(`package { 'x': noop => true, provider => `+provider+` }`), phrase)
 	}
@@ -25,7 +25,7 @@ func TestStepThatTheEngineWouldNotCallIsRefused(t *testing.T) {
 
 func TestProviderThatInheritsFromPipNamesItsProgram(t *testing.T) {
 	n := newNode(t, map[string]string{
-		"pip": "#!/bin/sh\ncase $1 in --version) echo 'pip 23.0';; install) echo \"$*\" >DIR/asked;; esac\n",
+		"pip": "#!/bin/sh\ncase $1 in --version) echo 'pip 23.0';; install) echo \"$*\" >DIR/asked;; list) [ ! -e DIR/asked ] || echo left==1.0;; esac\n",
 		"puppet/provider/package/own.rb": `File.chmod(0o755, 'DIR/modules/m/lib/pip')
 Puppet::Type.type(:package).provide(:own, parent: :pip) do
   has_feature :versionable
