@@ -2,6 +2,7 @@
 // in it is an error and not the end of a machine's memory.
 //
 //	limit.go  the bounds
+//	growth.go  noticing that the heap has grown too much
 //	heap.go   keeping one compile from being charged with the memory of others
 //
 // The bounds are the one state that a whole process shares. Loading the settings

@@ -3,8 +3,6 @@ package eval
 import (
 	"context"
 	"fmt"
-	"runtime"
-	"runtime/metrics"
 
 	"bunraku/internal/limit"
 	"bunraku/internal/value"
@@ -19,8 +17,6 @@ const (
 	heavy = 2 << 10
 	// remembered bounds those, each of which keeps its collection in memory.
 	remembered = 512
-	// heapInterval is how many bytes code builds between two looks at the heap.
-	heapInterval = 32 << 20
 )
 
 // budget holds one compile to the limits.
@@ -29,8 +25,7 @@ type budget struct {
 	depth, expressions, steps int
 	weights                   map[collection]weight
 	growing                   map[collection]growth
-	// built counts bytes since the last look at the heap. baseline is the heap at the first.
-	built, baseline int
+	growth                    limit.Growth
 }
 
 // collection identifies an array or a hash, which never change.
@@ -66,26 +61,14 @@ func (b *budget) allow(bytes int) error {
 	if limit.Size.Passed(bytes) {
 		return fmt.Errorf("the value is too large: %w", limit.Size)
 	}
-	if b.built += bytes; b.built < heapInterval {
+	if !b.growth.Due(bytes) {
 		return nil
 	}
-	b.built, b.weights = 0, nil
-	if b.baseline == 0 {
-		b.baseline = heapSize()
-	}
-	// Most of the heap may be garbage, so it is collected before it is believed.
-	if limit.Memory.Passed(heapSize() + bytes - b.baseline) {
-		if runtime.GC(); limit.Memory.Passed(heapSize() + bytes - b.baseline) {
-			return fmt.Errorf("the code holds too much memory: %w", limit.Memory)
-		}
+	b.weights = nil
+	if b.growth.Passed(bytes) {
+		return fmt.Errorf("the code holds too much memory: %w", limit.Memory)
 	}
 	return nil
-}
-
-func heapSize() int {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return int(sample[0].Value.Uint64())
 }
 
 // admit passes on the result of an operation that may have made a larger value.

@@ -126,6 +126,19 @@ notice(inline_template('<%= [@late] %><% scope.setvar("late", 1) %><%= scope.fun
 	want(t, log, "[nil][1, 2][nil] [1, 2]")
 }
 
+func TestATemplateReachesItsScope(t *testing.T) {
+	n := interpreted(t, map[string]string{"../templates/inner.erb": `<%= @n %> <%= scope['v'].inspect %>`})
+	for template, text := range map[string]string{
+		`<%= [has_variable?("n"), has_variable?(:none), scope.to_hash["n"], scope.to_hash.key?("none")] %>`:   "[true, false, 3, false]",
+		`<%= @secret %> <%= @secret.unwrap %> <%= [@secret] %>`:                                               "Sensitive [value redacted] pw [#<Sensitive [value redacted]>]",
+		`<% @n = 9; scope.setvar("v", []); scope["v"] << 1 %><%= scope.function_template(["m/inner.erb"]) %>`: "3 [1]",
+		`<%= @facts["kernel"] == scope["::kernel"] %> <%= instance_variables.grep(/@sec/) %>`:                 "true [:@secret]",
+		`<%= (scope.call_function("fail", ["bad"]) rescue $!.class) %> <%= classes.size %>`:                   "Puppet::PreformattedError",
+	} {
+		want(t, n.withoutRuby(`$n = 3 $secret = Sensitive('pw') notice(inline_template('`+template+`'))`), text)
+	}
+}
+
 func TestATemplatesChangeShowsInLaterCode(t *testing.T) {
 	n := interpreted(t)
 	want(t, n.withoutRuby(`$h = {b => [1], a => 2} $s = 'x' notice(inline_template('<% @h["b"] << 2; @s << "y" %>'), $h, $s)`), "{b => [1, 2], a => 2} xy")

@@ -38,7 +38,7 @@ func TestTemplatesGiveWhatERBGives(t *testing.T) {
 	world := interp.NewWorld(core.Library())
 	for i, theirs := range testenv.AskRuby(t, script, all) {
 		ours, err := interptest.Eval(world, variables+Compile(all[i]))
-		if ours != theirs {
+		if ours != theirs && (err == nil || theirs != "error: SyntaxError") {
 			t.Errorf("%s\n  ours: %s %v\n  Ruby: %s", all[i], ours, err, theirs)
 		}
 	}

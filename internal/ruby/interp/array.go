@@ -3,6 +3,7 @@ package interp
 import (
 	"slices"
 
+	"bunraku/internal/limit"
 	"bunraku/internal/value"
 )
 
@@ -79,6 +80,7 @@ func (a *Array) SetItems(vm *VM, items []Object) {
 func (a *Array) Push(vm *VM, items ...Object) {
 	vm.Modify(a)
 	vm.checkCount(a.Len() + len(items))
+	vm.allocate(len(items) * limit.ItemSize)
 	a.items = append(a.Items(), items...)
 }
 

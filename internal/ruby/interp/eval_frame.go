@@ -29,6 +29,8 @@ type frame struct {
 	kept   bool
 	// loops counts the while and for loops that are running.
 	loops int32
+	// natives is how many calls of methods in Go were in progress when it began.
+	natives int
 	// few spares most frames a second allocation.
 	few [4]Object
 }
@@ -82,7 +84,7 @@ func (f *frame) call(routine *syntax.Routine, given arguments) (Object, error) {
 func (f *frame) begin() (caller *frame, at syntax.Offset) {
 	f.vm.Enter()
 	caller, at = f.vm.frame, f.vm.at
-	f.vm.frame = f
+	f.vm.frame, f.natives = f, f.vm.natives
 	return caller, at
 }
 
@@ -126,7 +128,7 @@ func fitted(params *syntax.Params, list []Object) []Object {
 		if isArray && (params.Keywords != nil || params.KeywordRest != nil) {
 			Decline("an array for a block with keywords")
 		}
-		if isArray && (named > 1 || named == 1 && (params.Rest != nil || params.Comma)) {
+		if isArray && (named > 1 || required == 1 && (params.Rest != nil || params.Comma)) {
 			list = array.Items()
 		}
 	}

@@ -195,6 +195,13 @@ func (f *frame) span(n *syntax.Range) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, fromIsText := n.From.(*syntax.String)
+	_, toIsText := n.To.(*syntax.String)
+	if fromIsText && toIsText {
+		// Ruby makes such a range once.
+		from.(*String).Freeze()
+		to.(*String).Freeze()
+	}
 	if !IsNil(from) && !IsNil(to) {
 		_, comparable := f.vm.Compare(from, to)
 		if !comparable {

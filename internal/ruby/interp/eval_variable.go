@@ -86,7 +86,8 @@ func (vm *VM) instanceVariableNames(self Object) []string {
 		names = prefilled.InitialVariables()
 	}
 	for _, held := range *vm.variablesOf(self) {
-		if !slices.Contains(names, held.name) {
+		// Go code keeps variables of its own under names without the sign.
+		if held.name[0] == '@' && !slices.Contains(names, held.name) {
 			names = append(names, held.name)
 		}
 	}

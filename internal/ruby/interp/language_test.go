@@ -70,15 +70,20 @@ func TestWhatOnlyRubyCanDoIsDeclinedWithItsLine(t *testing.T) {
 }
 
 func TestLimitsHoldEvenUnderRescue(t *testing.T) {
+	for lowered, most := range map[limit.Limit]int{limit.Steps: 100_000, limit.Size: 8 << 20, limit.Memory: 32 << 20} {
+		lowered.Set(most)
+		defer lowered.Set(lowered.Definition().Default)
+	}
 	for code, passed := range map[string]limit.Limit{
 		`while true do end`:                        limit.Steps,
 		`begin; raise; rescue; retry; end`:         limit.Steps,
 		`a = [1]; 60.times { a = [a, a] }; a.to_s`: limit.Steps,
 		`def f = f; f`:                             limit.Recursion,
 		`(f = -> { [1].each { f.call } }).call`:    limit.Recursion,
-		`"ab" * 2 ** 40`:                           limit.Size,
+		`a = []; loop { a << "x" * 4_000_000 }`:    limit.Memory,
+		`"ab" * 2 ** 30`:                           limit.Size,
 		`s = "ab"; loop { s << s }`:                limit.Size,
-		`[][2 ** 40] = 1`:                          limit.Size,
+		`[][2 ** 30] = 1`:                          limit.Size,
 	} {
 		_, err := interptest.Eval(world(), "begin; "+code+"; rescue Exception; end")
 		_, stopped := errors.AsType[*interp.Stopped](err)

@@ -27,7 +27,7 @@ func kernelRaise(c *Call) (Object, error) {
 	if c.Len() == 0 && c.rescued != nil {
 		return nil, c.rescued
 	}
-	first := c.ArgOr(0, NewString("unhandled exception"))
+	first := c.ArgOr(0, NewString(""))
 	args := c.Rest(1)
 	switch first.(type) {
 	case *String:
@@ -97,7 +97,7 @@ func kernelProc(c *Call) (Object, error) { return c.NeedBlock(), nil }
 
 func kernelLambda(c *Call) (Object, error) {
 	block := c.NeedBlock()
-	if !block.literal || block.frame != c.frame {
+	if !block.literal || block.frame != c.frame || c.natives > c.frame.natives+1 {
 		c.Unknown()
 	}
 	block.lambda = true

@@ -40,7 +40,7 @@ func objectMethods() Methods {
 		"clone":        objectClone,
 		"send":         objectSend,
 		"__send__":     objectSend,
-		"public_send":  func(c *Call) (Object, error) { return c.send(c.Self, c.NameArg(0), c.arguments(1), false) },
+		"public_send":  objectPublicSend,
 		"respond_to?":  func(c *Call) (Object, error) { return Bool(c.RespondsTo(c.Self, c.NameArg(0))), nil },
 		"method": func(c *Call) (Object, error) {
 			return &boundMethod{c.Self, c.existingMethod(dispatchClass(c.Self), c.NameArg(0))}, nil
@@ -173,7 +173,7 @@ func isFrozen(c *Call) bool {
 	switch self := c.Self.(type) {
 	case Mutable:
 		return self.Frozen()
-	case NilValue, Bool, Int, *BigInt, Float, Symbol, *Range:
+	case NilValue, Bool, Int, *BigInt, Float, Symbol:
 		return true
 	}
 	c.Unknown()
@@ -206,6 +206,14 @@ func objectClone(c *Call) (Object, error) {
 }
 
 func objectSend(c *Call) (Object, error) { return c.Forward(c.Self, c.NameArg(0), 1) }
+
+func objectPublicSend(c *Call) (Object, error) {
+	m := c.findMethod(dispatchClass(c.Self), c.NameArg(0))
+	if m != nil && m.visibility != public {
+		c.Unknown()
+	}
+	return c.send(c.Self, c.NameArg(0), c.arguments(1), false)
+}
 
 func objectExtend(c *Call) (Object, error) {
 	return c.Self, c.include(singletonOf(c.Self), c.Rest(0), "extended", c.Self)

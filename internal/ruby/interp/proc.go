@@ -54,19 +54,10 @@ func (p *Proc) Arity() int {
 		Decline("the arity of a block with keywords")
 	}
 	required := len(params.Required) + len(params.Trailing)
-	if params.Rest != nil || params.Optional != nil && (p.lambda || required > 0) {
+	if params.Rest != nil || params.Optional != nil && p.lambda {
 		return -required - 1
 	}
 	return required
-}
-
-// Parameters returns how many positional parameters a block in Ruby has, and whether it takes any more.
-func (p *Proc) Parameters() (count int, rest bool) {
-	if p.routine == nil {
-		Decline("the parameters of a block that is not written in Ruby")
-	}
-	params := &p.routine.Params
-	return len(params.Required) + len(params.Optional) + len(params.Trailing), params.Rest != nil
 }
 
 // CallProc calls a block. It may keep args.
@@ -164,9 +155,18 @@ func procMethods() Methods {
 	return Methods{
 		"call": call, "yield": call, "[]": call, "===": call,
 		"to_proc": returnSelf,
-		"arity":   func(c *Call) (Object, error) { return Int(SelfAs[*Proc](c).Arity()), nil },
+		"arity":   procArity,
 		"lambda?": func(c *Call) (Object, error) { return Bool(SelfAs[*Proc](c).lambda), nil },
 	}
+}
+
+// procArity declines for a block in Go, in whose place Ruby would often have passed on the user's.
+func procArity(c *Call) (Object, error) {
+	p := SelfAs[*Proc](c)
+	if p.arity == -1 && p.Outside == nil {
+		c.Unknown()
+	}
+	return Int(p.Arity()), nil
 }
 
 func boundMethodMethods() Methods {

@@ -161,8 +161,8 @@ func (vm *VM) searchMethod(ancestors []*Class, name string) *Method {
 			return &Method{name: name, owner: class, native: held.methods[name]}
 		case held.functions[name] != nil:
 			return &Method{name: name, owner: class, native: held.functions[name], visibility: private}
-		case strings.Contains(held.rubyMethods, " "+name+" "):
-			// Real Ruby would stop here, at a method that is not implemented.
+		case name != "hash" && strings.Contains(held.rubyMethods, " "+name+" "):
+			// Real Ruby would stop here, at a method that is not implemented. Kernel's hash serves every class.
 			return nil
 		}
 	}

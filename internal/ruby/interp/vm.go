@@ -45,6 +45,7 @@ type VM struct {
 	// status is $?.
 	status Object
 	calls  []*Call
+	growth limit.Growth
 	spent  budget
 	place
 }
@@ -241,6 +242,9 @@ func (vm *VM) checkCount(n int) {
 const bytesPerStep = 4096
 
 func (vm *VM) allocate(bytes int) {
+	if vm.growth.Due(bytes) && vm.growth.Passed(bytes) {
+		stop("holds too much memory", limit.Memory)
+	}
 	vm.spent.bytes += bytes
 	if vm.spent.bytes >= bytesPerStep {
 		vm.Spend(vm.spent.bytes / bytesPerStep)

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -55,8 +56,10 @@ func (p *parser) heredoc() Node {
 	}
 	p.resumes[newline] = min(p.lineEnd(p.pos)+1, len(p.src))
 	body := joinLines(lines, style == '~')
-	if continued && style == '~' {
-		body = p.unsupported(start, "a continued line in an indented here document")
+	// Ruby's own rules have exceptions for these, and the second affects the next document too.
+	hasText := slices.ContainsFunc(lines, func(line heredocLine) bool { return !line.blank })
+	if style == '~' && (continued || !hasText) {
+		body = p.unsupported(start, "an indented here document that is empty or has a continued line")
 	}
 	p.pos = after
 	if quote == '`' {
