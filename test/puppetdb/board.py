@@ -43,9 +43,9 @@ pages = {
     "/metric/puppetlabs.puppetdb.population:name=num-nodes": "11",
 }
 browser = app.test_client()
-answers = {path: browser.get(path) for path in pages}
+answers = {path: browser.get(path, buffered=True) for path in pages}
 pages["the query page"] = node
-answers["the query page"] = browser.post("/query", data={"query": 'nodes[certname] { latest_report_status = "failed" }', "endpoints": "pql"})
+answers["the query page"] = browser.post("/query", buffered=True, data={"query": 'nodes[certname] { latest_report_status = "failed" }', "endpoints": "pql"})
 failed = [path for path, wanted in pages.items() if answers[path].status_code != 200 or wanted not in answers[path].text]
 for path in failed:
     print(f"Puppetboard: {path} has the status {answers[path].status_code}, or lacks {pages[path]!r}", file=sys.stderr)
