@@ -15,7 +15,7 @@ import (
 	"bunraku/internal/value"
 )
 
-func poolOf(t *testing.T, flags, files map[string]string) func() *Pool {
+func poolOf(t testing.TB, flags, files map[string]string) func() *Pool {
 	dir := t.TempDir()
 	for name, text := range files {
 		path := filepath.Join(dir, "code/environments/production", name)

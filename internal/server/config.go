@@ -21,9 +21,6 @@ import (
 	"bunraku/internal/settings"
 )
 
-// serviceVardir is where the systemd unit keeps its state, and so where root's commands look for it.
-const serviceVardir = "/var/lib/bunraku-server"
-
 // Config is a server's configuration.
 type Config struct {
 	Settings *settings.Settings
@@ -44,7 +41,7 @@ func Load(flags map[string]string) (Config, error) {
 	}
 	config, handled := Config{Now: time.Now}, map[string]string{"storeconfigs": "false"}
 	if os.Geteuid() == 0 && !s.IsSet("vardir") {
-		handled["vardir"] = serviceVardir
+		handled["vardir"] = settings.ServerVardir
 	}
 	if config.Classifier, err = compile.ClassifierOf(s); err != nil {
 		return config, err

@@ -13,6 +13,8 @@ module Bunraku
       PIP = [{}, %i[pip_version parse best_version available_versions get_install_command_options]].freeze
       MANAGERS = { dpkg: DPKG, apt: APT, rpm: [{ rpm: 'rpm' }, %i[nosignature nodigest nevra_to_hash]],
                    yum: [{ cmd: 'yum', rpm: 'rpm' }, YUM_STEPS], dnf: [{ cmd: 'dnf', rpm: 'rpm' }, YUM_STEPS],
+                   zypper: [{ zypper: '/usr/bin/zypper', rpm: 'rpm' },
+                            %i[list_updates latest_package_version zypper_version best_version]],
                    pip: PIP, pip2: PIP, pip3: PIP }.freeze
 
       def self.included(made)

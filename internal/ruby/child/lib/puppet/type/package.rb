@@ -66,7 +66,7 @@ Puppet::Type.newtype(:package) do
     def attempt(failure)
       yield
     rescue StandardError => e
-      self.fail(Puppet::Error, "#{failure}: #{Bunraku::Failure.explain(e)}", e)
+      self.fail(Puppet::Error, "#{failure}: #{Bunraku::Failure.explain(e).delete_prefix("#{failure}: ")}", e)
     end
   end
 
