@@ -2,7 +2,6 @@ package facts
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,22 +15,32 @@ import (
 // same time. What a fact raises itself is logged and leaves it without a value,
 // as in Facter. An error means that Facter's answer cannot be known.
 type Ruby interface {
-	// Load runs the files, in order, and returns the names of the facts that
-	// they define. It is called once, when one of those may be wanted. Known
-	// holds every other fact, for Facter.value.
-	Load(files []string, known *Set) (names []string, err error)
-	// Resolve returns one of those facts, or Undef. The value replaces a core
-	// fact's, so it must be the core fact's own unless Facter would let it win.
+	// Load runs the files, in order. It is called once, when one of their facts
+	// may be wanted. Known holds every other fact, for Facter.value.
+	Load(files *Files, known *Set) error
+	// Names lists the facts that the files define.
+	Names() ([]string, error)
+	// Resolve returns a fact, or Undef if it has no value or no file defines it. The value
+	// replaces a core fact's, so it must be the core fact's own unless Facter would let it win.
 	// It is called again for a name only through Set.Now.
 	Resolve(name string) (value.Value, error)
 }
 
-// Twin is a fact that Go resolves in place of a module's Ruby.
-type Twin struct {
-	Name string
-	// Resolve returns Undef if the fact has no value. It may read any other
-	// fact that is not Ruby's, but must not call known.All.
-	Resolve func(known *Set) value.Value
+// Files is the Ruby files of facts.
+type Files struct {
+	Paths []string
+
+	dirs []string
+	// reaches has that of each file that MayDefine has been asked about.
+	reaches map[string]*reach
+}
+
+// MayDefine reports whether a file's text leaves it possible that it defines a fact.
+func (f *Files) MayDefine(path, name string) bool {
+	if f.reaches[path] == nil {
+		f.reaches[path] = reachOf([]string{path}, f.dirs)
+	}
+	return f.reaches[path].mayDefine(name)
 }
 
 // custom is the facts of Ruby files. Loading those costs more than all else
@@ -42,8 +51,9 @@ type custom struct {
 	blocked []string
 	// known is every fact that needs no Ruby.
 	known *Set
-	files func() *rubyFiles
-	names func() ([]string, error)
+	files func() *Files
+	reach func() *reach
+	load  func() error
 
 	mutex    sync.Mutex
 	resolved map[string]resolution
@@ -57,65 +67,52 @@ type resolution struct {
 	err   error
 }
 
-type rubyFiles struct {
-	twins map[string]func() value.Value
-	// paths lists the files without a twin.
-	paths []string
-	reach func() *reach
-}
-
 func newCustom(opts Options, p places, given, core source) *custom {
-	c := &custom{opts: opts, blocked: p.blocked, resolved: map[string]resolution{}}
-	c.known = newSet(given, core, twinned{c})
-	c.files = sync.OnceValue(func() *rubyFiles { return c.list(p.custom) })
-	c.names = sync.OnceValues(c.load)
+	c := &custom{opts: opts, blocked: p.blocked, known: newSet(given, core), resolved: map[string]resolution{}}
+	c.files = sync.OnceValue(func() *Files { return c.list(p.custom) })
+	c.reach = sync.OnceValue(func() *reach { return reachOf(c.files().Paths, p.custom) })
+	c.load = sync.OnceValue(c.loadFiles)
 	return c
 }
 
-func (c *custom) list(dirs []string) *rubyFiles {
-	files := &rubyFiles{twins: map[string]func() value.Value{}}
+func (c *custom) list(dirs []string) *Files {
+	files := &Files{dirs: dirs, reaches: map[string]*reach{}}
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir) // most modules have no facts
 		for _, entry := range entries {
 			name := entry.Name()
-			if filepath.Ext(name) != ".rb" || name[0] == '.' || slices.Contains(c.blocked, name) {
-				continue
-			}
-			path := filepath.Join(dir, name)
-			if !c.addTwins(files, path) {
-				files.paths = append(files.paths, path)
+			if filepath.Ext(name) == ".rb" && name[0] != '.' && !slices.Contains(c.blocked, name) {
+				files.Paths = append(files.Paths, filepath.Join(dir, name))
 			}
 		}
 	}
-	files.reach = sync.OnceValue(func() *reach { return reachOf(files.paths, dirs) })
 	return files
 }
 
-func (c *custom) addTwins(files *rubyFiles, path string) bool {
-	if c.opts.Twin == nil || !c.opts.Settings.Bool("twins") {
-		return false
+func (c *custom) loadFiles() error {
+	if c.opts.Ruby == nil {
+		return loadError(errors.New("this command does not run Ruby"))
 	}
-	twins, ok := c.opts.Twin(path)
-	for _, twin := range twins {
-		files.twins[twin.Name] = sync.OnceValue(func() value.Value { return twin.Resolve(c.known) })
-	}
-	return ok
+	return loadError(c.opts.Ruby.Load(c.files(), c.known))
 }
 
-func (c *custom) load() ([]string, error) {
-	paths := c.files().paths
-	if len(paths) == 0 {
+func loadError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return withoutFact("Could not load the facts of modules", "the file's name", err)
+}
+
+// names lists the facts that the files define. The caller holds the mutex.
+func (c *custom) names() ([]string, error) {
+	if len(c.files().Paths) == 0 {
 		return nil, nil
 	}
-	err := errors.New("this command does not run Ruby")
-	var names []string
-	if c.opts.Ruby != nil {
-		names, err = c.opts.Ruby.Load(paths, c.known)
+	if err := c.load(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, withoutFact("Could not load the facts of modules", "the file's name", err)
-	}
-	return names, nil
+	names, err := c.opts.Ruby.Names()
+	return names, loadError(err)
 }
 
 // withoutFact words the error that keeps code from running on a missing fact.
@@ -128,14 +125,13 @@ func withoutFact(failure, entry string, err error) error {
 
 // resolve asks Ruby for a fact as it is now. The caller holds the mutex.
 func (c *custom) resolve(name string) resolution {
-	names, err := c.names()
-	if !slices.Contains(names, name) {
+	if err := c.load(); err != nil {
 		return resolution{err: err}
 	}
 	v, err := c.opts.Ruby.Resolve(name)
 	switch {
 	case err != nil:
-		return resolution{err: withoutFact("Could not resolve the fact '"+name+"'", "its name", err)}
+		return resolution{err: withoutFact("Could not resolve the fact '"+name+"'", "its name or its file's", err)}
 	case v == value.Undef:
 		return resolution{}
 	}
@@ -154,19 +150,14 @@ func (c *custom) resolveOnce(name string) resolution {
 
 // read returns what Ruby gives for a fact by one of the two ways above, and records a failure.
 func (c *custom) read(name string, resolve func(name string) resolution) value.Value {
-	if name == "" || slices.Contains(c.blocked, name) {
+	if name == "" || slices.Contains(c.blocked, name) || !c.reach().mayDefine(name) {
 		return nil
 	}
-	if c.files().reach().mayDefine(name) {
-		c.mutex.Lock()
-		found := resolve(name)
-		c.fail(found.err)
-		c.mutex.Unlock()
-		if found.value != nil {
-			return found.value
-		}
-	}
-	return twinned{c}.fact(name)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	found := resolve(name)
+	c.fail(found.err)
+	return found.value
 }
 
 func (c *custom) fail(err error) {
@@ -187,7 +178,6 @@ func (c *custom) now(name string) value.Value { return c.read(name, c.resolve) }
 
 // settle resolves every fact. A failure waits for the code that reads that fact.
 func (c *custom) settle() {
-	twinned{c}.all()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	names, _ := c.names()
@@ -205,30 +195,8 @@ func (c *custom) all() *value.Hash {
 	c.mutex.Unlock()
 	facts := value.NewHash(len(names))
 	// Going through fact keeps All and Fact in agreement.
-	for _, name := range slices.AppendSeq(slices.Clone(names), maps.Keys(c.files().twins)) {
+	for _, name := range names {
 		fields{facts}.set(name, c.fact(name))
-	}
-	return facts
-}
-
-// twinned is the part of custom that Go resolves.
-type twinned struct{ *custom }
-
-func (t twinned) fact(name string) value.Value {
-	if resolve := t.files().twins[name]; resolve != nil && resolve() != value.Undef {
-		return resolve()
-	}
-	return nil
-}
-
-func (t twinned) now(name string) value.Value { return t.fact(name) }
-
-func (t twinned) all() *value.Hash {
-	facts := value.NewHash(0)
-	for name := range t.files().twins {
-		if v := t.fact(name); v != nil {
-			facts.SetField(name, v)
-		}
 	}
 	return facts
 }

@@ -118,7 +118,8 @@ func (r *reach) recognise(path, before, word, after string) bool {
 		}
 		return r.scanLibrary(file)
 	case "load":
-		return strings.HasSuffix(before, "YAML.") || strings.HasSuffix(before, "JSON.")
+		// Kernel's is private, so with any other receiver this is another method.
+		return strings.HasSuffix(before, ".") && !strings.HasSuffix(before, "Kernel.") && !strings.HasSuffix(before, "self.")
 	}
 	return false
 }

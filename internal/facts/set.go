@@ -5,7 +5,7 @@
 //	set.go        Set, and the precedence of the sources of facts
 //	sources.go    Options, and the folders that facter.conf and modules add
 //	external.go   facts.d and FACTER_ variables
-//	custom.go     Ruby facts, and the twins that stand in for them
+//	custom.go     the facts of modules' Ruby files
 //	reach.go      the names that Ruby files cannot define, which spares loading them
 //	spelling.go   finding a fact by the name that it has in a template
 //	core.go       the groups of core facts, and their legacy names

@@ -20,9 +20,7 @@ type Options struct {
 	Environment *settings.Environment
 	// Log receives what external facts print on standard error. It may be nil.
 	Log diag.Logger
-	// Twin returns the facts that stand in for a Ruby file, if it has a twin. It may be nil.
-	Twin func(path string) ([]Twin, bool)
-	// Ruby runs the files that have no twin. If it is nil, reading one of their facts fails.
+	// Ruby runs the files of facts. If it is nil, reading one of their facts fails.
 	Ruby Ruby
 
 	// ConfigFile replaces the usual facter.conf.

@@ -73,10 +73,12 @@ type fakeRuby struct {
 	loads, resolutions int
 }
 
-func (r *fakeRuby) Load([]string, *Set) ([]string, error) {
+func (r *fakeRuby) Load(*Files, *Set) error {
 	r.loads++
-	return r.names, r.loadErr
+	return r.loadErr
 }
+
+func (r *fakeRuby) Names() ([]string, error) { return r.names, nil }
 
 func (r *fakeRuby) Resolve(name string) (value.Value, error) {
 	if name == "broken" {

@@ -32,7 +32,7 @@ func punctuatedNames(from source, name string) []string {
 	case core:
 		return from.computedNames(name)
 	case *custom:
-		if !from.files().reach().mayDefineAs(name) {
+		if !from.reach().mayDefineAs(name) {
 			return nil
 		}
 		from.mutex.Lock()

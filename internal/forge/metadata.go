@@ -11,7 +11,7 @@
 //	stage.go      replacing several folders, all or none
 //	tree.go       modules drawn as a tree
 //	puppetfile.go Puppetfile: what its calls ask for
-//	calls.go      reading those calls, in Go or through puppetfile.rb
+//	evaluate.go   running a Puppetfile on the interpreter, to get those calls
 //	lock.go       the lock file, and each module's receipt
 //	sync.go       Sync: pin, fetch and check all modules, then replace
 //	folders.go    what is in a module's place, and what is left over

@@ -75,8 +75,7 @@ func (p *Puppetfile) abs(path string) string {
 // at has no text, so that an error does not quote a line with a password.
 func (p *Puppetfile) at(line int) diag.Pos { return diag.At(p.Path, line) }
 
-// ReadPuppetfile reads a Puppetfile, or the one in a folder. One that holds
-// more than calls with literal arguments is run by Ruby.
+// ReadPuppetfile reads a Puppetfile, or the one in a folder.
 func ReadPuppetfile(ctx context.Context, path string) (*Puppetfile, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -89,10 +88,7 @@ func ReadPuppetfile(ctx context.Context, path string) (*Puppetfile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, host.Cause(err))
 	}
-	calls, err := parseCalls(path, string(text))
-	if errors.Is(err, errNeedsRuby) {
-		calls, err = evaluateCalls(ctx, path, err)
-	}
+	calls, err := evaluateCalls(ctx, path, string(text))
 	if err != nil {
 		return nil, err
 	}
@@ -173,6 +169,8 @@ func (p *Puppetfile) add(c call, parent string) (err error) {
 	p.Modules = append(p.Modules, e)
 	return e.check()
 }
+
+const wordBytes = lower + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "_"
 
 // parseEntryName allows more than a Forge does, since only a folder is named.
 func parseEntryName(text string) (Name, error) {

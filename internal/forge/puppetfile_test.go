@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
-	"bunraku/internal/testenv"
+	"bunraku/internal/diag"
 )
 
 const everyForm = `# a comment
@@ -64,26 +63,57 @@ func TestEveryFormThatR10kDocumentsIsRead(t *testing.T) {
 18 {packed thirdparty/packed tarball https://example.com/p.tar.gz  false}
 19 {ours thirdparty/ours local   false}
 `)
-	_, err := ReadPuppetfile(t.Context(), puppetfile(t, "mod 'me/a'\n%w[b c].each { |name| mod name }"))
-	wantError(t, err, "literal arguments", "line: 2")
 }
 
-func TestRubyReadsTheSameCallsAndWhatElseThereIs(t *testing.T) {
-	testenv.Program(t, "ruby")
-	path := puppetfile(t, everyForm)
-	ours, err := parseCalls(path, everyForm)
-	check(t, err)
-	rubys, err := evaluateCalls(t.Context(), path, nil)
-	check(t, err)
-	same(t, fmt.Sprint(ours), fmt.Sprint(rubys))
-
-	same(t, described(t, "\uFEFFputs 'noise'\r\nbase = 'https://git.example.com'\r\n%w[a b].each { |name| mod name, git: \"#{base}/#{name}\" }"),
+func TestAPuppetfileMayHaveOtherRuby(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("BRANCH", "next")
+	same(t, described(t, "\uFEFFputs 'noise' # caf\xe9\r\nbase = 'https://git.example.com'\r\n%w[a b].each { |name| mod name, git: \"#{base}/#{name}\" }"),
 		"3 {a modules/a git https://git.example.com/a  false}\n3 {b modules/b git https://git.example.com/b  false}\n")
-	for _, text := range []string{"mod 'a',\n  svn: 's', password: 'hunter2'\n  rev: 1", "mod 'a', svn: 's', password: 'hunter2'\n\nmdo 'me/b'"} {
-		_, err = ReadPuppetfile(t.Context(), puppetfile(t, text))
-		if wantError(t, err, "line: 3"); strings.Contains(fmt.Sprint(err), "hunter2") {
+	same(t, described(t, "BASE = 'g'\ndef ours(name, **more)\n  mod name, git: BASE, **more\nend\nours 'a', branch: ENV.fetch('BRANCH', 'main')"),
+		"3 {a modules/a git g branch next false}\n")
+}
+
+func TestAPuppetfileReadsFilesBesideIt(t *testing.T) {
+	path := puppetfile(t, `require 'yaml'
+YAML.load_file('more.yaml').each { |name, version| mod name, version }
+instance_eval(File.read(File.join(__dir__, 'Puppetfile.base'))) if File.exist?('Puppetfile.base')
+mod 'me/last'`)
+	check(t, os.WriteFile(filepath.Join(filepath.Dir(path), "more.yaml"), []byte("me/a: 1.0.0"), 0o644))
+	check(t, os.WriteFile(path+".base", []byte("mod 'me/b'"), 0o644))
+	file, err := ReadPuppetfile(t.Context(), path)
+	check(t, err)
+	found := ""
+	for _, e := range file.Modules {
+		found += fmt.Sprintln(e.Pos.Line, e.Name, e.version)
+	}
+	same(t, found, "2 me-a 1.0.0\n3 me-b \n4 me-last \n")
+}
+
+func TestWhatCannotBeRunIsRefusedAtItsLineWithoutQuotingIt(t *testing.T) {
+	marker := filepath.Join(t.TempDir(), "marker")
+	for text, want := range map[string]string{
+		"mod 'b', password: 'hunter2' rev: 1":     "syntax that is wrong or not supported",
+		"mdo 'me/b', password: 'hunter2'":         "the method mdo, which a Puppetfile does not have",
+		"mod 'me/b', `touch " + marker + "`":      "a command, which a Puppetfile may not run",
+		"system('touch " + marker + "')":          "a command, which a Puppetfile may not run",
+		"File.write('" + marker + "', 'hunter2')": "the method write of File",
+		"mod 'caf\xe9', local: true":              "not UTF-8",
+		"raise 'not here'":                        "not here (RuntimeError)",
+		"nil.strip":                               "NoMethodError",
+		"File.read('none')":                       "No such file or directory @ rb_sysopen - none (Errno::ENOENT)",
+		"eval(\"\\n\\n\\n\\nmdo\")":               "the method mdo",
+		"def again; again; end; again":            "nests too deeply",
+		"loop { mod 'me/a' }":                     "too many steps",
+	} {
+		_, err := ReadPuppetfile(t.Context(), puppetfile(t, "mod 'a', svn: 's', password: 'hunter2'\n\n"+text))
+		wantError(t, err, want, "Puppetfile, line: 3")
+		if strings.Contains(diag.Render(err), "hunter2") {
 			t.Errorf("a password is in %v", err)
 		}
+	}
+	if _, err := os.Stat(marker); err == nil {
+		t.Error("a Puppetfile changed the machine")
 	}
 }
 
@@ -114,12 +144,9 @@ func TestAFaultyPuppetfileIsRefusedAtItsLine(t *testing.T) {
 func FuzzPuppetfile(f *testing.F) {
 	f.Add(everyForm)
 	f.Fuzz(func(t *testing.T, text string) {
-		calls, err := parseCalls("/control/Puppetfile", text)
+		calls, err := evaluateCalls(t.Context(), "/control/Puppetfile", text)
 		if err != nil {
 			return
-		}
-		if again, err := parseCalls("", text+"\n# more\n"); !strings.HasSuffix(text, "\r") && (err != nil || !reflect.DeepEqual(calls, again)) {
-			t.Errorf("a comment changed %v to %v, %v", calls, again, err)
 		}
 		file := &Puppetfile{Path: "/control/Puppetfile"}
 		if file.interpret(calls) != nil {

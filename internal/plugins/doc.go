@@ -6,7 +6,7 @@
 //	scope.go      the one Scope, through which both reach the compile
 //	journal.go    what a declined call had asked of Puppet, so that it is not done twice
 //	history.go    giving the child the state that a function has kept
-//	facts.go      modules' facts
+//	facts.go      modules' facts in the interpreter, or else in the child
 //	types.go      what implements a resource type: Go, a twin or the child
 //	providers.go  the providers that modules add to native types
 //	reports.go    modules' report processors
@@ -14,6 +14,6 @@
 //	sources.go    the files that plugins ask for by address
 //	vardir.go     taking over what modules kept under an installed Puppet
 //
-// Beneath it, puppet is Puppet's plugin API on the interpreter. The packages
-// calltest and rubytest test functions and the child from outside.
+// Beneath it, puppet is Puppet's plugin API on the interpreter, and facter is Facter's.
+// The packages calltest and rubytest test functions and the child from outside.
 package plugins

@@ -51,6 +51,8 @@ type Host struct {
 	code  *Code
 	ruby  *child.Runtime
 	facts resource.Facts
+	// moduleFacts is nil unless the Host has gathered this machine's facts.
+	moduleFacts *moduleFacts
 	// run is set once a catalog is being applied.
 	run *resource.Run
 	// reporting is held by the report processor that is running.
@@ -95,7 +97,7 @@ func (h *Host) InRun() bool { return h.ruby.InRun() }
 func (h *Host) EndRun() error { return h.ruby.EndRun() }
 
 // Uses lists the plugins that ran in the child.
-func (h *Host) Uses() []child.Use { return h.ruby.Uses() }
+func (h *Host) Uses() []child.Use { return h.moduleFacts.explain(h.ruby.Uses()) }
 
 // Close ends the child, if it was started.
 func (h *Host) Close() { h.ruby.Close() }

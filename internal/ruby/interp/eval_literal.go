@@ -130,33 +130,46 @@ func (f *frame) hash(n *syntax.Hash) (Object, error) {
 			return nil, err
 		}
 	}
-	if out.Len() < len(n.Pairs) && hasRepeatedLiteralKey(n) {
-		// Ruby's parser moves the entry to the later place, where a hash would keep the earlier.
-		Decline("a hash that is written with one key twice")
+	if out.Len() < len(n.Pairs) {
+		f.vm.moveRepeatedKeys(out, n)
 	}
 	return out, nil
 }
 
-func hasRepeatedLiteralKey(n *syntax.Hash) bool {
-	seen := map[Key]bool{}
+// moveRepeatedKeys does as Ruby's parser, which keeps the later place of a literal key that is written twice.
+func (vm *VM) moveRepeatedKeys(out *Hash, n *syntax.Hash) {
+	var keys []Object
+	distinct := map[Key]bool{}
 	for _, pair := range n.Pairs {
-		var key Key
-		switch written := pair.Key.(type) {
-		case *syntax.String:
-			key = Key{stringKey, written.Text}
-		case *syntax.Symbol:
-			key = Key{symbolKey, written.Name}
-		case *syntax.Integer:
-			key = KeyOf(Int(written.Value))
-		default:
-			continue
+		key := literalKey(pair.Key)
+		if key != nil {
+			keys = append(keys, key)
+			distinct[KeyOf(key)] = true
 		}
-		if seen[key] {
-			return true
-		}
-		seen[key] = true
 	}
-	return false
+	if len(distinct) == len(keys) {
+		return
+	}
+	if len(keys) < len(n.Pairs) {
+		Decline("a hash that is written with one key twice")
+	}
+	for _, key := range keys {
+		v, _ := out.Delete(vm, key)
+		out.Set(vm, key, v)
+	}
+}
+
+// literalKey returns Go's nil for a key that has to be evaluated.
+func literalKey(written syntax.Node) Object {
+	switch written := written.(type) {
+	case *syntax.String:
+		return NewString(written.Text)
+	case *syntax.Symbol:
+		return Symbol(written.Name)
+	case *syntax.Integer:
+		return Int(written.Value)
+	}
+	return nil
 }
 
 func (f *frame) addPair(out *Hash, pair syntax.Pair) error {

@@ -5,7 +5,9 @@ module Facter
   require 'facter/execution'
   require 'facter/fact'
 
-  @facts = {}
+  # The facts of the files of facts, and those that other plugins add.
+  @from_files = {}
+  @added = {}
   @depth = 0
   @core = {}
   # The names that plugins have flushed. The default is true once they have flushed all.
@@ -17,7 +19,8 @@ module Facter
     end
 
     def define_fact(name, _options = {}, &definition)
-      fact = @facts[name.to_s.downcase] ||= Util::Fact.new(name)
+      table = @depth.positive? ? @from_files : @added
+      fact = table[name.to_s.downcase] ||= Util::Fact.new(name)
       fact.instance_eval(&definition) if definition
       fact
     end
@@ -32,7 +35,7 @@ module Facter
     end
 
     def fact(name)
-      @facts[name.to_s.downcase] || (Util::Fact.new(name) unless core_value(name).nil?)
+      visible[name.to_s.downcase] || (Util::Fact.new(name) unless core_value(name).nil?)
     end
     alias [] fact
 
@@ -49,7 +52,7 @@ module Facter
     end
 
     def to_hash
-      Bunraku::Engine.call('facts', @depth.positive?).merge(@facts.transform_values(&:value).compact)
+      Bunraku::Engine.call('facts', @depth.positive?).merge(visible.transform_values(&:value).compact)
     end
 
     def list
@@ -67,7 +70,7 @@ module Facter
     alias reset clear
 
     def custom_names
-      @facts.keys
+      @from_files.keys
     end
 
     # While a custom fact is loaded or resolved, the engine gives only the other facts.
@@ -79,7 +82,7 @@ module Facter
     end
 
     def flush
-      @facts.each_value(&:flush)
+      @added.merge(@from_files).each_value(&:flush)
       @flushed.default = true
       @core.clear
     end
@@ -106,8 +109,14 @@ module Facter
 
     private
 
+    # Other plugins get the files' facts from the engine, which may have resolved them without Ruby.
+    def visible
+      @depth.positive? ? @added.merge(@from_files) : @added
+    end
+
     def top(name)
-      @facts.key?(name) ? @facts[name].value : core_value(name)
+      fact = visible[name]
+      fact ? fact.value : core_value(name)
     end
   end
 end

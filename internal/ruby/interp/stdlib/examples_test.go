@@ -29,7 +29,7 @@ func newWorld() *interp.World {
 func comparison() interptest.Comparison {
 	return interptest.Comparison{World: newWorld(), Require: strings.Fields(
 		"rubygems json yaml digest openssl zlib base64 securerandom ipaddr resolv uri cgi erb time date set shellwords " +
-			"pathname stringio etc timeout open3 rbconfig")}
+			"fileutils pathname stringio etc timeout open3 rbconfig")}
 }
 
 func must(t *testing.T, err error) {
@@ -93,6 +93,7 @@ func TestNothingIsWrittenOrSent(t *testing.T) {
 		File.open("#{ROOT}/new", 'w') { |f| f.puts 1 }
 		File.new("#{ROOT}/new", mode: 'a+')
 		Pathname.new("#{ROOT}/new").open('w') { }
+		FileUtils.mkdir_p("#{ROOT}/new")
 		Dir.mkdir("#{ROOT}/new")
 		FileUtils.touch("#{ROOT}/new")
 		IO.read("|touch #{ROOT}/new")

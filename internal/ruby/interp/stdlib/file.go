@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	ioClass   = interp.BuiltinClass("IO", interp.ObjectClass, interp.EnumerableModule)
-	fileClass = interp.BuiltinClass("File", ioClass)
+	ioClass         = interp.BuiltinClass("IO", interp.ObjectClass, interp.EnumerableModule)
+	fileClass       = interp.BuiltinClass("File", ioClass)
+	fileUtilsModule = interp.BuiltinModule("FileUtils")
 )
 
 // fileLibrary lets code require the libraries that write, since it often does so for a branch that it does not take.
@@ -22,7 +23,18 @@ func fileLibrary() interp.Library {
 	return interp.Library{Features: []string{"fileutils", "tempfile", "tmpdir"}, Definitions: definitions{
 		{Class: ioClass, ClassMethods: aliased(methods{"read binread": readWhole, "readlines": readLines, "foreach": eachLineOfFile})},
 		{Class: fileClass, ClassMethods: aliased(methods{"open new": openFile, "readlink": readLink, "realpath": realPath})},
+		{Class: fileUtilsModule, Functions: aliased(methods{"mkdir_p makedirs mkpath": requireDir})},
 	}}
+}
+
+// requireDir is mkdir_p for a directory that is there already, which Ruby leaves as it is.
+func requireDir(c *call) (object, error) {
+	c.Options().Get("mode")
+	info, err := os.Stat(locateArg(c))
+	if err != nil || !info.IsDir() {
+		interp.Decline("making a directory")
+	}
+	return interp.ArrayOf(interp.NewString(pathArg(c, 0))), nil
 }
 
 // openForReading declines for a pipe or a device, which could block, or lose data to an attempt that is then declined.

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
+	rubyregexp "bunraku/internal/value/regexp"
 	"bunraku/internal/value/yaml"
 )
 
@@ -54,7 +55,7 @@ func newYAMLLoader(c *call) *yamlLoader {
 	fallback, hasFallback := options.Get("fallback")
 	l.fallback = fallback
 	if strings.HasPrefix(c.Name, "unsafe") {
-		l.permitted = []string{"Symbol", "Time", "Date"}
+		l.permitted = []string{"Symbol", "Time", "Date", "Regexp"}
 		l.aliases = true
 		if !hasFallback {
 			l.fallback = interp.Bool(false)
@@ -229,6 +230,8 @@ func (l *yamlLoader) scalar(n *lib.Node) (object, error) {
 		return interp.NewString(n.Value), nil
 	case hasTag(n) && (n.Tag == "!binary" || n.Tag == "!!binary"):
 		return interp.NewBytes(decodeLenient(n.Value)), nil
+	case hasTag(n) && n.Tag == "!ruby/regexp":
+		return l.pattern(n.Value)
 	case hasTag(n):
 		interp.Decline("YAML with a tag")
 	}
@@ -243,6 +246,23 @@ func (l *yamlLoader) scalar(n *lib.Node) (object, error) {
 	default:
 		return scalarObject(v), nil
 	}
+}
+
+var patternLiteral = wholePattern(`/(.*)/([mix]*)`)
+
+func (l *yamlLoader) pattern(text string) (object, error) {
+	if err := l.permit("Regexp"); err != nil {
+		return nil, err
+	}
+	parts := patternLiteral().FindStringSubmatch(text)
+	if parts == nil {
+		interp.Decline("YAML with an unusual pattern")
+	}
+	var flags rubyregexp.Flags
+	for _, letter := range parts[2] {
+		flags |= map[rune]rubyregexp.Flags{'i': rubyregexp.IgnoreCase, 'x': rubyregexp.Extended, 'm': rubyregexp.Multiline}[letter]
+	}
+	return l.CompilePattern(interp.NewString(parts[1]), flags), nil
 }
 
 func (l *yamlLoader) moment(text string) (object, error) {

@@ -20,8 +20,10 @@ module Bunraku
         end
 
         def value(name, anew)
-          Facter.fact(name).flush if anew
-          Facter.value(name)
+          Facter.in_fact do
+            Facter.fact(name).flush if anew
+            Facter.value(name)
+          end
         end
       end
     end
