@@ -97,7 +97,7 @@ func (r *agentRun) run(ctx context.Context, jobID string) *apply.Applied {
 	r.Report = &report.Report{
 		Host: s.String("node_name_value"), Time: time.Now(), TransactionUUID: host.NewUUID(), JobID: jobID,
 		Environment: s.String("environment"), InitialEnvironment: s.String("environment"),
-		Noop: s.Bool("noop"), OmitUnchanged: s.Bool("exclude_unchanged_resources"),
+		Noop: s.Bool("noop"), OmitUnchanged: s.Bool("exclude_unchanged_resources"), PuppetVersion: s.Release().Version,
 	}
 	defer r.closeMachine()
 	if s.Bool("profile") {

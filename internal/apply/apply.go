@@ -171,6 +171,7 @@ func (a *Run) newReport(cat *catalog.Catalog) *report.Report {
 		ConfigurationVersion: cat.Version, CatalogUUID: cat.UUID, CodeID: cat.CodeID,
 		TransactionUUID: host.NewUUID(),
 		Noop:            a.Settings.Bool("noop"), OmitUnchanged: a.Settings.Bool("exclude_unchanged_resources"),
+		PuppetVersion: a.Settings.Release().Version,
 	}
 }
 

@@ -48,7 +48,19 @@ func NewSite(s *settings.Settings, log diag.Logger) (*Site, error) {
 
 // SiteAt is NewSite for an environment that the caller has opened.
 func SiteAt(s *settings.Settings, env *settings.Environment) *Site {
-	files := loader.New(env)
+	return siteOf(s, loader.New(env))
+}
+
+// as returns the site as a release of Puppet sees it. The two share their parsed manifests.
+func (site *Site) as(release *settings.Release) *Site {
+	if site.Settings.Release() == release {
+		return site
+	}
+	return siteOf(site.Settings.As(release), site.Loader)
+}
+
+func siteOf(s *settings.Settings, files *loader.Loader) *Site {
+	env := files.Environment()
 	site := &Site{Settings: s, Environment: env, Loader: files, Hiera: hiera.New(s, env), code: plugins.NewCode(s, env, files)}
 	site.libraries = []fn.Library{funcs.Library(), site.Hiera.Functions(), fn.NewTable([]*fn.Func{configtemplate.Function()})}
 	return site

@@ -24,12 +24,19 @@ type group struct {
 }
 
 func groups(m *machine) []group {
-	common := []group{kernelGroup(), networkGroup(), uptimeGroup(), identityGroup(), sshGroup(), processGroup(), rubyGroup(), augeasGroup()}
 	if m.uname().system == "Darwin" {
-		return append(common, darwinGroups()...)
+		return append(commonGroups(), darwinGroups()...)
 	}
-	return append(common, osGroup(), memoryGroup(), processorGroup(), dmiGroup(), loadGroup(),
-		virtualGroup(), cloudGroup(), metadataGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup())
+	return append(commonGroups(), linuxGroups()...)
+}
+
+func commonGroups() []group {
+	return []group{kernelGroup(), networkGroup(), uptimeGroup(), identityGroup(), sshGroup(), processGroup(), rubyGroup(), augeasGroup()}
+}
+
+func linuxGroups() []group {
+	return []group{osGroup(), memoryGroup(), processorGroup(), dmiGroup(), loadGroup(),
+		virtualGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup()}
 }
 
 type resolvedGroup struct{ facts, legacy *value.Hash }

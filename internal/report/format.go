@@ -47,7 +47,7 @@ func (r *Report) data() record {
 		with("configuration_version", plain(r.ConfigurationVersion)).
 		with("transaction_uuid", optional(r.TransactionUUID)).
 		with("report_format", value.Int(Format)).
-		with("puppet_version", value.String(settings.PuppetVersion)).
+		with("puppet_version", value.String(r.puppetVersion())).
 		with("status", value.String(r.Outcome())).
 		with("transaction_completed", value.Bool(r.Completed)).
 		with("noop", value.Bool(r.Noop)).
@@ -210,3 +210,5 @@ func line(pos diag.Pos) value.Value {
 func timestamp(t time.Time) value.Value {
 	return value.String(t.Format("2006-01-02T15:04:05.000000000-07:00"))
 }
+
+func (r *Report) puppetVersion() string { return cmp.Or(r.PuppetVersion, settings.PuppetVersion) }

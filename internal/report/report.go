@@ -22,9 +22,11 @@ import (
 // Report is the account of one run. Log is safe for concurrent use; the rest
 // belongs to the goroutine that runs the transaction.
 type Report struct {
-	Host        string
-	Environment string
-	Time        time.Time
+	// PuppetVersion is that of the release which the run stood in for.
+	PuppetVersion string
+	Host          string
+	Environment   string
+	Time          time.Time
 	// ConfigurationVersion is the catalog's version; nil before there is a catalog.
 	ConfigurationVersion                 value.Value
 	TransactionUUID, CatalogUUID, CodeID string

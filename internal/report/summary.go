@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -18,7 +17,7 @@ func (r *Report) summary(end time.Time) []Metric {
 		mode, initial = "agent", r.InitialEnvironment
 	}
 	groups := []Metric{
-		{"version", []Measure{{"config", plain(r.ConfigurationVersion)}, {"puppet", value.String(settings.PuppetVersion)}}},
+		{"version", []Measure{{"config", plain(r.ConfigurationVersion)}, {"puppet", value.String(r.puppetVersion())}}},
 		{"application", []Measure{
 			{"run_mode", value.String(mode)},
 			{"initial_environment", text(initial)},

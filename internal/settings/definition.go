@@ -66,7 +66,7 @@ type Definition struct {
 }
 
 var definitions = sync.OnceValue(func() []Definition {
-	all := slices.Concat(folderSettings(), codeSettings(), runSettings(), agentSettings(), serverSettings(), limitSettings(), unsupportedSettings(), inertSettings())
+	all := slices.Concat(folderSettings(), codeSettings(), releaseSettings(), runSettings(), agentSettings(), serverSettings(), limitSettings(), unsupportedSettings(), inertSettings())
 	slices.SortFunc(all, func(a, b Definition) int { return strings.Compare(a.Name, b.Name) })
 	return all
 })

@@ -15,13 +15,16 @@
 //	edit.go         changing puppet.conf
 //	environment.go  directory environments and their modules
 //	hostname.go     the machine's name, which is the default certname
-//	version.go      our version, and the Puppet version that we report
+//	version.go      our version
+//	release.go      Puppet 7 or 8: which we stand in for, and how they differ
+//	table_release.go the settings that choose a release, or that Puppet 8 added
 //
 // A Settings is immutable and safe for concurrent use. Load checks every value
 // that a user gave, so the accessors return no error.
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -68,6 +71,10 @@ type Settings struct {
 	flags    map[string]string
 	warnings []error
 	certname func() string
+	// installed finds the Puppet on this machine. It is nil where the machine is ignored.
+	installed func() installation
+	// release, if set, is that of the agent which a server compiles for.
+	release *Release
 }
 
 // Load reads puppet.conf, lays the flags over it, and checks the result.
@@ -80,6 +87,7 @@ func Load(opts Options) (*Settings, error) {
 	}
 	s, err := load(opts, layout)
 	if err == nil {
+		s.installed = sync.OnceValue(func() installation { return findInstallation(versionFiles()) })
 		s.enforceLimits()
 	}
 	return s, err
@@ -240,7 +248,12 @@ func (s *Settings) raw(d *Definition) string {
 	if text, ok := s.layout[d.Name]; ok {
 		return text
 	}
+	if _, varies := puppet8.Defaults[d.Name]; varies {
+		return cmp.Or(s.Release().Defaults[d.Name], d.Default)
+	}
 	switch d.Name {
+	case "puppet_version":
+		return s.defaultRelease().Major
 	case "certname":
 		return s.certname()
 	case "hiera_config":

@@ -1,7 +1,7 @@
 package settings
 
-// PuppetVersion is the version of Puppet whose behaviour we match. Modules
-// see it as puppetversion, clientversion and serverversion.
+// PuppetVersion is the oldest version of Puppet that we stand in for, which is
+// what we tell a peer. Code and reports get the Version of a Release.
 const PuppetVersion = "7.23.0"
 
 // version is set when linking: -ldflags "-X bunraku/internal/settings.version=1.2.3".

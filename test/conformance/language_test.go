@@ -45,8 +45,26 @@ func TestCompilesAsPuppetDoes(t *testing.T) {
 				if !ok {
 					t.Fatal("the case is not recorded")
 				}
-				checkCompile(t, compileCase(t, c, facts), options, want)
+				checkCompile(t, compileCase(t, c, facts, "7"), options, want)
 			})
+		}
+	}
+}
+
+// Puppet 8's results are in one file, which leaves out the cases that need stdlib.
+func TestCompilesAsPuppet8Does(t *testing.T) {
+	facts := readFile(t, "testdata/language/facts.json")
+	recorded := readRecordings(t, "testdata/language/puppet-8.json.gz")
+	for _, path := range glob(t, "testdata/language*/cases/*.txt") {
+		_, cases := splitParts(readFile(t, path), caseMark)
+		for _, c := range cases {
+			name, _ := parseHeader(c.header)
+			if want, ok := recorded[stem(path)+"/"+name]; ok {
+				t.Run(stem(path)+"/"+name, func(t *testing.T) {
+					t.Parallel()
+					checkCompile(t, compileCase(t, c, facts, "8"), nil, want)
+				})
+			}
 		}
 	}
 }
@@ -111,7 +129,7 @@ func fileContent(path, body string, options map[string]string) string {
 	return text
 }
 
-func compileCase(t *testing.T, c part, facts string) outcome {
+func compileCase(t *testing.T, c part, facts, release string) outcome {
 	root := tempDir(t)
 	_, options := parseHeader(c.header)
 	manifest, files := splitParts(c.body, fileMark)
@@ -126,7 +144,7 @@ func compileCase(t *testing.T, c part, facts string) outcome {
 	}
 	args := []string{
 		"bunraku", "compile", root + "/site.pp", "--modulepath", modulepath, "--facts", root + "/facts.json", "--certname", certname,
-		"--confdir", root + "/.conf", "--codedir", root + "/.code", "--vardir", root + "/.var",
+		"--confdir", root + "/.conf", "--codedir", root + "/.code", "--vardir", root + "/.var", "--puppet_version", release,
 	}
 	for _, file := range files {
 		path, saving := parseHeader(file.header)

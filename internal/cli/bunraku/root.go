@@ -43,7 +43,7 @@ func Root() *cobra.Command { return new(app).root(nil) }
 func (a *app) root(args []string) *cobra.Command {
 	name, version := "bunraku", settings.Version()
 	if a.asPuppet {
-		name, version = "puppet", settings.PuppetVersion
+		name, version = "puppet", settings.InstalledRelease().Version
 	}
 	root := cli.Group(name, "Configure machines from Puppet code", a.commands()...)
 	root.Long = "bunraku runs Puppet manifests, Hiera data and modules unchanged.\n\n" +

@@ -11,6 +11,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
 )
@@ -131,7 +132,7 @@ func (c *Compiler) defineNodes(n *syntax.NodeDef, module string) error {
 		d := &definition{kind: nodeDefinition, module: module, pos: n.At, code: n.Body}
 		name := syntax.Constant(match)
 		if d.pattern, _ = name.(*regexp.Regexp); d.pattern != nil {
-			d.name = patternName(d.pattern.Source())
+			d.name = patternName(c.withGroupsNamed(d.pattern.Source()))
 		} else {
 			d.name = strings.ToLower(name.String())
 		}
@@ -156,6 +157,20 @@ func patternName(source string) string {
 		return -1
 	}, strings.ToLower(source))
 	return "__node_regexp__" + strings.TrimLeft(kept, ".")
+}
+
+// withGroupsNamed spells out the marks of each group such as (?!a), if the release does.
+func (c *Compiler) withGroupsNamed(source string) string {
+	before, rest, opened := strings.Cut(source, "(?")
+	group, after, closed := strings.Cut(rest, ")")
+	if !opened || !closed {
+		return source
+	}
+	if version, _ := c.opts.Settings.Setting("puppet_version"); !settings.ReleaseOf(version.String()).NamesLookarounds {
+		return source
+	}
+	spell := strings.NewReplacer("(", "lp", "?", "qu", "<", "lt", ">", "gt", "!", "ex", "=", "eq", ")", "rp")
+	return before + spell.Replace("(?"+group+")") + c.withGroupsNamed(after)
 }
 
 func (c *Compiler) nodeNamed(name string) *definition { return c.nodeNames[name] }

@@ -9,6 +9,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
+	"bunraku/internal/settings"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 	"bunraku/internal/value/rubyfmt"
@@ -71,6 +72,8 @@ func extreme(name string, direction int) fn.Body {
 		order := rubyops.Order
 		if c.Block != nil {
 			order = blockOrder(c.Block)
+		} else if ordersByType(c, items) {
+			order = datatype.Order
 		} else if slices.ContainsFunc(items, func(v value.Value) bool { return !isNumber(v) }) {
 			order = textOrder(c, name)
 		}
@@ -84,6 +87,18 @@ func extreme(name string, direction int) fn.Body {
 		}
 		return best, nil
 	}
+}
+
+// ordersByType reports whether the items are all versions, or all times of one
+// kind, and the release compares those as such.
+func ordersByType(c *fn.Call, items value.Array) bool {
+	kind := items[0].Kind()
+	if kind != value.KindSemVer && kind != value.KindTimespan && kind != value.KindTimestamp {
+		return false
+	}
+	version, known := c.Scope.Setting("puppet_version")
+	return known && settings.ReleaseOf(version.String()).OrdersByType &&
+		!slices.ContainsFunc(items, func(item value.Value) bool { return item.Kind() != kind })
 }
 
 func isNumber(v value.Value) bool { return v.Kind() == value.KindInt || v.Kind() == value.KindFloat }

@@ -14,70 +14,59 @@ import (
 
 func patternFunctions() []*fn.Func {
 	const target, replacement = "Variant[Array[String], String] target, ", ", Variant[String, Hash[String, String]] replacement, "
+	const texts = "Array[Variant[String, Sensitive[String]]]"
+	const secretTarget = "Variant[Sensitive[String], " + texts + ", Sensitive[" + texts + "]] target, "
 	return []*fn.Func{
 		fn.New("match", fn.Sig("String string, Any pattern", match), fn.Sig("Array[String] string, Any pattern", match)),
 		fn.New("regsubst",
 			fn.Sig(target+"String pattern"+replacement+"Optional[Pattern[/^[GEIM]*$/]] flags?, Enum['N', 'E', 'S', 'U'] encoding?", regsubst),
-			fn.Sig(target+"Variant[Regexp, Type[Regexp]] pattern"+replacement+"Pattern[/^G?$/] flags?", regsubst)),
+			fn.Sig(target+"Variant[Regexp, Type[Regexp]] pattern"+replacement+"Pattern[/^G?$/] flags?", regsubst),
+			fn.Sig(secretTarget+"String pattern"+replacement+"Optional[Pattern[/^[GEIM]*$/]] flags?", regsubst),
+			fn.Sig(secretTarget+"Variant[Regexp, Type[Regexp]] pattern"+replacement+"Pattern[/^G?$/] flags?", regsubst)),
 		fn.New("split",
 			fn.Sig("String str, String pattern", split), fn.Sig("String str, Regexp pattern", split),
-			fn.Sig("String str, Type[Regexp] pattern", split)),
+			fn.Sig("String str, Type[Regexp] pattern", split),
+			fn.Sig("Sensitive[String] sensitive, Variant[String, Regexp, Type[Regexp]] pattern", split)),
 	}
-}
-
-type patternKey struct {
-	source string
-	flags  regexp.Flags
-}
-
-// Pattern compiles a pattern once for each compile.
-func Pattern(c *fn.Call, source string, flags regexp.Flags) (*regexp.Regexp, error) {
-	made := c.Scope.State(patternKey{source, flags}, func() any {
-		pattern, err := regexp.CompileFlags(source, flags)
-		if err != nil {
-			return err
-		}
-		return pattern
-	})
-	if err, failed := made.(error); failed {
-		return nil, err
-	}
-	return made.(*regexp.Regexp), nil
 }
 
 // patternOf reads a string, a pattern, or a Regexp type.
-func patternOf(c *fn.Call, v value.Value, flags regexp.Flags) (*regexp.Regexp, error) {
+func patternOf(v value.Value, flags regexp.Flags) (*regexp.Regexp, error) {
 	switch v := v.(type) {
 	case *regexp.Regexp:
 		return v, nil
 	case *datatype.Type:
 		if patterns := v.Resolved().Alternatives(); len(patterns) > 0 {
-			return patternOf(c, patterns[0], flags)
+			return patternOf(patterns[0], flags)
 		}
-		return Pattern(c, "", flags)
+		return regexp.CompileFlags("", flags)
 	}
-	return Pattern(c, v.String(), flags)
+	return regexp.CompileFlags(v.String(), flags)
 }
 
-// onStrings applies change to a string, or to each in an array.
+// onStrings applies change to a string, or to each in an array. What is made of a Sensitive is one too.
 func onStrings(v value.Value, change func(string) (value.Value, error)) (value.Value, error) {
-	if items, ok := v.(value.Array); ok {
-		return mapped(items, func(item value.Value) (value.Value, error) { return change(item.String()) })
+	switch v := v.(type) {
+	case value.Array:
+		return mapped(v, func(item value.Value) (value.Value, error) { return onStrings(item, change) })
+	case *value.Sensitive:
+		changed, err := onStrings(v.Unwrap(), change)
+		return value.NewSensitive(changed), err
 	}
 	return change(v.String())
 }
 
 func match(c *fn.Call) (value.Value, error) {
-	return onStrings(c.Args[0], func(text string) (value.Value, error) { return matchAny(c, text, c.Args[1], 0) })
+	return onStrings(c.Args[0], func(text string) (value.Value, error) { return matchAny(text, c.Args[1], 0) })
 }
 
 // matchAny returns the groups of the first pattern to match, among all that v holds.
-func matchAny(c *fn.Call, text string, v value.Value, depth int) (value.Value, error) {
+func matchAny(text string, v value.Value, depth int) (value.Value, error) {
 	const maxDepth = 200 // an alias may hold itself
 	alternatives, ok := v.(value.Array)
 	switch v := v.(type) {
 	case value.String, *regexp.Regexp:
-		pattern, err := patternOf(c, v, 0)
+		pattern, err := patternOf(v, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +87,7 @@ func matchAny(c *fn.Call, text string, v value.Value, depth int) (value.Value, e
 		return nil, fmt.Errorf("match() expects pattern of T, where T is String, Regexp, Regexp[r], Pattern[p], or Array[T]. Got %s", rubyops.Class(v))
 	}
 	for _, alternative := range alternatives {
-		if groups, err := matchAny(c, text, alternative, depth+1); err != nil || groups != value.Undef {
+		if groups, err := matchAny(text, alternative, depth+1); err != nil || groups != value.Undef {
 			return groups, err
 		}
 	}
@@ -114,13 +103,13 @@ func regsubst(c *fn.Call) (value.Value, error) {
 	}
 	source := c.Args[1]
 	if t, ok := source.(*datatype.Type); ok { // Puppet looks for the text of a type's pattern
-		pattern, err := patternOf(c, t, 0)
+		pattern, err := patternOf(t, 0)
 		if err != nil {
 			return nil, err
 		}
 		source = value.String(regexp.Escape(pattern.Source()))
 	}
-	pattern, err := patternOf(c, source, flags)
+	pattern, err := patternOf(source, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -137,10 +126,12 @@ func regsubst(c *fn.Call) (value.Value, error) {
 }
 
 func split(c *fn.Call) (value.Value, error) {
-	pattern, err := patternOf(c, c.Args[1], 0)
+	pattern, err := patternOf(c.Args[1], 0)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := pattern.Split(c.String(0), 0)
-	return value.Strings(fields), err
+	return onStrings(c.Args[0], func(text string) (value.Value, error) {
+		fields, err := pattern.Split(text, 0)
+		return value.Strings(fields), err
+	})
 }

@@ -32,7 +32,7 @@ type directive struct {
 }
 
 func scanf(c *fn.Call, text, format string) (value.Value, error) {
-	finder, err := Pattern(c, directivePattern, 0)
+	finder, err := regexp.CompileFlags(directivePattern, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func scanf(c *fn.Call, text, format string) (value.Value, error) {
 			text = strings.TrimLeft(text, rubyfmt.Space)
 		}
 		source, converts := d.pattern()
-		pattern, err := Pattern(c, `\A(?:`+source+`)`, regexp.Multiline)
+		pattern, err := regexp.CompileFlags(`\A(?:`+source+`)`, regexp.Multiline)
 		if err != nil {
 			return nil, fmt.Errorf("scanf(): cannot read the directive %s: %w", d.text, err)
 		}

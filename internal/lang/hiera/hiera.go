@@ -141,7 +141,7 @@ func rulesOf(s *settings.Settings) rules {
 		strict:           strict,
 		strictVariables:  s.Bool("strict_variables"),
 		bindsGlobally:    s.String("data_binding_terminus") != "none",
-		warnsOfVariables: strict == "warning" && !slices.Contains(silenced, "undefined_variables"),
+		warnsOfVariables: strict != "off" && !slices.Contains(silenced, "undefined_variables"),
 		warnsOfOldWays:   strict != "off" && !slices.Contains(silenced, "deprecations"),
 	}
 }
@@ -159,6 +159,8 @@ type search struct {
 	globalOnly  bool
 	// legacyScope adds Hiera 3's variables, such as calling_class.
 	legacyScope bool
+	// inLocation is set while a level's paths are interpolated, where an unknown variable is never an error.
+	inLocation bool
 	// local is the variable of a mapped path.
 	local *value.Pair
 	// reads, if not nil, collects the variables that a hierarchy depends on.

@@ -217,7 +217,7 @@ func (s *search) rootVariable(k key) (value.Value, error) {
 		return v, nil
 	}
 	message := "Undefined variable '" + k.root + "'"
-	if s.strict == "error" || !s.legacyScope && s.strictVariables {
+	if !s.inLocation && (s.strict == "error" || !s.legacyScope && s.strictVariables) {
 		return nil, errors.New(message)
 	}
 	if s.warnsOfVariables {

@@ -108,6 +108,10 @@ func (s *search) resolveLevel(l *layer, level *level) (*resolvedLevel, error) {
 		return nil, err
 	}
 	r := &resolvedLevel{level: level, layer: l, dir: s.env.Locate(dir), options: options.(*value.Hash)}
+	// A level whose variable a node lacks is simply not that node's.
+	lenient := *s
+	lenient.inLocation = true
+	s = &lenient
 	switch level.locator {
 	case "paths":
 		r.locations, err = s.paths(r, level.templates)

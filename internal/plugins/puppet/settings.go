@@ -48,7 +48,13 @@ func settingsLibrary() interp.Library {
 	}}
 }
 
-func version(*interp.VM) interp.Object { return interp.NewString(settings.PuppetVersion) }
+func version(vm *interp.VM) interp.Object {
+	major, err := vm.Host().(host).config.Setting("puppet_version")
+	if err != nil {
+		return interp.NewString(settings.PuppetVersion)
+	}
+	return interp.NewString(settings.ReleaseOf(major.String()).Version)
+}
 
 func readSetting(c *interp.Call) (interp.Object, error) {
 	r, name := runtimeOf(c), c.NameArg(0)

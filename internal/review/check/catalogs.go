@@ -40,6 +40,7 @@ func (c *checker) checkCatalog(ctx context.Context, subject review.Subject) (Ite
 		secrets := sync.OnceValue(func() *review.Secrets { return review.NewSecrets().Learn(compiled) })
 		seen := &witness{subject.Name, subject.Node.Name, func(text string) string { return secrets().Scrub(text) }}
 		c.want(maps.Keys(compiled.Record.Keys))
+		c.variables.learnFrom(compiled)
 		if compiled.Record.Sealed {
 			c.report(Configuration, Warning, errors.New("eyaml's private key is not here, so other text stood in for encrypted values"), seen)
 		}

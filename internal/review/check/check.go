@@ -4,6 +4,7 @@
 //	findings.go  rules, and gathering like findings from many nodes
 //	files.go     the syntax of manifests and templates
 //	data.go      Hiera's files, and keys that nothing reads
+//	variables.go legacy facts and unknown variables; scopes.go finds where code reads them
 //	catalogs.go  compiles, and what a node would refuse
 //	text.go, junit.go, sarif.go   the forms of output
 package check
@@ -64,6 +65,8 @@ type checker struct {
 	wanted map[string]bool
 	// classNames holds the candidates for a misspelt class, by its module.
 	classNames map[string][]string
+
+	variables variables
 }
 
 // Options says what to check and report.
@@ -80,6 +83,7 @@ func Run(ctx context.Context, repo *review.Repo, opts Options) (*Result, error) 
 	subjects, base := opts.Subjects, opts.Base
 	result := &Result{Findings: []*Finding{}, base: base, started: time.Now()}
 	c := &checker{repo: repo, result: result, quiet: opts.Quiet, findings: map[findingID]*Finding{}, wanted: map[string]bool{}, classNames: map[string][]string{}}
+	c.variables = variables{local: names{}, unknown: names{}, top: names{}}
 	c.checkProject()
 	if err := c.checkCode(ctx); err != nil {
 		return nil, err
@@ -91,6 +95,7 @@ func Run(ctx context.Context, repo *review.Repo, opts Options) (*Result, error) 
 	if s := result.Summary; s.Manifests+s.Templates+s.DataFiles == 0 {
 		return nil, fmt.Errorf("%s has no manifests, templates or Hiera files", repo.Dir)
 	}
+	c.findUnknown()
 	result.Catalogs = make([]Item, len(subjects))
 	if err := review.Each(ctx, len(subjects), func(i int) (err error) {
 		result.Catalogs[i], err = c.checkCatalog(ctx, subjects[i])
@@ -99,6 +104,7 @@ func Run(ctx context.Context, repo *review.Repo, opts Options) (*Result, error) 
 		return nil, err
 	}
 	c.checkKeys(entries)
+	c.reportVariables()
 	result.home = result.Files[0].Name
 	for _, name := range []string{"manifests/site.pp", "environment.conf", "metadata.json"} {
 		if repo.Has(name) {

@@ -33,6 +33,7 @@ func (c *checker) checkData(ctx context.Context) ([]hiera.Entry, error) {
 		if err != nil {
 			continue // most modules have none, and a compile reports one that it cannot read
 		}
+		c.noteInterpolations(source)
 		listed, err := site.Hiera.DataFiles(source)
 		c.report(Data, Error, inFile(err, path), nil)
 		c.result.Files = append(c.result.Files, Item{Name: c.repo.Shorten(path, c.result.base)})
@@ -45,6 +46,7 @@ func (c *checker) checkData(ctx context.Context) ([]hiera.Entry, error) {
 	c.result.Summary.DataFiles += len(paths)
 	entries := make([][]hiera.Entry, len(paths))
 	err := c.eachFile(ctx, paths, func(i int, source *diag.Source) {
+		c.noteInterpolations(source)
 		var err error
 		entries[i], err = files[source.Name].Entries(source)
 		c.report(Data, Error, inFile(err, source.Name), nil)

@@ -43,8 +43,10 @@ func (c *checker) checkCode(ctx context.Context) error {
 			template, err := syntax.ParseTemplate(source)
 			if c.report(Syntax, Error, inFile(err, source.Name), nil); err == nil {
 				c.reportDoubts(template.Warnings, template.Strict)
+				c.noteCode(template)
 			}
 		default:
+			c.noteERB(source)
 			oneRuby.Lock()
 			defer oneRuby.Unlock()
 			if fault, err := erb.CheckTemplate(source); fault != nil {
@@ -129,6 +131,7 @@ func (c *checker) checkManifest(source *diag.Source) {
 		var file *loader.File
 		if file, misplaced = c.repo.Site.Loader.File(source.Name); misplaced == nil {
 			c.reportDoubts(file.Warnings, file.Strict)
+			c.noteCode(file.Body)
 			return
 		}
 	}
@@ -136,6 +139,7 @@ func (c *checker) checkManifest(source *diag.Source) {
 	if c.report(Syntax, Error, inFile(err, source.Name), nil); err == nil {
 		c.report(Misplaced, Warning, misplaced, nil)
 		c.reportDoubts(program.Warnings, program.Strict)
+		c.noteCode(program.Body)
 	}
 }
 

@@ -18,19 +18,21 @@ type Rule string
 
 // The rules.
 const (
-	Configuration Rule = "configuration"
-	Syntax        Rule = "syntax"
-	Misplaced     Rule = "misplaced-definition"
-	Data          Rule = "hiera-data"
-	UnusedKey     Rule = "unused-key"
-	Compile       Rule = "compile"
-	Invalid       Rule = "invalid-resource"
-	Cycle         Rule = "dependency-cycle"
-	MissingSource Rule = "missing-source"
+	Configuration   Rule = "configuration"
+	Syntax          Rule = "syntax"
+	Misplaced       Rule = "misplaced-definition"
+	Data            Rule = "hiera-data"
+	UnusedKey       Rule = "unused-key"
+	Compile         Rule = "compile"
+	Invalid         Rule = "invalid-resource"
+	Cycle           Rule = "dependency-cycle"
+	MissingSource   Rule = "missing-source"
+	LegacyFact      Rule = "legacy-fact"
+	UnknownVariable Rule = "unknown-variable"
 )
 
 func rules() []Rule {
-	return []Rule{Configuration, Syntax, Misplaced, Data, UnusedKey, Compile, Invalid, Cycle, MissingSource}
+	return []Rule{Configuration, Syntax, Misplaced, Data, UnusedKey, Compile, Invalid, Cycle, MissingSource, LegacyFact, UnknownVariable}
 }
 
 // ParseRules returns the rules with some names.
@@ -50,15 +52,17 @@ func ParseRules(names []string) ([]Rule, error) {
 
 func (r Rule) description() string {
 	return map[Rule]string{
-		Configuration: "A fault in environment.conf, metadata.json or the Puppetfile, or something that the check lacks",
-		Syntax:        "A manifest or template that does not parse, or whose syntax is doubtful",
-		Misplaced:     "A definition or statement in a module's file where Puppet will not load it",
-		Data:          "A Hiera file that cannot be read, or a key that is set twice",
-		UnusedKey:     "A Hiera key that matches no class parameter and that nothing looks up",
-		Compile:       "An error or a warning from compiling a catalog",
-		Invalid:       "A resource that its node would refuse, or warn of",
-		Cycle:         "Resources that each must run before the next, in a loop",
-		MissingSource: "A puppet:/// source that no module has",
+		Configuration:   "A fault in environment.conf, metadata.json or the Puppetfile, or something that the check lacks",
+		Syntax:          "A manifest or template that does not parse, or whose syntax is doubtful",
+		Misplaced:       "A definition or statement in a module's file where Puppet will not load it",
+		Data:            "A Hiera file that cannot be read, or a key that is set twice",
+		UnusedKey:       "A Hiera key that matches no class parameter and that nothing looks up",
+		Compile:         "An error or a warning from compiling a catalog",
+		Invalid:         "A resource that its node would refuse, or warn of",
+		Cycle:           "Resources that each must run before the next, in a loop",
+		MissingSource:   "A puppet:/// source that no module has",
+		LegacyFact:      "A flat fact, which Puppet 8 does not have",
+		UnknownVariable: "A variable that nothing sets, which is an error in Puppet 8",
 	}[r]
 }
 

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"bunraku/internal/host"
-	"bunraku/internal/settings"
 	"bunraku/internal/value"
 )
 
@@ -142,7 +141,7 @@ func (r *Runtime) greeting() value.Value {
 		modules = append(modules, value.Strings([]string{module.Name, module.Dir}))
 	}
 	return value.NewHash(8).
-		SetField("version", value.String(settings.PuppetVersion)).
+		SetField("version", value.String(r.config.Settings.Release().Version)).
 		SetField("mode", value.String(r.config.Mode)).
 		SetField("level", value.String(r.config.Settings.String("log_level"))).
 		SetField("timeout", value.String(r.timeout().String())).

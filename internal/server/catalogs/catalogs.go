@@ -49,7 +49,7 @@ func New(s *settings.Settings, environments *code.Environments, queries *queryap
 	names, err := readExtensionNames(s.String("trusted_oid_mapping_file"))
 	return &Service{
 		Queue: newQueue(s.Int("max_compiles"), s.Int("max_queued_compiles")), settings: s, environments: environments,
-		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(), extensionNames: names,
+		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(s), extensionNames: names,
 	}, err
 }
 

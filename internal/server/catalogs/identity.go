@@ -57,10 +57,13 @@ func field(v value.Value, name string) value.Value {
 }
 
 // serverFacts gives the machine's first address of each family that is not its own or its link's alone.
-func serverFacts() *value.Hash {
+func serverFacts(s *settings.Settings) *value.Hash {
 	all := value.NewHash(4).
-		SetField("serverversion", value.String(settings.PuppetVersion)).
+		SetField("serverversion", value.String(s.Release().Version)).
 		SetField("servername", value.String(settings.Hostname("/").FQDN()))
+	if implementation := s.Implementation(); implementation != "" {
+		all.SetField("serverimplementation", value.String(implementation))
+	}
 	addresses, _ := net.InterfaceAddrs() // a machine may have none
 	for _, address := range addresses {
 		network, ok := address.(*net.IPNet)
