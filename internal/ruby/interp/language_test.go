@@ -49,6 +49,7 @@ func TestWhatOnlyRubyCanDoIsDeclinedWithItsLine(t *testing.T) {
 		"require 'augeas'":                   "the library augeas",
 		"$count = 1":                         "the global variable $count",
 		"1 if (1..2)":                        "a flip-flop",
+		"<<~A\n   \n  a\nA":                  "an indented here document with unusual lines",
 		"3r":                                 "a rational or complex number",
 		"'a'.freeze << 'b'":                  "a change to an instance of String that is frozen",
 		"class String; def upcase; end; end": "a change to String",

@@ -56,10 +56,10 @@ func (p *parser) heredoc() Node {
 	}
 	p.resumes[newline] = min(p.lineEnd(p.pos)+1, len(p.src))
 	body := joinLines(lines, style == '~')
-	// Ruby's own rules have exceptions for these, and the second affects the next document too.
+	// Releases of Ruby differ about these.
 	hasText := slices.ContainsFunc(lines, func(line heredocLine) bool { return !line.blank })
-	if style == '~' && (continued || !hasText) {
-		body = p.unsupported(start, "an indented here document that is empty or has a continued line")
+	if style == '~' && (continued || !hasText || leastIndent(lines, true) != leastIndent(lines, false)) {
+		body = p.unsupported(start, "an indented here document with unusual lines")
 	}
 	p.pos = after
 	if quote == '`' {
@@ -124,7 +124,7 @@ func (p *parser) heredocLine(raw bool) (line heredocLine, continued bool) {
 func joinLines(lines []heredocLine, dedent bool) Node {
 	width := 0
 	if dedent {
-		width = leastIndent(lines)
+		width = leastIndent(lines, false)
 	}
 	var b textBuilder
 	for _, line := range lines {
@@ -134,17 +134,19 @@ func joinLines(lines []heredocLine, dedent bool) Node {
 	return b.node()
 }
 
-func leastIndent(lines []heredocLine) int {
-	least := math.MaxInt
+// leastIndent can add the spaces of a blank line to the indent of the next, as Ruby 3.1 does.
+func leastIndent(lines []heredocLine, carryBlanks bool) int {
+	least, column := math.MaxInt, 0
 	for _, line := range lines {
-		if line.blank {
-			continue
-		}
-		column := 0
 		for i := range len(line.indent) {
 			column = nextColumn(column, line.indent[i])
 		}
-		least = min(least, column)
+		if !line.blank {
+			least = min(least, column)
+		}
+		if !line.blank || !carryBlanks {
+			column = 0
+		}
 	}
 	return least
 }
