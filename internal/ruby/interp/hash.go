@@ -160,7 +160,16 @@ func (h *Hash) get(id Key) (Object, bool) {
 	return h.entries[at].value, true
 }
 
+// find declines at a key that has changed since it was added, which Ruby would no longer find.
 func (h *Hash) find(id Key) int {
+	at := h.search(id)
+	if at >= 0 && (id.kind == arrayKey || id.kind == hashKey) && KeyOf(h.entries[at].key) != id {
+		Decline("a key that has changed")
+	}
+	return at
+}
+
+func (h *Hash) search(id Key) int {
 	h.load()
 	if h.index == nil && len(h.entries) >= indexedFrom {
 		h.index = make(map[Key]int, len(h.entries))

@@ -84,3 +84,40 @@ func Truncate(f float64) (int64, error) {
 	}
 	return 0, fmt.Errorf("%s is outside the range of an Integer", value.Float(f))
 }
+
+// decimalExponent returns the power of ten of a number's first digit.
+func decimalExponent(x float64) int {
+	_, text, _ := strings.Cut(strconv.FormatFloat(x, 'e', -1, 64), "e")
+	exponent, _ := strconv.Atoi(text)
+	return exponent
+}
+
+// halfToEven returns x, unless it is almost half-way between two numbers of some significant digits.
+// Ruby's sprintf finds up to 14 digits with floats, and takes a rest that is within their error for
+// a half, which goes to the even digit. So 2.675 gives 2.68 and 5.025 gives 5.02, unlike in C.
+func halfToEven(x float64, significant int) (even float64, nearHalf bool) {
+	const mostDigits = 14
+	exponent := decimalExponent(x)
+	if significant < 1 || significant > mostDigits || x < 1e-300 {
+		return x, false
+	}
+	rest := x * math.Pow10(-exponent)
+	if exponent > 0 {
+		rest = x / math.Pow10(exponent)
+	}
+	slack := (2*rest + 7) * 0x1p-52 * math.Pow10(significant-1)
+	var whole int64
+	for i := range significant {
+		if i > 0 {
+			// The conversion keeps the product from being fused with the subtraction.
+			rest = float64(rest * 10)
+		}
+		whole = whole*10 + int64(rest)
+		rest -= math.Floor(rest)
+	}
+	if math.Abs(rest-0.5) > slack {
+		return x, false
+	}
+	even, _ = strconv.ParseFloat(fmt.Sprintf("%de%d", whole+whole%2, exponent+1-significant), 64)
+	return even, true
+}

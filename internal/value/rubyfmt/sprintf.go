@@ -394,5 +394,18 @@ func (s *spec) magnitude(x float64, letter byte) string {
 	if s.has('#') {
 		verb = "%#" + verb[1:]
 	}
-	return fmt.Sprintf(verb, precision, x)
+	significant := max(precision, 1)
+	switch letter {
+	case 'e':
+		significant = precision + 1
+	case 'f':
+		significant = precision + 1 + decimalExponent(x)
+	}
+	even, nearHalf := halfToEven(x, significant)
+	heldBack := nearHalf && even < x && (x == math.Trunc(x) && x < 1e15 || fmt.Sprintf(verb, precision, even) != fmt.Sprintf(verb, precision, x))
+	if heldBack && letter == 'g' && !s.has('#') {
+		// Where Ruby holds a digit back from going up, it keeps the zeros at the end.
+		return strings.Replace(strings.TrimSuffix(fmt.Sprintf("%#.*g", precision, even), "."), ".e", "e", 1)
+	}
+	return fmt.Sprintf(verb, precision, even)
 }

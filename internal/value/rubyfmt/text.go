@@ -2,7 +2,7 @@
 // Ruby does. Puppet's functions and templates pass these results on unchanged.
 //
 //	text.go      to_s, inspect, letter case and strip
-//	number.go    Integer() and Float()
+//	number.go    Integer(), Float(), and how sprintf rounds
 //	sprintf.go   sprintf
 //	strftime.go  Time#strftime
 //	strptime.go  reading times, and time zones

@@ -84,20 +84,33 @@ const farthest = 1 << 60
 
 // indexOf reads an Integer, or a Float as Ruby truncates it. It declines one for which
 // some of Ruby's methods raise, since they keep it in 32 bits or reserve room for it.
-func indexOf(c *Call, v Object) int {
-	const bound = 1 << 31
+func indexOf(c *Call, v Object) int { return integerBelow(c, v, 1<<31) }
+
+// placeOf is indexOf for a method that takes any size. One that builds that much then stops at a limit.
+func placeOf(c *Call, v Object) int { return integerBelow(c, v, farthest) }
+
+func integerBelow(c *Call, v Object, bound int) int {
 	switch v := v.(type) {
 	case Int:
-		if v > -bound && v < bound {
+		if v > Int(-bound) && v < Int(bound) {
 			return int(v)
 		}
 	case Float:
-		if v > -bound && v < bound {
+		if v > Float(-bound) && v < Float(bound) {
 			return int(v)
 		}
 	}
 	c.Unknown()
 	return 0
+}
+
+// sizeArg reads how much a method is to build.
+func sizeArg(c *Call, i int) int {
+	n := placeOf(c, c.Arg(i))
+	if n < 0 {
+		c.Unknown()
+	}
+	return n
 }
 
 func indexArg(c *Call, i int) int { return indexOf(c, c.Arg(i)) }
@@ -139,21 +152,21 @@ type section struct {
 // sectionOf reads an index, an index and a count, or a range.
 func sectionOf(c *Call, args []Object, length int) section {
 	if len(args) == 2 {
-		return section{start: absolute(indexOf(c, args[0]), length), count: indexOf(c, args[1])}
+		return section{start: absolute(placeOf(c, args[0]), length), count: placeOf(c, args[1])}
 	}
 	if len(args) != 1 {
 		c.Unknown()
 	}
 	r, isRange := args[0].(*Range)
 	if !isRange {
-		return section{start: absolute(indexOf(c, args[0]), length), count: 1, single: true}
+		return section{start: absolute(placeOf(c, args[0]), length), count: 1, single: true}
 	}
 	start, end := 0, length
 	if !interp.IsNil(r.From) {
-		start = absolute(indexOf(c, r.From), length)
+		start = absolute(placeOf(c, r.From), length)
 	}
 	if !interp.IsNil(r.To) {
-		end = absolute(indexOf(c, r.To), length)
+		end = absolute(placeOf(c, r.To), length)
 		if !r.Exclusive {
 			end++
 		}

@@ -61,7 +61,7 @@ func newArray(c *Call) (Object, error) {
 	if isArray {
 		return original.Copy(), nil
 	}
-	size := countArg(c, 0)
+	size := sizeArg(c, 0)
 	c.AllowItems(size)
 	if c.Block() == nil {
 		return interp.NewArray(slices.Repeat([]Object{c.ArgOr(1, interp.Nil)}, size)), nil
@@ -250,7 +250,7 @@ func arrayTimes(c *Call, a *Array) (Object, error) {
 	if c.Arg(0).Class() == interp.StringClass {
 		return join(c, a)
 	}
-	count := countArg(c, 0)
+	count := sizeArg(c, 0)
 	if allowProduct(c.AllowItems, a.Len(), count) == 0 {
 		return interp.ArrayOf(), nil
 	}

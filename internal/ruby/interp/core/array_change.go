@@ -120,7 +120,7 @@ func arrayConcat(c *Call, a *Array) (Object, error) {
 
 func arrayInsert(c *Call, a *Array) Object {
 	requireUnfrozen(c, a)
-	at, added := absolute(indexArg(c, 0), a.Len()+1), c.Rest(1)
+	at, added := absolute(placeOf(c, c.Arg(0)), a.Len()+1), c.Rest(1)
 	if len(added) == 0 {
 		return a
 	}

@@ -114,7 +114,8 @@ func translate(c *Call, s *String, squeezes bool) (string, bool, error) {
 			continue
 		}
 		code = targets.at(at)
-		if !utf8.ValidRune(code) {
+		// With a negated set, Ruby writes only one byte of a character into text that is ASCII.
+		if !utf8.ValidRune(code) || sources.negated && code >= utf8.RuneSelf {
 			c.Unknown()
 		}
 		if !squeezes || code != previous {

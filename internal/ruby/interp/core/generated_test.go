@@ -224,12 +224,80 @@ func TestGeneratedCalls(t *testing.T) {
 			for _, method := range coreMethods(s.class) {
 				snippets = append(snippets, g.callsOf(s, method)...)
 			}
-			reasons := interptest.Comparison{World: world}.AgreeOrDecline(t, snippets...)
-			answered := len(snippets) - len(slices.DeleteFunc(reasons, func(reason error) bool { return reason == nil }))
-			t.Logf("%d of %d calls were answered", answered, len(snippets))
-			if answered < len(snippets)/20 {
-				t.Error("too few calls were answered to show anything")
-			}
+			requireSomeAnswers(t, interptest.Comparison{World: world}.AgreeOrDecline(t, snippets...))
 		})
+	}
+}
+
+// text returns a string literal of up to some pieces.
+func (g caller) text(most int, pieces string) string {
+	var out strings.Builder
+	for range g.IntN(most + 1) {
+		out.WriteString(g.pick(strings.Split(pieces, "¦")))
+	}
+	return `"` + out.String() + `"`
+}
+
+func (g caller) float() string {
+	digits := g.IntN(6)
+	return fmt.Sprintf("(%de%d)", g.IntN(2_000_001)/[]int{1, 100, 10_000}[g.IntN(3)]*5-50, -digits)
+}
+
+// TestGeneratedInput gives random text and numbers to the methods whose rules have the most cases.
+func TestGeneratedInput(t *testing.T) {
+	g := caller{rand.New(rand.NewPCG(*seed, 0))}
+	number := func() string { return g.text(6, `0¦0¦1¦7¦9¦_¦-¦+¦.¦e¦E¦x¦b¦d¦o¦f¦ ¦\n`) }
+	word := func() string { return g.text(6, `a¦z¦Z¦9¦0¦-¦.¦ ¦b`) }
+	set := func() string { return g.text(4, `a¦c¦z¦-¦^¦\\¦é`) }
+	spaced := func() string { return g.text(7, `a¦é¦ ¦,¦\n¦\r¦\0¦\t`) }
+	small := func() string { return fmt.Sprint(g.IntN(9) - 3) }
+	kinds := map[string]func() string{
+		"NUMBER": number, "WORD": word, "SET": set, "SPACED": spaced, "SMALL": small, "FLOAT": g.float,
+		"BYTES": func() string { return g.text(6, `a¦\x80¦\xc3¦\xe0¦\xe3¦\xed¦\xa0¦\xf0¦\x90¦\xf4¦\xff`) },
+		"LETTERS": func() string {
+			return g.text(3, `a¦É¦ß¦ı¦İ¦ŉ¦ſ¦µ¦ÿ¦Σ¦ς¦ΐ¦ж¦Ж¦ǆ¦ª¦1¦ ¦日`)
+		},
+		"DIRECTIVE": func() string {
+			return `"%" + ` + g.text(3, `-¦+¦ ¦0¦#¦8¦.¦.3¦1$`) + " + " + g.text(1, `d¦x¦o¦b¦f¦e¦g¦s¦X¦G`)
+		},
+		"PATTERN": func() string {
+			return g.pick(values(`/a*/ ¦ /\s/ ¦ /(,)|a/ ¦ /^/ ¦ /$/ ¦ /\b/ ¦ /(?<=a)/ ¦ /.?/`))
+		},
+	}
+	var snippets []string
+	for _, form := range values(`NUMBER.to_i ¦ NUMBER.to_f ¦ NUMBER.hex ¦ NUMBER.oct ¦ NUMBER.to_i(2) ¦ Integer(NUMBER) ¦ Integer(NUMBER, 16) ¦ Float(NUMBER)
+		WORD.succ ¦ WORD.upto(WORD).first(40) ¦ SET.tr(SET, SET) ¦ SET.tr_s(SET, SET) ¦ SET.delete(SET) ¦ SET.squeeze(SET) ¦ SET.count(SET, SET)
+		SPACED.split ¦ SPACED.split(" ", SMALL) ¦ SPACED.split(",", SMALL) ¦ SPACED.split("", SMALL) ¦ SPACED.split(PATTERN, SMALL)
+		SPACED.strip ¦ SPACED.lstrip ¦ SPACED.rstrip ¦ SPACED.chomp("") ¦ SPACED.chomp("\r") ¦ SPACED.chop ¦ SPACED.lines(chomp: true) ¦ SPACED.lines(",", chomp: true)
+		SPACED.gsub(PATTERN, "<>") ¦ SPACED.scan(PATTERN) ¦ SPACED.rindex(PATTERN, SMALL) ¦ SPACED.rpartition(PATTERN) ¦ SPACED.index(PATTERN, SMALL)
+		BYTES.scrub ¦ BYTES.inspect ¦ BYTES.lines ¦ BYTES.chomp ¦ BYTES.b.encode("UTF-8", undef: :replace) ¦ BYTES.encode("UTF-8", invalid: :replace)
+		LETTERS.upcase ¦ LETTERS.downcase ¦ LETTERS.capitalize ¦ LETTERS.swapcase ¦ LETTERS.casecmp?(LETTERS) ¦ LETTERS.to_sym
+		FLOAT.round(SMALL) ¦ FLOAT.floor(SMALL) ¦ FLOAT.ceil(SMALL) ¦ FLOAT.truncate(SMALL) ¦ FLOAT.divmod(FLOAT) ¦ FLOAT ** SMALL ¦ FLOAT ** 0.3
+		Math.log(FLOAT) ¦ Math.log2(FLOAT) ¦ Math.exp(FLOAT) ¦ [FLOAT, SMALL, FLOAT, FLOAT].sum ¦ [SMALL, FLOAT, FLOAT].sum(0.0) ¦ (SMALL..SMALL).sum { FLOAT }
+		FLOAT.step(FLOAT, FLOAT).take(9) ¦ (DIRECTIVE) % FLOAT ¦ "%.2f %.1e %.3g %.2g" % ([FLOAT / 100] * 4) ¦ "%.2f" % (FLOAT * 0.1 + FLOAT) ¦ (DIRECTIVE) % SMALL ¦ (DIRECTIVE) % (-7**30)`) {
+		for range *calls {
+			code := form
+			for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+				for strings.Contains(code, kind) {
+					code = strings.Replace(code, kind, "("+kinds[kind]()+")", 1)
+				}
+			}
+			snippets = append(snippets, code)
+		}
+	}
+	requireSomeAnswers(t, interptest.Comparison{World: world}.AgreeOrDecline(t, snippets...))
+}
+
+func requireSomeAnswers(t *testing.T, reasons []error) {
+	t.Helper()
+	answered := 0
+	for _, reason := range reasons {
+		if reason == nil {
+			answered++
+		}
+	}
+	t.Logf("%d of %d calls were answered", answered, len(reasons))
+	if answered < len(reasons)/20 {
+		t.Error("too few calls were answered to show anything")
 	}
 }

@@ -17,8 +17,8 @@ func TestLimits(t *testing.T) {
 		changed.Set(bound)
 	}
 	for _, code := range interptest.Lines(`
-		"ab" * 2_000_000_000
-		"a".ljust(2_000_000_000)
+		"ab" * 2**40
+		"a".ljust(2**40)
 		s = "a"; loop { s += s }
 		s = "a" * 1000; s.gsub(/a/, s).gsub(/a/, s)
 		s = "a" * 10_000; s.gsub("a", "\\'")
@@ -27,13 +27,14 @@ func TestLimits(t *testing.T) {
 		s = "\xff" * 10_000; s.scrub("a" * 10_000)
 		("a" * 500_000).chars
 		("a".."zzzzzzzz").to_a
-		["a"].pack("a999999999")
-		"".unpack("C999999999")
-		Array.new(2_000_000_000)
-		[1] * 2_000_000_000
-		[].fill(0, 0, 2_000_000_000)
-		[].insert(2_000_000_000, 1)
-		[].values_at(0..2_000_000_000)
+		["a"].pack("a999999999999")
+		"".unpack("C999999999999")
+		Array.new(2**40)
+		[][2**40] = 1
+		[1] * 2**40
+		[].fill(0, 0, 2**40)
+		[].insert(2**40, 1)
+		[].values_at(0..2**40)
 		a = (1..1000).to_a; a.product(a, a)
 		(1..20).to_a.permutation.count
 		(1..60).to_a.combination(59).count
@@ -45,9 +46,9 @@ func TestLimits(t *testing.T) {
 		(1..).lazy.select { false }.first
 		(1..).sum
 		1.0.step(1e18).count
-		1 << 2_000_000_000
+		1 << 2**40
 		n = 3; loop { n *= n }
-		Random.new(1).bytes(2_000_000_000)`) {
+		Random.new(1).bytes(2**40)`) {
 		_, err := interptest.Eval(world, code)
 		_, stopped := errors.AsType[*interp.Stopped](err)
 		if !stopped {

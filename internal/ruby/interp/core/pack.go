@@ -50,7 +50,7 @@ func parseTemplate(c *Call) []directive {
 		}
 		rest, d.all = strings.CutPrefix(rest, "*")
 		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-		if digits > 9 {
+		if digits > 15 {
 			c.Unknown()
 		}
 		if digits > 0 && !d.all {

@@ -147,7 +147,7 @@ func kernelRand(c *Call) (Object, error) {
 }
 
 func drawBytes(c *Call, g *generator) Object {
-	count := countArg(c, 0)
+	count := sizeArg(c, 0)
 	c.AllowBytes(count)
 	var bytes []byte
 	for len(bytes) < count {

@@ -26,7 +26,12 @@ var addedByPuppet = map[string]string{
 
 // leftToKernel are the methods that a class defines again in Ruby, to the effect that the interpreter's Kernel has.
 var leftToKernel = map[string]string{
-	"String":    "freeze",
+	"String":    "freeze hash",
+	"Array":     "hash",
+	"Hash":      "hash",
+	"Float":     "hash",
+	"Range":     "hash",
+	"Regexp":    "hash",
 	"Numeric":   "clone dup",
 	"Exception": "respond_to?",
 }

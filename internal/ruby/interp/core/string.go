@@ -99,7 +99,7 @@ func stringPlus(c *Call, s *String) (Object, error) {
 }
 
 func stringTimes(c *Call, s *String) Object {
-	count := countArg(c, 0)
+	count := sizeArg(c, 0)
 	allowProduct(c.AllowBytes, len(s.Text()), count)
 	return s.With(strings.Repeat(s.Text(), count))
 }
@@ -216,7 +216,7 @@ func justify(onLeft func(missing int) int) interp.Native {
 		if filler.text == "" {
 			c.Unknown()
 		}
-		missing := max(indexArg(c, 0)-charactersOf(c, s).length(), 0)
+		missing := max(placeOf(c, c.Arg(0))-charactersOf(c, s).length(), 0)
 		c.AllowBytes(len(s.Text()) + missing)
 		padding := func(n int) string {
 			return strings.Repeat(filler.text, n/filler.length()) + filler.text[:filler.offset(n%filler.length())]

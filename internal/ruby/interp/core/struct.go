@@ -71,6 +71,8 @@ func newStruct(c *Call, class *interp.Class) (Object, error) {
 		c.Define(class, name, func(c *Call) (Object, error) { return c.InstanceVariable(c.Self, name), nil })
 		c.Define(class, name+"=", func(c *Call) (Object, error) { return setMember(c, name, c.Arg(0)), nil })
 	}
+	// A hash asks its keys only if their own class has this method.
+	c.Define(class, "hash", structHash)
 	c.Define(class.Singleton(), layoutMethod, always(shape))
 	c.Define(class.Singleton(), "members", func(c *Call) (Object, error) { return copyOf(c, shape.members), nil })
 	c.Define(class.Singleton(), "new", on(instantiate))
@@ -168,6 +170,8 @@ func structIdentical(c *Call) (Object, error) {
 	}
 	return c.Send(memberValues(c, c.Self), "eql?", memberValues(c, c.Arg(0)))
 }
+
+func structHash(c *Call) (Object, error) { return c.Send(memberValues(c, c.Self), "hash") }
 
 func structValuesAt(c *Call) (Object, error) {
 	values := memberValues(c, c.Self)
