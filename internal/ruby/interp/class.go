@@ -26,7 +26,7 @@ type members struct {
 	constants map[string]Object
 	// variables are the class's own @names, and shared its @@names.
 	variables, shared variables
-	// hashing is set once the class has a method hash, which a key is made with.
+	// hashing is set once the class has a method hash or eql?, which a key is made with.
 	hashing *VM
 }
 

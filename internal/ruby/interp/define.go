@@ -46,8 +46,8 @@ func (vm *VM) addMethod(class *Class, name string, m *Method) {
 	}
 	held.methods[name] = m
 	delete(vm.methods, name)
-	if name == "hash" {
-		held.hashing = vm
+	if name == "hash" || name == "eql?" {
+		vm.AskForKeys(class)
 	}
 	if m.block != nil {
 		vm.Keep(m.block)

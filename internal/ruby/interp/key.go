@@ -94,13 +94,35 @@ func identityKey(v Object) Key { return Key{constantKey, fmt.Sprintf("%p", v)} }
 // instanceKeys holds, by its hash, one object for each key that has been made of objects with a hash of their own.
 type instanceKeys map[Key][]*Instance
 
+// firstHashes holds the hash that each of those objects had when it was first used as a key.
+type firstHashes map[*Instance]Key
+
+func (all *firstHashes) requireSame(o *Instance, hash Key) {
+	if *all == nil {
+		*all = firstHashes{}
+	}
+	first, found := (*all)[o]
+	if found && first != hash {
+		Decline("a key that has changed")
+	}
+	(*all)[o] = hash
+}
+
+// AskForKeys has hashes call the methods hash and eql? of a class's instances, and not go by their identity.
+func (vm *VM) AskForKeys(class *Class) { vm.membersOf(class).hashing = vm }
+
 // key is the identity of the first object that was eql? to this one.
 func (o *Instance) key() Key {
 	vm := dispatchClass(o).hashingVM()
 	if vm == nil {
 		return identityKey(o)
 	}
+	// Array's methods ask eql? without asking hash.
+	if vm.HasMethod(dispatchClass(o), "eql?") && !vm.HasMethod(dispatchClass(o), "hash") {
+		Decline("a method eql? without a method hash")
+	}
 	known, hash := StateOf[instanceKeys](vm), KeyOf(vm.mustSend(o, "hash"))
+	StateOf[firstHashes](vm).requireSame(o, hash)
 	for _, earlier := range (*known)[hash] {
 		if KeyOf(vm.mustSend(earlier, "hash")) != hash {
 			Decline("a key that has changed")

@@ -100,5 +100,6 @@ func TestTraps(t *testing.T) {
 		[1, 2.0].minmax + [[2, 2.0].max, [2.0, 2].min]
 		"a".gsub("a") { "b" =~ /b/; "c" } + $~[0]
 		"ab".sub("a") { $~.regexp.source + $~.post_match }
+		k = Class.new { def eql?(_) = true }; [([k.new] - [k.new]).size, [k.new].eql?([k.new])]
 		nil.to_s << "a"`)...)
 }

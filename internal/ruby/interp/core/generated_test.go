@@ -120,7 +120,7 @@ func coreMethods(class *interp.Class) []string {
 	}
 	var names []string
 	for name, owner := range world.Owners(class) {
-		byChance := owner != randomClass && (name == "rand" || name == "srand")
+		byChance := name == "hash" || owner != randomClass && (name == "rand" || name == "srand")
 		if slices.Contains(defined[owner], name) && !byChance {
 			names = append(names, name)
 		}

@@ -36,6 +36,7 @@ func structDefinitions() []interp.Definition {
 			"[]=":                     func(c *Call) (Object, error) { return setMember(c, memberArg(c), c.Arg(1)), nil },
 			"values_at":               structValuesAt,
 			"eql?":                    structIdentical,
+			"hash":                    structHash,
 			"dig":                     func(c *Call) (Object, error) { return dig(c, c.InstanceVariable(c.Self, memberArg(c))) },
 			"each":                    iterator(eachMember(func(_, v Object) Object { return v })),
 			"each_pair":               iterator(eachMember(func(name, v Object) Object { return interp.ArrayOf(name, v) })),
@@ -71,8 +72,7 @@ func newStruct(c *Call, class *interp.Class) (Object, error) {
 		c.Define(class, name, func(c *Call) (Object, error) { return c.InstanceVariable(c.Self, name), nil })
 		c.Define(class, name+"=", func(c *Call) (Object, error) { return setMember(c, name, c.Arg(0)), nil })
 	}
-	// A hash asks its keys only if their own class has this method.
-	c.Define(class, "hash", structHash)
+	c.AskForKeys(class)
 	c.Define(class.Singleton(), layoutMethod, always(shape))
 	c.Define(class.Singleton(), "members", func(c *Call) (Object, error) { return copyOf(c, shape.members), nil })
 	c.Define(class.Singleton(), "new", on(instantiate))
@@ -171,7 +171,9 @@ func structIdentical(c *Call) (Object, error) {
 	return c.Send(memberValues(c, c.Self), "eql?", memberValues(c, c.Arg(0)))
 }
 
-func structHash(c *Call) (Object, error) { return c.Send(memberValues(c, c.Self), "hash") }
+func structHash(c *Call) (Object, error) {
+	return c.Send(interp.ArrayOf(c.Self.Class(), memberValues(c, c.Self)), "hash")
+}
 
 func structValuesAt(c *Call) (Object, error) {
 	values := memberValues(c, c.Self)
