@@ -10,6 +10,7 @@
 //	spelling.go   finding a fact by the name that it has in a template
 //	core.go       the groups of core facts, and their legacy names
 //	cloud.go      the cloud that the firmware names, and its metadata
+//	legacy.go     what to use in place of each legacy fact
 //	machine.go    what core facts read, which tests replace
 //	os.go, network.go, hardware.go, storage.go, virtual.go, software.go, darwin.go
 //	machine_*.go  what Linux and macOS each ask their kernel
@@ -80,7 +81,7 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 		return nil, err
 	}
 	given := value.NewHash(0).
-		SetField("puppetversion", value.String(settings.PuppetVersion)).
+		SetField("puppetversion", value.String(opts.Settings.Release().Version)).
 		SetField("bunraku_version", value.String(settings.Version())).
 		Merge(external).Merge(fromEnvironment(m.environ))
 	if path := opts.Settings.String("extra_facts"); path != "" {
@@ -90,8 +91,11 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 	}
 	if !opts.NoClientFacts {
 		given.SetField("clientcert", value.String(opts.Settings.String("certname"))).
-			SetField("clientversion", value.String(settings.PuppetVersion)).
+			SetField("clientversion", value.String(opts.Settings.Release().Version)).
 			SetField("clientnoop", value.Bool(opts.Settings.Bool("noop")))
+		if implementation := opts.Settings.Implementation(); implementation != "" {
+			given.SetField("implementation", value.String(implementation))
+		}
 	}
 	everything := newCore(m)
 	visible := everything.without(places.blocked, !opts.Settings.Bool("include_legacy_facts"))
