@@ -12,7 +12,7 @@ import (
 
 	"bunraku/internal/pki"
 	"bunraku/internal/server/pack"
-	"bunraku/internal/server/store"
+	stored "bunraku/internal/server/record"
 )
 
 // get sends only the given headers, and returns the reply as it came.
@@ -102,7 +102,7 @@ func TestReportsAreFoundByJobAndExpire(t *testing.T) {
 	a.do(line, `{"host":"a.test","status":"changed","job_id":null}`, 200)
 	a.do(line, `{"host":"a.test","status":"changed","job_id":"\u0000"}`, 400, "job_id")
 	s.command("report list a.test --job-id j1 --format json", 0, `"job_id": "j1"`, "!changed")
-	_, err := s.Store.SaveReport(t.Context(), store.Report{Node: "old.test", Received: time.Now().Add(-25 * time.Hour)}, []byte("{}"))
+	_, err := s.Store.SaveReport(t.Context(), stored.Report{Stamp: stored.Stamp{Node: "old.test", Received: time.Now().Add(-25 * time.Hour)}, Body: "{}"})
 	s.must(err)
 	s.ExpireReports(t.Context())
 	s.command("report list", 0, "a.test", "!old.test")

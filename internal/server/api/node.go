@@ -12,6 +12,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/server/catalogs"
+	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
@@ -145,34 +146,35 @@ func (a *API) facts(c *call) error {
 	return c.send(http.StatusOK, plainJSON, []byte("null"))
 }
 
+// isUnfit reports whether a character is a control, or stands for a NUL that was replaced.
+func isUnfit(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }
+
 func (a *API) report(c *call) error {
 	body, err := c.body(c.maxBody)
-	head, err := decode[struct {
-		Host, Status string
-		Noop         bool
-		Job          string `json:"job_id"`
-	}](body, err)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	report, err := record.ReadReport(record.Stamp{Environment: c.environment, Producer: a.Settings.String("certname"), Produced: now, Received: now}, string(body))
 	switch {
 	case err != nil:
-		return err
-	case head.Host != c.node:
-		return badRequest("this is the report of %.300q, not of %s", head.Host, c.node)
-	case !slices.Contains([]string{"changed", "unchanged", "failed"}, head.Status):
-		return badRequest("a report's status must be changed, unchanged or failed, not %.100q", head.Status)
-	case len(head.Job) > maxJobID || strings.ContainsFunc(head.Job, unicode.IsControl):
+		return badRequest("the body is not the JSON expected: %v", err)
+	case report.Node != c.node:
+		return badRequest("this is the report of %.300q, not of %s", report.Node, c.node)
+	case !slices.Contains([]string{"changed", "unchanged", "failed"}, report.Status):
+		return badRequest("a report's status must be changed, unchanged or failed, not %.100q", report.Status)
+	case len(report.JobID) > maxJobID || strings.ContainsFunc(report.JobID, isUnfit):
 		return badRequest("a report's job_id must be at most %d bytes, without control characters", maxJobID)
 	}
 	processors := slices.DeleteFunc(append([]string{}, a.Settings.List("reports")...), func(name string) bool { return name == "none" })
 	if slices.Contains(processors, "store") || slices.Contains(processors, "puppetdb") {
-		report := store.Report{Node: c.node, Received: time.Now(), Environment: c.environment, Status: head.Status, Noop: head.Noop, Job: head.Job}
-		report.Producer = a.Settings.String("certname")
-		if _, err := a.Store.SaveReport(c.ctx, report, body); err != nil {
+		if _, err := a.Store.SaveReport(c.ctx, report); err != nil {
 			return err
 		}
 	}
-	if err := a.Processors.Accept(c.ctx, store.Delivery{Node: c.node, Environment: c.environment, Received: time.Now(), Body: body}); err != nil {
+	if err := a.Processors.Accept(c.ctx, store.Delivery{Node: c.node, Environment: c.environment, Received: now, Body: body}); err != nil {
 		return err
 	}
-	a.metrics.reports.WithLabelValues(head.Status).Inc()
+	a.metrics.reports.WithLabelValues(report.Status).Inc()
 	return sendJSON(c, http.StatusOK, processors)
 }

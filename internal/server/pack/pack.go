@@ -3,9 +3,10 @@ package pack
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io"
 	"sync"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // packers keeps compressors, each of which has a megabyte of tables.

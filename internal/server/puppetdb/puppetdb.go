@@ -173,5 +173,9 @@ func (c *Client) submit(ctx context.Context, command record.Command) error {
 
 // SubmitReport sends a report as an agent sent it. It returns every failure, for the caller to try again.
 func (c *Client) SubmitReport(ctx context.Context, body []byte, received time.Time) error {
-	return c.submit(ctx, record.ReadReport(record.Stamp{Producer: c.Producer, Produced: received, Received: received}, string(body)).Command())
+	report, err := record.ReadReport(record.Stamp{Producer: c.Producer, Produced: received, Received: received}, string(body))
+	if err != nil {
+		return err
+	}
+	return c.submit(ctx, report.Command())
 }

@@ -84,7 +84,10 @@ func (s *Service) parse(command record.Command) (record.Stamp, func(context.Cont
 		return catalog.Stamp, func(ctx context.Context) error { return s.Store.SaveCatalog(ctx, catalog) }, err
 	case record.StoreReport:
 		report, err := record.ParseReport(body, now)
-		return report.Stamp, func(ctx context.Context) error { return s.Store.SaveCommandedReport(ctx, report) }, err
+		return report.Stamp, func(ctx context.Context) error {
+			_, err := s.Store.SaveReport(ctx, report)
+			return err
+		}, err
 	}
 	stamp, err := record.ParseDeactivation(body, now)
 	return stamp, func(ctx context.Context) error { return s.Store.SaveDeactivation(ctx, stamp) }, err

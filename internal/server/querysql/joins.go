@@ -25,16 +25,15 @@ func from(tables, conditions []string) string {
 // source returns FROM and WHERE for an entity's rows that meet a condition.
 func (b *builder) source(e *entity, where query.Condition) (string, error) {
 	conjuncts, conditions := query.Conjuncts(where), slices.Clone(e.links)
+	if e.name == "fact_contents" {
+		conjuncts = append(conjuncts, factsOfPaths(conjuncts)...)
+	}
 	for _, c := range conjuncts {
 		sql, err := b.condition(e, c)
 		if err != nil {
 			return "", err
 		}
 		conditions = append(conditions, sql)
-		name, known := factOfPath(e, c)
-		if known {
-			conditions = append(conditions, "f.name = "+b.bindText(name))
-		}
 	}
 	if !startsAtRows(e, conjuncts) {
 		return from(e.tables, conditions), nil
@@ -81,13 +80,21 @@ func isEquality(c query.Condition, name string) bool {
 	return equated(c, name) != nil
 }
 
-// factOfPath returns the fact that a condition on a whole path confines the rows to.
-func factOfPath(e *entity, c query.Condition) (string, bool) {
-	path, _ := equated(c, "path").(value.Array)
-	if e.name != "fact_contents" || len(path) == 0 {
-		return "", false
+// factsOfPaths returns what conditions on a path say of its first step, which is the fact's name. Other facts are then never taken apart.
+func factsOfPaths(conjuncts []query.Condition) []query.Condition {
+	var implied []query.Condition
+	for _, c := range conjuncts {
+		test, _ := c.(query.Compare)
+		path, _ := test.Value.(value.Array)
+		if test.Field.Text != "path" || len(path) == 0 || path[0].Kind() != value.KindString {
+			continue
+		}
+		if test.Operator == query.PathMatches {
+			test.Operator = query.Matches
+		}
+		implied = append(implied, query.Compare{Operator: test.Operator, Field: query.Named("name"), Value: path[0]})
 	}
-	return path[0].String(), true
+	return implied
 }
 
 // sides says which fields a condition reads: a node's, its rows' or both.

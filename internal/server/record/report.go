@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,21 +44,29 @@ type Event struct {
 	Corrective     bool
 }
 
-// ReadReport reads a report as an agent sends it. It takes what it can from any
-// body, so that an odd field never costs a run its report.
-func ReadReport(stamp Stamp, body string) Report {
+// ReadReport reads a report as an agent sends it. The stamp's node and environment, if it has none, are the report's.
+// It takes what it can from any object, so that an odd field never costs a run its report. Even with an error, the result has the body.
+func ReadReport(stamp Stamp, body string) (Report, error) {
 	r := Report{Stamp: stamp, Type: "agent", Body: body, Before: body, Start: stamp.Received, End: stamp.Received}
-	if rawjson.Check(body) != nil {
-		return r
+	if err := rawjson.Check(body); err != nil {
+		return r, err
+	} else if !rawjson.IsObject(strings.TrimSpace(body)) {
+		return r, errors.New("it is not a JSON object")
 	}
-	o := new(object)
+	o, hosts := new(object), 0
 	gjson.Parse(body).ForEach(func(key, member gjson.Result) bool {
 		o.members = append(o.members, rawjson.Member{Key: key.Str, Value: member.Raw})
 		if key.Str == "resource_statuses" && member.IsObject() {
 			r.Before, r.Statuses, r.After = body[:member.Index], member.Raw, body[member.Index+len(member.Raw):]
+		} else if strings.EqualFold(key.Str, "host") {
+			hosts++
 		}
 		return true
 	})
+	if hosts > 1 {
+		// A report processor might believe the other one.
+		return r, errors.New("it names its host twice")
+	}
 	r.readHead(o)
 	r.Node, r.Environment = cmp.Or(r.Node, o.text("host")), cmp.Or(r.Environment, o.text("environment"))
 	r.Start = timeOr(o.text("time"), stamp.Received)
@@ -69,7 +78,7 @@ func ReadReport(stamp Stamp, body string) Report {
 			r.readStatus(newObject(status))
 		}
 	}
-	return r
+	return r, nil
 }
 
 // readHead reads the fields that an agent's report and the command share.

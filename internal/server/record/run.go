@@ -27,9 +27,9 @@ func ParseReport(body string, received time.Time) (Report, error) {
 	if o.err != nil {
 		return Report{}, o.err
 	}
-	r := ReadReport(stamp, w.String())
+	r, err := ReadReport(stamp, w.String())
 	r.End, r.Type = end, cmp.Or(o.text("type"), r.Type)
-	return r, nil
+	return r, err
 }
 
 // copy adds some fields of an object under the same names.

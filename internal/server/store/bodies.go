@@ -75,7 +75,7 @@ func packReport(r record.Report) packedReport {
 	}
 	p := packedReport{summary: compressor().EncodeAll([]byte(r.Before+noStatuses+r.After), nil), offset: len(r.Before), cutStatuses: cutTimings(r.Statuses)}
 	for _, chunk := range p.chunks {
-		p.digests = append(p.digests, reportID(chunk))
+		p.digests = append(p.digests, contentID(chunk))
 	}
 	return p
 }

@@ -83,7 +83,8 @@ func (f fleet) sendReport(node string, at time.Time, status string, events ...st
 		"resources":[{"resource_type":"File","resource_title":"/a","timestamp":%[2]q,"containment_path":["Stage[main]","Web","File[/a]"],"events":[%[3]s]}]`,
 		status, when, strings.Join(listed, ","))), at)
 	must(f.T, err)
-	must(f.T, f.SaveCommandedReport(f.Context(), report))
+	_, err = f.SaveReport(f.Context(), report)
+	must(f.T, err)
 }
 
 func resource(typeName, title, parameters string) string {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"bunraku/internal/server/querysql"
-	"bunraku/internal/server/rawjson"
 	"bunraku/internal/server/record"
 )
 
@@ -33,11 +32,9 @@ type Report struct {
 	Noop   bool   `json:"noop"`
 	// Job is what the agent was given as --job-id.
 	Job string `json:"job_id,omitempty"`
-	// Version is the code's, and Error the first in the log. Both are read from the report.
+	// Version is the code's, and Error the first in the log.
 	Version string `json:"configuration_version,omitempty"`
 	Error   string `json:"error,omitempty"`
-	// Producer names the server that took the report.
-	Producer string `json:"-"`
 }
 
 // ReportFilter chooses reports. An empty field allows any.
@@ -47,39 +44,22 @@ type ReportFilter struct {
 	Limit             int
 }
 
-// SaveReport stores an agent's report and returns its ID, which comes from its content:
+// SaveReport stores a report and returns its ID, which comes from its content:
 // an agent that got no answer may send it again, and it is kept once.
-func (s *Store) SaveReport(ctx context.Context, r Report, body []byte) (string, error) {
-	id := reportID(body)
-	return id, s.saveReport(ctx, id, r.read(body))
-}
-
-// read returns the record of the report that r describes.
-func (r Report) read(body []byte) record.Report {
-	read := record.ReadReport(record.Stamp{Node: r.Node, Environment: r.Environment, Producer: r.Producer, Produced: r.Received, Received: r.Received}, string(body))
-	read.Status, read.Noop, read.JobID = r.Status, r.Noop, rawjson.Clean(r.Job)
-	return read
-}
-
-// SaveCommandedReport stores a report that another server took.
-func (s *Store) SaveCommandedReport(ctx context.Context, r record.Report) error {
-	return s.saveReport(ctx, reportID([]byte(r.Body)), r)
-}
-
-func reportID(body []byte) string {
-	all := sha256.Sum256(body)
-	return hex.EncodeToString(all[:12])
-}
-
-func (s *Store) saveReport(ctx context.Context, id string, r record.Report) error {
-	packed := packReport(r)
-	return s.update(ctx, func(tx Tx) error {
+func (s *Store) SaveReport(ctx context.Context, r record.Report) (string, error) {
+	id, packed := contentID([]byte(r.Body)), packReport(r)
+	return id, s.update(ctx, func(tx Tx) error {
 		node, err := tx.touch(ctx, r.Stamp, false)
 		if err != nil {
 			return err
 		}
 		return tx.insertReport(ctx, node.id, id, r, packed, r.Received.Add(keepTimings).UnixMicro())
 	})
+}
+
+func contentID(content []byte) string {
+	all := sha256.Sum256(content)
+	return hex.EncodeToString(all[:12])
 }
 
 // insertReport keeps the report's exact timings until a time or, if that is 0, for as long as the report.

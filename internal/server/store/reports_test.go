@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"bunraku/internal/server/record"
 	"bunraku/internal/value"
 )
 
@@ -24,7 +25,8 @@ func runOf(node string, at time.Time) string {
 
 func (f fleet) saveRun(node string, at time.Time, text string) string {
 	f.Helper()
-	id, err := f.SaveReport(f.Context(), Report{Node: node, Received: at, Status: "unchanged"}, []byte(text))
+	report, _ := record.ReadReport(stampOf(node, at), text) // an upgrade stores even what cannot be read
+	id, err := f.SaveReport(f.Context(), report)
 	must(f.T, err)
 	return id
 }

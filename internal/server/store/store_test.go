@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"bunraku/internal/server/record"
 )
 
 func must(t *testing.T, err error) {
@@ -49,7 +51,7 @@ func TestReportsAreKeptOnceAndExpire(t *testing.T) {
 	must(t, err)
 	defer s.Close()
 	for _, age := range []time.Duration{0, 0, time.Hour} {
-		_, err := s.SaveReport(ctx, Report{Node: "a", Received: now.Add(-age)}, []byte(age.String()))
+		_, err := s.SaveReport(ctx, record.Report{Stamp: stampOf("a", now.Add(-age)), Body: age.String()})
 		must(t, err)
 	}
 	expired, err := s.ExpireReports(ctx, now.Add(-time.Minute))

@@ -150,7 +150,9 @@ func (tx Tx) convertReports(ctx context.Context, choice string, arg any) (int, e
 		if err != nil {
 			body = r.packed // one damaged report must not keep the server from starting
 		}
-		read := r.read(body)
+		// What cannot be read is kept as it is, under what its row said.
+		read, _ := record.ReadReport(record.Stamp{Node: r.Node, Environment: r.Environment, Produced: r.Received, Received: r.Received}, string(body))
+		read.Status, read.Noop, read.JobID = r.Status, r.Noop, r.Job
 		node, err := one(ctx, tx.conn, single[int64], `INSERT INTO nodes (name, seen) VALUES (?1, ?2) ON CONFLICT (name)
 			DO UPDATE SET seen = CASE WHEN nodes.seen > ?2 THEN nodes.seen ELSE ?2 END RETURNING id`, r.Node, r.Received.UnixMicro())
 		if err == nil {
