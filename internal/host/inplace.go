@@ -155,7 +155,11 @@ func RestoreInterrupted(path string) error {
 	if saved == "" {
 		return nil
 	}
-	if err := restoreFrom(saved, path); err != nil {
+	restore := restoreFrom
+	if saved == sibling(path, "", tailSuffix) {
+		restore = cutTornTail
+	}
+	if err := restore(saved, path); err != nil {
 		return fmt.Errorf("cannot restore %s from %s, which a killed run left: %w", path, saved, Cause(err))
 	}
 	return nil
@@ -167,12 +171,16 @@ func WasInterrupted(path string) bool {
 	return saved != ""
 }
 
-// leftCopy returns the file that a path leads to, and the copy of its old content or "".
+// leftCopy returns the file that a path leads to, and what a write in place left beside it, or "".
 func leftCopy(path string) (file, saved string) {
 	// Reading the file reports a bad link.
 	file, err := ResolveLink(path)
 	if err != nil {
 		return path, ""
+	}
+	saved = sibling(file, "", tailSuffix)
+	if _, err := os.Lstat(saved); err == nil {
+		return file, saved
 	}
 	for _, dir := range []string{"", os.TempDir()} {
 		saved = sibling(file, dir, "saved")

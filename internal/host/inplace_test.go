@@ -36,3 +36,16 @@ func TestOnlyAHalfWrittenFileIsRestored(t *testing.T) {
 		wantNames(t, dir, "conf")
 	}
 }
+
+func TestOnlyAHalfAddedTailIsCutOff(t *testing.T) {
+	for left, want := range map[string]string{"one\ntw": "one\n", "one\n": "one\n", "one\ntwo\n": "one\ntwo\n", "one\n3\n": "one\n3\n", "1": "1"} {
+		dir := t.TempDir()
+		must(t, os.WriteFile(dir+"/conf", []byte(left), 0o600))
+		must(t, os.WriteFile(dir+"/.conf.bunraku-tail", []byte("4\ntwo\n"), 0o600))
+		must(t, host.RestoreInterrupted(dir+"/conf"))
+		wantContent(t, dir+"/conf", want)
+		must(t, host.Extend(dir+"/conf", want, want+"more\n", host.WriteOptions{}))
+		wantContent(t, dir+"/conf", want+"more\n")
+		wantNames(t, dir, "conf")
+	}
+}

@@ -4,6 +4,7 @@
 //	write.go        Write: whole or absent, and durable
 //	staging.go      the temporary files that Write goes through
 //	inplace.go      writing a file whose inode must stay, and mending one after a kill
+//	append.go       adding to such a file without writing all of it
 //	disk_*.go       making sure of room for such a write; syncing a whole disk
 //	metadata.go     owner, mode and extended attributes
 //	remove.go       removing a tree without entering a mount point

@@ -6,18 +6,16 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
-
-	"bunraku/internal/host"
 )
 
 // asUser calls do with a user's rights to files, so that no link of theirs can
 // lead it anywhere that they could not go. Only one thread takes those rights,
 // and it ends with the goroutine, since it is never unlocked.
-func asUser(user host.User, do func() error) error {
+func asUser(user account, do func() error) error {
 	if os.Geteuid() != 0 || user.UID == 0 {
 		return do()
 	}
-	groups, err := host.GroupIDs(user)
+	groups, err := user.groups()
 	if err != nil {
 		return err
 	}

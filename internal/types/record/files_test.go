@@ -223,3 +223,19 @@ func FuzzEntriesAddUpToTheFile(f *testing.F) {
 		}
 	})
 }
+
+func TestManyRecordsAreAddedInOneRunAroundOthersEdits(t *testing.T) {
+	r := newRig(t, NewSSHKey, "# mine")
+	want := "# mine\n"
+	for _, name := range []string{"a", "b", "c", "d"} {
+		instance, _ := r.Declare(name+"@rsa", "key", "K")
+		must(r.Converge(instance))
+		want += name + " ssh-rsa K\n"
+		if name == "b" {
+			want = strings.Replace(want, "mine", "your", 1)
+			r.write(r.path, want)
+			r.Run.Touched()
+		}
+	}
+	r.expect(r.path, want)
+}

@@ -16,7 +16,7 @@ type keyFile struct {
 	plainFile
 	userName string
 	// user is nil if none is declared, or it does not exist.
-	user           *host.User
+	user           *account
 	dropPrivileges bool
 }
 
@@ -24,12 +24,9 @@ func newKeyFile(r *record) (keyFile, error) {
 	f := keyFile{userName: r.decl.String("user"), dropPrivileges: r.decl.Bool("drop_privileges")}
 	path := r.decl.String("target")
 	if f.userName != "" {
-		user, err := host.LookupUser(f.userName)
-		if err != nil && !errors.Is(err, host.ErrNoAccount) {
+		var err error
+		if f.user, err = r.of.account(f.userName); err != nil {
 			return f, err
-		}
-		if err == nil {
-			f.user = &user
 		}
 	}
 	if f.user != nil && (path == "" || path == "absent") {
@@ -76,17 +73,23 @@ func (f keyFile) write(old, text string) error {
 		return err
 	}
 	options := host.WriteOptions{FollowLink: true, Mode: new(uint32(0o600)), UID: &f.user.UID, GID: &f.user.GID}
-	// Only its owner can set a file's mode, so another's is replaced.
-	options.InPlace = ownedBy(f.path, f.user.UID)
-	// Beside a file of the user's in a folder of root's, only root can keep a copy.
-	if !f.dropPrivileges || trusted(f.path) && ownedBy(f.path, f.user.UID) {
+	isOwn := ownedBy(f.path, f.user.UID)
+	write := func() error {
+		if isOwn {
+			return host.Extend(f.path, old, text, options)
+		}
+		// Only its owner can set a file's mode, so another's is replaced.
 		return host.WriteFile(f.path, []byte(text), options)
+	}
+	// Beside a file of the user's in a folder of root's, only root can keep a copy.
+	if !f.dropPrivileges || trusted(f.path) && isOwn {
+		return write()
 	}
 	return asUser(*f.user, func() error {
 		if err := makeKeyDir(filepath.Dir(f.path)); err != nil {
 			return fmt.Errorf("cannot create %s: %w", filepath.Dir(f.path), host.Cause(err))
 		}
-		return host.WriteFile(f.path, []byte(text), options)
+		return write()
 	})
 }
 

@@ -219,7 +219,7 @@ func (m *mount) Compare(property string) (*resource.Change, error) {
 	if inSync && m.repeats > 0 {
 		return m.repeatsChange(cmp.Or(to, defined)), nil
 	} else if inSync {
-		return nil, nil
+		return nil, m.checkInPlace()
 	}
 	change := &resource.Change{Property: property, From: from, To: to, Event: "mount_changed"}
 	if from == resource.Absent {

@@ -41,4 +41,7 @@ func TestSystemANewDeviceIsMountedOrNothingChanges(t *testing.T) {
 
 	r.MustApply(point, bind("new")...)
 	r.expect(point+"/which", "new")
+
+	r.write(r.path, line)
+	r.expectFailure("mounted from another device", point, bind("old")...)
 }

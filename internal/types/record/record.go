@@ -170,6 +170,8 @@ func (r *record) isAway() bool { return r.in != nil && r.in.target() != r.stores
 
 // Flush reads the files again, so that what others have written since stays.
 func (r *record) Flush() error {
+	// Since it was read, only this record has moved the epoch on, and it changes no account.
+	r.of.accounts.epoch = r.of.run.Epoch()
 	changed, removed := r.changed, r.removed
 	r.changed, r.removed = nil, false
 	switch {
@@ -222,6 +224,9 @@ func (r *record) write(changed fields) error {
 	}
 	if r.of.respace {
 		fresh.fields = merged // Reading back would lose the tab before an empty list of aliases.
+	}
+	if old == nil && t.canAppend() {
+		return t.add(fresh)
 	}
 	return r.of.save(t, t.edited(old, fresh, slices.Concat(repeats, t.marksOf(r.name))))
 }

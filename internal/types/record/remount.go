@@ -16,6 +16,8 @@ import (
 const (
 	// withoutDevice are the file systems whose device is only a word.
 	withoutDevice = "tmpfs ramfs devtmpfs devpts proc sysfs cgroup cgroup2 hugetlbfs mqueue debugfs overlay"
+	// onOneDevice are those whose files have their device's number, as those of Btrfs do not.
+	onOneDevice = "ext2 ext3 ext4 xfs vfat exfat f2fs jfs iso9660"
 	// fixedOptions choose what is mounted, and a remount accepts them without effect.
 	fixedOptions = "bind rbind subvol subvolid lowerdir upperdir workdir offset sizelimit"
 )
@@ -51,8 +53,7 @@ func isOnDevice(point string, line fields) (is, known bool) {
 	case isBind(line):
 		return os.SameFile(device, root), true
 	}
-	// Btrfs gives its files numbers that no device has.
-	known = device.Mode()&fs.ModeDevice != 0 && line.text("fstype", "") != "btrfs"
+	known = device.Mode()&fs.ModeDevice != 0 && slices.Contains(strings.Fields(onOneDevice), line.text("fstype", ""))
 	return device.Sys().(*syscall.Stat_t).Rdev == root.Sys().(*syscall.Stat_t).Dev, known
 }
 
@@ -80,6 +81,24 @@ func (m *mount) mustReplace() bool {
 	// Where the same device or folder stays, another type is only another spelling.
 	isOtherType := strings.TrimSuffix(old.text("fstype", ""), "4") != strings.TrimSuffix(fstype, "4") && fstype != "auto"
 	return isOtherType && !isInPlace || !slices.Equal(fixedOptionsOf(old), fixedOptionsOf(next))
+}
+
+// checkInPlace fails if the line is as declared, but something else is plainly
+// mounted. Nothing in this run asks for that to be unmounted, so it is left.
+func (m *mount) checkInPlace() error {
+	if m.decl.String("ensure") != string(mounted) || len(m.differing(m.entry)) > 0 {
+		return nil
+	}
+	isInPlace, known := isOnDevice(m.name, m.entry.fields)
+	if isInPlace || !known {
+		return nil
+	}
+	points, err := mountPoints()
+	// Of several mounts on one point, only the topmost can be seen.
+	if len(slices.DeleteFunc(points, func(point string) bool { return point != m.name })) > 1 {
+		return err
+	}
+	return fmt.Errorf("%s is mounted from another device than its line names; unmount it, and the next run mounts that one", m.name)
 }
 
 func fixedOptionsOf(line fields) []string {

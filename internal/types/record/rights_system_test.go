@@ -70,7 +70,7 @@ func TestSystemAFullDiskLeavesTheFileWhole(t *testing.T) {
 	mounts.MustApply(point, "ensure", "mounted", "device", "tmpfs", "fstype", "tmpfs", "options", "size=64k")
 	old := strings.Repeat("::1 filler\n", 4000)
 	hosts.write(point+"/hosts", old)
-	hosts.expectFailure("no space left", "web", "ip", "::2", "target", point+"/hosts")
+	hosts.expectFailure("no space left", "web", "ip", "::2", "comment", strings.Repeat("x", 1<<16), "target", point+"/hosts")
 	hosts.expect(point+"/hosts", old)
 	mounts.MustApply(point, "ensure", "absent")
 	if mounts.expect(mounts.path, emptied); host.IsMountPoint(point) {

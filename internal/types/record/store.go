@@ -48,7 +48,7 @@ func (f plainFile) write(old, text string) error {
 	if err := f.backUp(old); err != nil {
 		return err
 	}
-	return host.WriteFile(f.path, []byte(text), host.WriteOptions{FollowLink: true, InPlace: true, NewMode: f.of.newMode})
+	return host.Extend(f.path, old, text, host.WriteOptions{FollowLink: true, NewMode: f.of.newMode})
 }
 
 // backUp puts a file in the local filebucket before the run first changes it, as Puppet does.
@@ -102,6 +102,19 @@ func readRegular(path string) (string, error) {
 	}
 	text, err := io.ReadAll(file)
 	return string(text), err
+}
+
+// stampOf returns what changes whenever a store's file does, or nil if there is no such file.
+func stampOf(s store) fs.FileInfo {
+	if s.costly() {
+		return nil
+	}
+	info, _ := os.Stat(s.target())
+	return info
+}
+
+func sameStamp(a, b fs.FileInfo) bool {
+	return a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 func sameFile(a, b string) bool {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -67,6 +68,10 @@ type table struct {
 	byName map[string][]*entry
 	// epoch is the run's when the store was last read.
 	epoch uint64
+	// stamp is that of the file when it had this text.
+	stamp fs.FileInfo
+	// saved holds the text from the first save on, so that adding to it copies nothing.
+	saved *strings.Builder
 }
 
 // byLine returns the parser of a format with one record a line. Its function
@@ -93,15 +98,21 @@ func (k *kind) load(s store, fresh bool) (*table, error) {
 	if old != nil && !fresh && (s.costly() || old.epoch == k.run.Epoch()) {
 		return old, nil
 	}
+	// A fresh reading follows another by a moment, in which only other processes can have written.
+	stamp := stampOf(s)
+	if old != nil && fresh && sameStamp(old.stamp, stamp) {
+		old.store, old.epoch = s, k.run.Epoch()
+		return old, nil
+	}
 	text, err := s.read()
 	if err != nil {
 		return nil, err
 	}
 	if old != nil && old.text == text {
-		old.store, old.epoch = s, k.run.Epoch()
+		old.store, old.epoch, old.stamp = s, k.run.Epoch(), stamp
 		return old, nil
 	}
-	t := &table{store: s, text: text, epoch: k.run.Epoch()}
+	t := &table{store: s, text: text, epoch: k.run.Epoch(), stamp: stamp}
 	if text != emptied {
 		t.entries = k.parse(strings.TrimPrefix(text, byteOrderMark))
 	}
@@ -214,7 +225,7 @@ func (t *table) edited(old, fresh *entry, dropped []*entry) []*entry {
 // save makes entries the table's, once they are written.
 func (k *kind) save(t *table, entries []*entry) error {
 	entries = slices.DeleteFunc(entries, func(e *entry) bool { return e.text == "" })
-	var text strings.Builder
+	text := &strings.Builder{}
 	if strings.HasPrefix(t.text, byteOrderMark) {
 		text.WriteString(byteOrderMark)
 	}
@@ -240,5 +251,26 @@ func (k *kind) save(t *table, entries []*entry) error {
 		return err
 	}
 	t.text, t.entries, t.byName = text.String(), entries, nil
+	t.saved, t.stamp = text, stampOf(t.store)
+	return nil
+}
+
+// canAppend reports whether add would give what save would. A crontab may have names to take out.
+func (t *table) canAppend() bool {
+	return t.saved != nil && len(t.entries) > 0 && strings.HasSuffix(t.text, "\n") && !t.store.costly()
+}
+
+// add is save for one new record, in a time that does not grow with the table.
+func (t *table) add(e *entry) error {
+	text := t.saved
+	t.saved = nil
+	text.WriteString(e.text)
+	if err := t.store.write(t.text, text.String()); err != nil {
+		return err
+	}
+	t.text, t.entries, t.saved, t.stamp = text.String(), append(t.entries, e), text, stampOf(t.store)
+	if t.byName != nil {
+		t.byName[e.name] = append(t.byName[e.name], e)
+	}
 	return nil
 }

@@ -6,6 +6,7 @@
 //	record.go         one declared record: comparing and saving it
 //	locate.go         which entries are that record
 //	store.go          reading and writing a file
+//	accounts.go       the users whose files these are
 //	asuser_*.go       touching files with a user's rights
 //	host.go           host
 //	mailalias.go      mailalias
@@ -67,6 +68,7 @@ type kind struct {
 	tables    map[string]*table
 	records   []*record
 	backedUp  map[string]bool
+	accounts  accounts
 }
 
 func newKind(run *resource.Run, d dialect) *kind {
