@@ -211,16 +211,23 @@ func eachSlice(c *Call, size int) error {
 
 func eachWindow(c *Call, size int) error {
 	var window []Object
-	return walk(c, func(e element) error {
+	filled := false
+	err := walk(c, func(e element) error {
 		window = append(window, e.value)
 		if len(window) < size {
 			return nil
 		}
+		filled = true
 		c.AllowItems(size)
 		_, err := c.Yield(interp.NewArray(slices.Clone(window)))
 		window = window[1:]
 		return err
 	})
+	if !filled && !isCore(c.Self) {
+		// Ruby does not call each at all if the receiver's size is too small.
+		c.Unknown()
+	}
+	return err
 }
 
 // slicer gathers elements into arrays, and passes each on when it is complete.
