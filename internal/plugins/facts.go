@@ -46,7 +46,7 @@ func (m *moduleFacts) Load(files *facts.Files, known *facts.Set) (err error) {
 		return err
 	}
 	config := facter.Config{
-		Config: m.host.interpreterConfig(), Known: known, MayDefine: files.MayDefine, Output: os.Stderr,
+		Config: m.host.interpreterConfig(), Known: known, MayDefine: files.MayDefine, Mode: m.host.ruby.Mode(), Output: os.Stderr,
 		DefaultProvider: func(typeName string) string {
 			return defaultProvider(&resource.Run{Context: m.ctx, Settings: m.host.code.Settings, Facts: known}, typeName)
 		},
@@ -78,10 +78,8 @@ func (m *moduleFacts) Resolve(name string) (value.Value, error) {
 		return nil, err
 	}
 	if m.interpreted != nil {
-		for _, earlier := range m.interpreted.TakeStateful() {
-			if _, err := m.host.ruby.Fact(earlier); err != nil {
-				return nil, err
-			}
+		if err := m.host.ruby.ResolveFirst(m.interpreted.TakeStateful()); err != nil {
+			return nil, err
 		}
 	}
 	return m.host.ruby.Fact(name)

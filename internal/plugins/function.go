@@ -64,7 +64,7 @@ func (h *Host) interpreter() *puppet.Runtime {
 func (h *Host) interpreterConfig() puppet.Config {
 	return puppet.Config{
 		Settings: h.code.Settings, Environment: h.code.Environment, Files: h.code.files,
-		Log: diag.LoggerFunc(h.logOnce), Setting: h.ruby.Setting, Facts: h.Facts,
+		Log: diag.LoggerFunc(h.logOnce), Setting: h.ruby.Setting, SettingIn: h.ruby.SettingIn, Facts: h.Facts,
 	}
 }
 

@@ -6,7 +6,8 @@ import (
 )
 
 var (
-	typeClass = interp.BuiltinClass("Puppet::Type", interp.ObjectClass)
+	typeClass    = interp.BuiltinClass("Puppet::Type", interp.ObjectClass)
+	runModeClass = interp.BuiltinClass("Puppet::RunMode", interp.ObjectClass)
 	// These stand for a type and one of its resources, as far as stdlib uses them to learn a default provider.
 	providedTypeClass = interp.BuiltinClass("", interp.ObjectClass)
 	sampleClass       = interp.BuiltinClass("", interp.ObjectClass)
@@ -24,12 +25,29 @@ func (providedType) Class() *interp.Class { return providedTypeClass }
 func (*sample) Class() *interp.Class { return sampleClass }
 
 func puppetLibrary() interp.Library {
-	return interp.Library{Features: []string{"puppet/type", "puppet/type/package", "puppet/type/service"}, Definitions: []interp.Definition{
-		{Class: puppet.UtilModule, Functions: interp.Methods{"which": which, "withenv": withEnv}},
+	// As with Puppet's own files, code that goes on to use REXML is declined there.
+	features := []string{"puppet/type", "puppet/type/package", "puppet/type/service", "rexml/document"}
+	return interp.Library{Features: features, Definitions: []interp.Definition{
+		{Class: puppet.UtilModule, Functions: interp.Methods{"which": which, "withenv": withEnv, "get_env": getEnv}},
+		// A file of facts that can also be run as a script compares this with its own name.
+		{Class: interp.ObjectClass, Constants: map[string]interp.Constant{"$PROGRAM_NAME": programName, "$0": programName}},
+		{Class: puppet.Module, ClassMethods: interp.Methods{
+			"run_mode": func(*interp.Call) (interp.Object, error) { return interp.NewInstance(runModeClass), nil },
+		}},
+		{Class: runModeClass, Methods: interp.Methods{
+			"name": func(c *interp.Call) (interp.Object, error) { return interp.Symbol(runtimeOf(c).config.Mode), nil },
+		}},
 		{Class: typeClass, ClassMethods: interp.Methods{"type": findType}},
 		{Class: providedTypeClass, Methods: interp.Methods{"new": newSample, "newpackage": newSample, "newservice": newSample}},
 		{Class: sampleClass, Methods: interp.Methods{"[]": sampleProvider}},
 	}}
+}
+
+// programName is the child's.
+func programName(*interp.VM) interp.Object { return interp.NewString("-e") }
+
+func getEnv(c *interp.Call) (interp.Object, error) {
+	return c.Send(c.TopConstant("ENV"), "[]", c.Arg(0))
 }
 
 func findType(c *interp.Call) (interp.Object, error) {

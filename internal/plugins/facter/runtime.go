@@ -46,6 +46,8 @@ type Config struct {
 	MayDefine func(path, name string) bool
 	// DefaultProvider returns the provider of a package or a service that names none, or "".
 	DefaultProvider func(typeName string) string
+	// Mode is Puppet's run mode: "user", "agent" or "server".
+	Mode string
 	// Output takes what commands print and no fact captures.
 	Output io.Writer
 }
@@ -64,8 +66,8 @@ type Runtime struct {
 	resolutions map[interp.Object]*resolution
 	core        map[string]interp.Object
 	said        map[string]bool
-	// stateful names the facts that have changed something which other facts can see.
-	stateful []string
+	// stateful lists the facts that have changed something which other facts can see.
+	stateful []*fact
 	// logged waits for the end of an attempt. If that is declined, Ruby will say it all again.
 	logged []diag.Entry
 }
@@ -250,7 +252,7 @@ func (r *Runtime) flush(wanted *fact) {
 }
 
 func (r *Runtime) resolve(f *fact) (value.Value, error) {
-	changes := r.vm.StateChanges()
+	changes := r.vm.StateChanges() + r.vm.InputChanges()
 	err := r.attempt(f.files[0], func() (interp.Object, error) {
 		if f.flushed {
 			r.readCore(f.name, r.config.Known.Now)
@@ -261,16 +263,27 @@ func (r *Runtime) resolve(f *fact) (value.Value, error) {
 		}
 		return v, err
 	})
-	if err == nil && r.vm.StateChanges() != changes {
-		r.stateful = append(r.stateful, f.name)
+	if err == nil && r.vm.StateChanges()+r.vm.InputChanges() != changes {
+		r.stateful = append(r.stateful, f)
 	}
 	return f.result, err
 }
 
-// TakeStateful returns the facts, resolved since it was last called, that Ruby must resolve too before
-// any other, because they have changed a variable that other facts may read.
-func (r *Runtime) TakeStateful() []string {
-	taken := r.stateful
+// TakeStateful is about the facts, resolved since it was last called, that have changed a variable.
+// It lists them under the name of each later fact that shares a file with them, and so may read that variable.
+func (r *Runtime) TakeStateful() *value.Hash {
+	before := value.NewHash(0)
+	for at, reader := range r.named {
+		var names []string
+		for _, writer := range r.stateful {
+			if slices.Index(r.named, writer) < at && slices.Contains(reader.files, writer.files[0]) {
+				names = append(names, writer.name)
+			}
+		}
+		if len(names) > 0 {
+			before.SetField(reader.name, value.Strings(names))
+		}
+	}
 	r.stateful = nil
-	return taken
+	return before
 }

@@ -20,6 +20,8 @@ type Config struct {
 	Log         diag.Logger
 	// Setting returns a setting as plugins read it, or undef.
 	Setting func(name string) (value.Value, error)
+	// SettingIn is Setting as a section of puppet.conf has it.
+	SettingIn func(name, section string) (value.Value, error)
 	// Facts returns the node's facts, or nil if there are none.
 	Facts func() resource.Facts
 }

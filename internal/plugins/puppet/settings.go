@@ -12,6 +12,7 @@ import (
 
 var (
 	settingsClass    = interp.BuiltinClass("Puppet::Settings", interp.ObjectClass)
+	sectionClass     = interp.BuiltinClass("Puppet::Settings::Values", interp.ObjectClass)
 	environmentClass = interp.BuiltinClass("", interp.ObjectClass)
 	moduleClass      = interp.BuiltinClass("Puppet::Module", interp.ObjectClass)
 	filesModule      = interp.BuiltinModule("Puppet::Parser::Files")
@@ -30,7 +31,8 @@ func settingsLibrary() interp.Library {
 			"settings": returning(settingsClass),
 			"version":  func(c *interp.Call) (interp.Object, error) { return version(c.VM), nil },
 		}},
-		{Class: settingsClass, Methods: interp.Methods{"[]": readSetting, "value": readSetting}},
+		{Class: settingsClass, Methods: interp.Methods{"[]": readSetting, "value": readSetting, "values": findSection}},
+		{Class: sectionClass, Methods: interp.Methods{"interpolate": readInSection, "lookup": readInSection}},
 		{Class: environmentClass, Methods: interp.Methods{
 			"name":   func(c *interp.Call) (interp.Object, error) { return interp.Symbol(environmentName(c)), nil },
 			"to_s":   func(c *interp.Call) (interp.Object, error) { return interp.NewString(environmentName(c)), nil },
@@ -63,6 +65,22 @@ func readSetting(c *interp.Call) (interp.Object, error) {
 		return interp.Symbol(v.String()), nil
 	}
 	return r.entering(v, err)
+}
+
+// section is the settings as one section of puppet.conf leaves them.
+type section struct{ name string }
+
+func (*section) Class() *interp.Class { return sectionClass }
+
+// findSection ignores the environment that it is given, as the child does.
+func findSection(c *interp.Call) (interp.Object, error) {
+	c.Arg(0)
+	return &section{c.NameArg(1)}, nil
+}
+
+func readInSection(c *interp.Call) (interp.Object, error) {
+	r := runtimeOf(c)
+	return r.entering(r.config.SettingIn(c.NameArg(0), interp.SelfAs[*section](c).name))
 }
 
 // findModule ignores the environment that it is given, since a compile has only one.

@@ -43,7 +43,8 @@ Facter.add(:kernelversion) { setcode { 'too light' } }
 Facter.add(:t_reads) do
   setcode do
     [Facter.value(:kernelversion) == 'too light', Facter.fact(:kernel).value == Facter['kernel'].value, Facter.fact(:none),
-     Facter.fact(:t_plain).name, Facter.value('os.none.more'), Facter.version, Facter.debugging?, Puppet[:certname]]
+     Facter.fact(:t_plain).name, Facter.value('os.none.more'), Facter.version, Facter.debugging?, Puppet[:certname],
+     Puppet.settings.values(:production, :agent).interpolate(:server), Puppet::Util.get_env('HOME'), $PROGRAM_NAME == __FILE__, $0, Puppet.run_mode.name]
   end
 end
 Facter.define_fact(:t_named) do
@@ -85,23 +86,6 @@ Facter.add(:t_says) { setcode { 2.times { Facter.warn('twice'); Facter.warnonce(
 
 const showFacts = `$facts.each |$name, $value| { if $name =~ /^t_/ { notice("${name}: ${String($value, '%p')}") } }`
 
-// withoutTimes keeps the lines of a log that do not tell how or how fast the work was done.
-func withoutTimes(log string) (kept string) {
-	for line := range strings.Lines(log) {
-		if !strings.Contains(line, " seconds") && !strings.Contains(line, "PROFILE") {
-			kept += line
-		}
-	}
-	return kept
-}
-
-// interpreting returns a node on which the interpreter is tried first.
-func interpreting(t *testing.T, files map[string]string) *node {
-	n := newNode(t, files)
-	n.flags["twins"] = "true"
-	return n
-}
-
 func wantNoRuby(t *testing.T, log string) {
 	t.Helper()
 	if strings.Contains(log, "Ruby ran") {
@@ -113,23 +97,24 @@ func TestFactsAreTheSameInTheInterpreterAndInTheChild(t *testing.T) {
 	n := newNode(t, map[string]string{"facter/whole.rb": wholeAPI})
 	inChild := n.apply(showFacts)
 	n.flags["twins"] = "true"
-	interpreted := n.apply(showFacts)
-	wantNoRuby(t, interpreted)
-	want(t, interpreted, "t_weight: 'confined'", "t_confines: 'held'", "t_summed: 3", "t_raises: 'the next'", "no good (plugin: ")
-	if withoutTimes(interpreted) != withoutTimes(inChild) {
-		t.Errorf("the interpreter gave\n%s\nand the child\n%s", interpreted, inChild)
+	inGo := n.apply(showFacts)
+	wantNoRuby(t, inGo)
+	want(t, inGo, "t_weight: 'confined'", "t_confines: 'held'", "t_summed: 3", "t_raises: 'the next'", "no good (plugin: ")
+	if notices(inGo) != notices(inChild) {
+		t.Errorf("the interpreter gave\n%s\nand the child\n%s", inGo, inChild)
 	}
 }
 
-const needsRuby = "ObjectSpace.name"
+// onlyInRuby is an expression that the interpreter declines.
+const onlyInRuby = "ObjectSpace.name"
 
 func TestOnlyADeclinedFactStartsRuby(t *testing.T) {
-	n := interpreting(t, map[string]string{
-		"facter/at_load.rb": "Facter.warn('loading')\nword = " + needsRuby + "\nFacter.add(:loaded) { setcode { word } }",
+	n := interpreted(t, map[string]string{
+		"facter/at_load.rb": "Facter.warn('loading')\nword = " + onlyInRuby + "\nFacter.add(:loaded) { setcode { word } }",
 		"facter/plain.rb":   "Facter.add(:plain) { setcode { 'plain' } }",
 		"facter/reader.rb":  "Facter.add(:reader) { setcode { Facter.value(:second) } }",
 		"facter/shared.rb": "seen = 0\nFacter.add(:first) { setcode { seen += 1 } }\n" +
-			"Facter.add(:second) { setcode { Facter.warn('resolving'); " + needsRuby + " && seen + 1 } }",
+			"Facter.add(:second) { setcode { Facter.warn('resolving'); " + onlyInRuby + " && seen + 1 } }",
 	})
 	log := n.apply(`notice("got ${plain},${first},${facts['unknown']}")`)
 	want(t, log, "got plain,1,")
@@ -143,16 +128,28 @@ func TestOnlyADeclinedFactStartsRuby(t *testing.T) {
 	want(t, n.apply(`notice($facts.keys.filter |$name| { $name in [loaded, plain] })`), "[loaded, plain]")
 }
 
+func TestRubySeesWhatTheInterpretersFactsHaveLeftInVariables(t *testing.T) {
+	n := interpreted(t, announcing(map[string]string{
+		"facter/reader.rb": "Facter.add(:reader) { setcode { " + onlyInRuby + " && Facter.value(:two) } }",
+		"facter/apart.rb":  "seen = nil\nFacter.add(:apart) { setcode { Facter.warn('apart ran'); seen = 1 } }\nFacter.add(:other) { setcode { seen } }",
+	}))
+	log := n.apply(`notice("got ${one},${apart},${reader}")`)
+	want(t, log, "got 1,1,2")
+	if strings.Count(log, "apart ran") != 1 {
+		t.Errorf("a fact that Ruby did not need ran again:\n%s", log)
+	}
+}
+
 func TestAResolutionInADeclinedFileStillCounts(t *testing.T) {
-	n := interpreting(t, map[string]string{
+	n := interpreted(t, map[string]string{
 		"facter/a.rb": "Facter.add(:both) { setcode { 'light' } }",
-		"facter/b.rb": needsRuby + "\nFacter.add(:both) { has_weight 1; setcode { 'heavy' } }",
+		"facter/b.rb": onlyInRuby + "\nFacter.add(:both) { has_weight 1; setcode { 'heavy' } }",
 	})
 	want(t, n.apply(`notice("got ${both}")`), "got heavy")
 }
 
 func TestAChangeToRubyItselfLeavesEveryFactToIt(t *testing.T) {
-	n := interpreting(t, map[string]string{
+	n := interpreted(t, map[string]string{
 		"facter/a.rb": "Facter.add(:shout) { setcode { 'a'.upcase } }",
 		"facter/b.rb": "class String; def upcase(*) = 'patched'; end",
 	})
@@ -160,14 +157,14 @@ func TestAChangeToRubyItselfLeavesEveryFactToIt(t *testing.T) {
 }
 
 func TestAProviderGetsTheInterpretersFactsThoughRubyHasLoadedTheirFiles(t *testing.T) {
-	n := interpreting(t, announcing(gadget(
+	n := interpreted(t, announcing(gadget(
 		`Puppet.notice("before: #{Facter.value(:marker)}"); Facter.clear; Puppet.notice("after: #{Facter.value(:marker)}")`)))
-	n.write("facter/exotic.rb", "Facter.add(:exotic) { setcode { "+needsRuby+" } }")
+	n.write("facter/exotic.rb", "Facter.add(:exotic) { setcode { "+onlyInRuby+" } }")
 	want(t, n.apply(`notice($exotic) file { 'DIR/marker': ensure => file } -> gadget { 'bad': state => on }`), "before: missing", "after: there")
 }
 
 func TestAnInterpretedFactThatNeverEndsFailsItsReader(t *testing.T) {
-	n := interpreting(t, map[string]string{
+	n := interpreted(t, map[string]string{
 		"facter/hangs.rb":   "Facter.add(:hangs) { setcode { Facter::Core::Execution.execute('sleep 600') rescue 'rescued' } }",
 		"facter/recurse.rb": "def again = again\nFacter.add(:recurses) { setcode { again } }",
 	})

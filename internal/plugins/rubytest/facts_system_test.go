@@ -34,8 +34,10 @@ func requireLoopbackOnly(t *testing.T) {
 
 var (
 	metadataAddress = regexp.MustCompile(`169\.254\.|fd00:ec2|metadata\.google|100\.100\.100\.200`)
-	// changingFact matches the core facts that differ from one moment to the next.
-	changingFact = regexp.MustCompile(`: (memory|load_averages|system_uptime|uptime|mountpoints|swapfree|processors)\w*: `)
+	// pluginsFolder matches what links can make differ in the place of an error.
+	pluginsFolder = regexp.MustCompile(`\(plugin: .*/lib/`)
+	// changingFact matches the facts that differ from one moment to the next, or that tell which way was taken.
+	changingFact = regexp.MustCompile(`: (memory|load_averages|system_uptime|uptime|mountpoints|swapfree|processors|puppet_agent_pid|puppet_settings)\w*: `)
 )
 
 // factsBothWays requires the same facts and messages with the interpreter as without, and returns the lines of the profile about Ruby.
@@ -51,7 +53,7 @@ func factsBothWays(t *testing.T, n *node, files []string) (inRuby []string) {
 		n.flags["twins"] = twins
 		log := n.apply(`$facts.each |$name, $value| { notice("${name}: ${String($value, '%p')}") }`)
 		want(t, log, "Applied catalog")
-		logs[i] = slices.DeleteFunc(strings.Split(withoutTimes(log), "\n"), changingFact.MatchString)
+		logs[i] = slices.DeleteFunc(strings.Split(pluginsFolder.ReplaceAllString(notices(log), "("), "\n"), changingFact.MatchString)
 		inRuby = slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return !strings.Contains(line, "Ruby ran") })
 	}
 	for i, tier := range []string{"the child", "the interpreter"} {
@@ -83,7 +85,7 @@ func TestSystemEveryFactOfTheModulesIsTheSameBothWays(t *testing.T) {
 func TestSystemStdlibsFactsNeedNoRuby(t *testing.T) {
 	testenv.Disposable(t)
 	modules := testenv.Modulepath(t)
-	n := interpreting(t, nil)
+	n := interpreted(t)
 	n.flags["modulepath"], n.flags["ruby"] = t.TempDir(), "no-such-ruby"
 	if err := os.Symlink(filepath.Join(modules, "stdlib"), filepath.Join(n.flags["modulepath"], "stdlib")); err != nil {
 		t.Fatal(err)
@@ -100,7 +102,7 @@ func TestSystemFactsOfFetchedModulesAreTheSameBothWays(t *testing.T) {
 	total, needingRuby := 0, 0
 	err := filepath.WalkDir(root, func(dir string, _ os.DirEntry, err error) error {
 		files, _ := filepath.Glob(filepath.Join(dir, "lib/facter/*.rb"))
-		if err != nil || len(files) == 0 {
+		if err != nil || len(files) == 0 || strings.Contains(dir, "/spec/") {
 			return err
 		}
 		n.flags["modulepath"] = t.TempDir()

@@ -72,6 +72,23 @@ func (r *Runtime) Fact(name string) (value.Value, error) {
 	return r.resolveFactOnce(wanted)
 }
 
+// Mode returns the run mode that plugins are told of.
+func (r *Runtime) Mode() string { return r.config.Mode }
+
+// ResolveFirst takes a hash from the name of a fact to those of others. Ruby resolves those first, if it ever resolves that fact.
+func (r *Runtime) ResolveFirst(before *value.Hash) error {
+	if before.Len() == 0 {
+		return nil
+	}
+	defer r.SetFacts(r.facts)
+	r.facts = r.custom.known
+	if err := r.loadFacts(); err != nil {
+		return err
+	}
+	_, err := r.call(r.custom.files[0], nil, "facts.resolve_first", before)
+	return err
+}
+
 func (r *Runtime) resolveFactOnce(owner factOwner) (value.Value, error) {
 	v, done := r.custom.values.Field(owner.name)
 	if done {

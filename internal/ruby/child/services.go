@@ -14,7 +14,7 @@ import (
 func (r *Runtime) answerService(p Plugin, operation string, args arguments) (value.Value, error) {
 	switch operation {
 	case "setting":
-		return r.setting(args.text(0), args.text(1))
+		return r.SettingIn(args.text(0), args.text(1))
 	case "settings":
 		flagged := value.NewHash(0)
 		for _, name := range settings.Names() {
@@ -70,10 +70,10 @@ func (r *Runtime) method(p Plugin, args arguments) (value.Value, error) {
 
 // Setting returns a setting as Puppet[name] gives it, or Undef if there is none. It starts no Ruby.
 // It fails for a vardir that may lack what plugins kept under Puppet.
-func (r *Runtime) Setting(name string) (value.Value, error) { return r.setting(name, "") }
+func (r *Runtime) Setting(name string) (value.Value, error) { return r.SettingIn(name, "") }
 
-// setting reads a setting as a section of puppet.conf has it, or as this command does for "".
-func (r *Runtime) setting(name, section string) (value.Value, error) {
+// SettingIn reads a setting as a section of puppet.conf has it, or as this command does for "".
+func (r *Runtime) SettingIn(name, section string) (value.Value, error) {
 	if name == "vardir" {
 		dir, err := r.config.Vardir()
 		return value.String(dir), err

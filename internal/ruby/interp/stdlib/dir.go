@@ -18,6 +18,7 @@ func dirLibrary() interp.Library {
 		"exist? exists?": fileTest(fs.FileInfo.IsDir),
 		"pwd getwd":      func(c *call) (object, error) { return interp.NewString(WorkingDir(c.VM)), nil },
 		"home":           func(c *call) (object, error) { return interp.NewString(inHome(c, "~")), nil },
+		"tmpdir":         temporaryDir,
 		"chdir":          inDir,
 		"entries":        listDir(true),
 		"children":       listDir(false),
@@ -33,6 +34,24 @@ func dirLibrary() interp.Library {
 			return interp.Bool(len(entries) == 0), nil
 		},
 	})}}}
+}
+
+// temporaryDir declines unless the first directory that Ruby would try is fit for use.
+func temporaryDir(c *call) (object, error) {
+	dir := "/tmp"
+	for _, name := range []string{"TEMP", "TMP", "TMPDIR"} {
+		setting, isSet := ProcessOf(c.VM).Getenv(name)
+		if isSet {
+			dir = setting
+		}
+	}
+	info, err := os.Stat(dir)
+	const writableByAll = 0o002
+	if err != nil || !filepath.IsAbs(dir) || !info.IsDir() || unix.Access(dir, unix.W_OK) != nil ||
+		info.Mode()&writableByAll != 0 && info.Mode()&fs.ModeSticky == 0 {
+		c.Unknown()
+	}
+	return interp.NewString(filepath.Clean(dir)), nil
 }
 
 // inDir is chdir with a block.

@@ -29,7 +29,7 @@ func newWorld() *interp.World {
 func comparison() interptest.Comparison {
 	return interptest.Comparison{World: newWorld(), Require: strings.Fields(
 		"rubygems json yaml digest openssl zlib base64 securerandom ipaddr resolv uri cgi erb time date set shellwords " +
-			"fileutils pathname stringio etc timeout open3 rbconfig")}
+			"tmpdir fileutils pathname stringio etc timeout open3 rbconfig")}
 }
 
 func must(t *testing.T, err error) {

@@ -16,6 +16,7 @@
 //	gem.go                       Gem::Version and Gem::Requirement
 //	path.go, file.go, stat.go    File's functions on names, on contents and on status
 //	dir.go, glob.go, pathname.go Dir and Pathname
+//	dir_linux.go, dir_other.go   a directory's entries, in the file system's order
 //	stream.go                    open files and StringIO
 //	errno.go, env.go, etc.go     Errno, ENV and Etc
 //	process.go                   Process, RbConfig and RUBY_PLATFORM

@@ -6,8 +6,12 @@ module Facter
     class Fact
       attr_reader :name
 
+      # The facts that the engine has resolved without Ruby, and that set variables which this one may read.
+      attr_reader :earlier
+
       def initialize(name)
         @name = name.to_s.downcase.to_sym
+        @earlier = []
         @resolutions = []
         @resolving = Mutex.new
       end
@@ -33,6 +37,7 @@ module Facter
 
       # As in Facter, a fact without a value is resolved each time that it is read.
       def value
+        Facter.value(earlier.shift) until earlier.empty?
         return @value unless @value.nil?
         raise "Caught recursion on #{name}" if @resolving.owned?
 

@@ -19,6 +19,11 @@ module Bunraku
           Facter.custom_names
         end
 
+        def resolve_first(before)
+          Facter.in_fact { before.each { |name, others| Facter.fact(name)&.earlier&.concat(others) } }
+          nil
+        end
+
         def value(name, anew)
           Facter.in_fact do
             Facter.fact(name).flush if anew
