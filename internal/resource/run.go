@@ -65,6 +65,8 @@ type Steerer interface {
 	Place(ref value.Ref) (path string, container Entry)
 	// Halt skips the resources that have not had their turn. The run still counts as whole.
 	Halt()
+	// Count returns how many resources a native or Ruby type has, without listing them.
+	Count(name string) int
 	// Resolve returns a resource that is Pending with its Deferred values
 	// resolved now. They are not resolved again in its turn.
 	Resolve(ref value.Ref) (Entry, error)

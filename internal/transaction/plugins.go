@@ -23,6 +23,14 @@ func (t *Transaction) Place(ref value.Ref) (path string, container resource.Entr
 // Halt implements resource.Steerer.
 func (t *Transaction) Halt() { t.halted = true }
 
+// Count implements resource.Steerer.
+func (t *Transaction) Count(name string) int {
+	if k := t.kinds[name]; k != nil {
+		return len(k.nodes)
+	}
+	return 0
+}
+
 // errWaitsForDeferred is what Resolve answers while a plan is made: the value
 // may depend on changes that are not being made.
 var errWaitsForDeferred = errors.New("it needs a Deferred value, which is resolved during the run")

@@ -77,26 +77,38 @@ func derivedTag(name string) string {
 // directory finds the files that a fragment may name, or the fragments that may
 // name a file, without comparing each with each.
 type directory struct {
-	size    int
+	typeName  string
+	addressOf func(*catalog.Resource) address
+
+	refs    []value.Ref
 	byKey   map[string][]int
 	unknown []int
 }
 
-// candidates returns those of all a type's resources that share a name or a tag with an address, in order.
-func (d *directory) candidates(all []resource.Entry, addressOf func(*catalog.Resource) address, wanted address) []resource.Entry {
+// update takes in the resources that the run has added, which it does only at the end.
+func (d *directory) update(resources resource.Catalog) {
+	steerer, counts := resources.(resource.Steerer)
+	if d.byKey != nil && counts && steerer.Count(d.typeName) == len(d.refs) {
+		return
+	}
 	if d.byKey == nil {
 		d.byKey = map[string][]int{}
 	}
-	// A run only ever adds resources, at the end.
-	for ; d.size < len(all); d.size++ {
-		a := addressOf(all[d.size].Decl)
+	for _, entry := range resources.OfType(d.typeName)[len(d.refs):] {
+		a := d.addressOf(entry.Decl)
 		for _, key := range a.keys() {
-			d.byKey[key] = append(d.byKey[key], d.size)
+			d.byKey[key] = append(d.byKey[key], len(d.refs))
 		}
 		if a.unknown {
-			d.unknown = append(d.unknown, d.size)
+			d.unknown = append(d.unknown, len(d.refs))
 		}
+		d.refs = append(d.refs, entry.Decl.Ref())
 	}
+}
+
+// candidates returns the resources that share a name or a tag with an address, in order.
+func (d *directory) candidates(resources resource.Catalog, wanted address) []resource.Entry {
+	d.update(resources)
 	places := slices.Clone(d.unknown)
 	for _, key := range wanted.keys() {
 		places = append(places, d.byKey[key]...)
@@ -104,7 +116,8 @@ func (d *directory) candidates(all []resource.Entry, addressOf func(*catalog.Res
 	slices.Sort(places)
 	var found []resource.Entry
 	for _, i := range slices.Compact(places) {
-		found = append(found, all[i])
+		entry, _ := resources.Find(d.refs[i])
+		found = append(found, entry)
 	}
 	return found
 }

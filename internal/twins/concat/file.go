@@ -33,7 +33,10 @@ type fileType struct {
 
 // NewFile returns concat_file for one run.
 func (r Release) NewFile(run *resource.Run) resource.Type {
-	return &fileType{Release: r, run: run, adopted: map[string]bool{}, builders: map[resource.Amender]string{}}
+	return &fileType{
+		Release: r, run: run, fragments: directory{typeName: "concat_fragment", addressOf: fragmentAddress},
+		adopted: map[string]bool{}, builders: map[resource.Amender]string{},
+	}
 }
 
 func (t *fileType) Schema() *resource.Schema { return t.FileSchema() }
@@ -201,7 +204,7 @@ func (c *concatFile) content() (text string, secret bool, err error) {
 // collect returns the file's fragments, with their Deferred values resolved.
 func (c *concatFile) collect() ([]*fragment, error) {
 	var fragments []*fragment
-	for _, entry := range c.t.fragments.candidates(c.t.run.Catalog.OfType("concat_fragment"), fragmentAddress, c.address) {
+	for _, entry := range c.t.fragments.candidates(c.t.run.Catalog, c.address) {
 		entry, err := resolved(c.t.run, entry)
 		if err != nil {
 			return nil, err

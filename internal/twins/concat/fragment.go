@@ -16,15 +16,13 @@ import (
 
 type fragmentType struct {
 	Release
-	run *resource.Run
-	// files holds the concat_files once they are first needed.
-	files     []resource.Entry
-	directory directory
+	run   *resource.Run
+	files directory
 }
 
 // NewFragment returns concat_fragment for one run.
 func (r Release) NewFragment(run *resource.Run) resource.Type {
-	return &fragmentType{Release: r, run: run}
+	return &fragmentType{Release: r, run: run, files: directory{typeName: "concat_file", addressOf: r.fileAddress}}
 }
 
 func (*fragmentType) Schema() *resource.Schema { return fragmentSchema() }
@@ -75,10 +73,7 @@ func (t *fragmentType) Declare(ctx resource.Context, decl *catalog.Resource) (re
 
 // AutoRelations has none to give. It is when the module warns of a fragment without a file.
 func (f *fragment) AutoRelations() ([]resource.Relation, error) {
-	if f.t.files == nil {
-		f.t.files = f.t.run.Catalog.OfType("concat_file")
-	}
-	for _, entry := range f.t.directory.candidates(f.t.files, f.t.fileAddress, f.address) {
+	for _, entry := range f.t.files.candidates(f.t.run.Catalog, f.address) {
 		file := f.t.fileAddress(entry.Decl)
 		if file.unknown || f.belongsTo(file, f.t.run.Catalog) {
 			return nil, nil
