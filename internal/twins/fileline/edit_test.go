@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"bunraku/internal/resource"
 	"bunraku/internal/resource/resourcetest"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
@@ -151,4 +152,13 @@ func FuzzRequiredTextIsInEveryMatch(f *testing.F) {
 			t.Errorf("%q matches %q, which lacks %q", pattern, line, requiredText(pattern))
 		}
 	})
+}
+
+func TestAPurgeIsToldOfTheFileUnlessTheResourceIsAbsent(t *testing.T) {
+	for ensure, want := range map[string]string{"present": "/f", "absent": ""} {
+		instance, err := resourcetest.New(t, Release{}.New).Declare("x", "path", "/f", "line", "a", "ensure", ensure)
+		if editor, ok := instance.(resource.FileEditor); err != nil || !ok || editor.EditedFile() != want {
+			t.Errorf("with ensure => %s, got %v, %v", ensure, instance, err)
+		}
+	}
 }

@@ -101,6 +101,14 @@ func (l *fileLine) removesMatches() bool { return !l.present && l.matchForAbsenc
 func (l *fileLine) Name() string            { return l.name }
 func (*fileLine) Provider() (string, error) { return "ruby", nil }
 
+// EditedFile keeps a purge of the folder from undoing the line on every run.
+func (l *fileLine) EditedFile() string {
+	if !l.present {
+		return ""
+	}
+	return l.path
+}
+
 func (l *fileLine) AutoRelations() ([]resource.Relation, error) {
 	return []resource.Relation{{Kind: resource.Require, Target: value.Ref{Type: "File", Title: l.path}}}, nil
 }

@@ -248,3 +248,13 @@ func FuzzAnEditIsReadBackOrRefused(f *testing.F) {
 		}
 	})
 }
+
+func TestAPurgeIsToldOfTheFileUnlessTheResourceIsAbsent(t *testing.T) {
+	for ensure, want := range map[string]string{"present": "/f", "absent": ""} {
+		h, _ := harness(t, Release{}.NewSetting, "")
+		instance, err := h.Declare("x", "path", "/f", "setting", "k", "ensure", ensure)
+		if editor, ok := instance.(resource.FileEditor); err != nil || !ok || editor.EditedFile() != want {
+			t.Errorf("with ensure => %s, got %v, %v", ensure, instance, err)
+		}
+	}
+}

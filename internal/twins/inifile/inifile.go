@@ -116,6 +116,14 @@ func (t *iniType) Declare(ctx resource.Context, decl *catalog.Resource) (resourc
 func (e *entry) Name() string            { return e.name }
 func (*entry) Provider() (string, error) { return "ruby", nil }
 
+// EditedFile keeps a purge of the folder from undoing the setting on every run.
+func (e *entry) EditedFile() string {
+	if !e.present {
+		return ""
+	}
+	return e.path
+}
+
 func (e *entry) load() (*document, error) {
 	if e.refusal != nil {
 		return nil, e.refusal

@@ -16,8 +16,8 @@ import (
 // The table holds its results, so it spells each node out instead of following
 // the tree's fields, which may change. If it must change, record the table anew.
 func CodeDigest(text string) (string, error) {
-	// Without a name, __FILE__ is the same wherever the module is.
-	program, err := syntax.Parse(&diag.Source{Text: text})
+	// With one name for all, __FILE__ is the same wherever the module is.
+	program, err := syntax.Parse(&diag.Source{Name: "plugin.rb", Text: text})
 	if err != nil {
 		return "", err
 	}

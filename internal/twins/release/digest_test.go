@@ -63,7 +63,7 @@ module A::B
     end
   end
 end`
-	if got := digest(t, sample); got != "f49800e5a989b6c994da2b7ad2a24fdfcd4cb0bb7d9d522b81b9d70b4f60a646" {
+	if got := digest(t, sample); got != "f1582734de6a23f26757f513ea179d59dfaeda2b47e7030bad997242bf29dbd0" {
 		t.Errorf("the digest is now %s; record the table anew, as docs/twins.md says", got)
 	}
 }
