@@ -39,7 +39,9 @@ type index struct {
 	// byTerm has an entry for each term that a query uses, and for no other.
 	byTerm map[term][]int
 	// unsure holds, by attribute, the resources that have a pattern, a type or the like there.
-	unsure        map[string][]int
+	unsure map[string][]int
+	// tagLengths has a bit for the length of each tag that a query uses, which rules out most others unread.
+	tagLengths    uint64
 	containerTags map[*declared][]term
 	// read counts the resources that have been entered.
 	read int
@@ -58,6 +60,7 @@ func newIndexes(collectors []*collector) indexes {
 				x.attributes = append(x.attributes, t.attribute)
 			}
 			x.byTerm[t] = nil
+			x.tagLengths |= lengthBit(t.key)
 		}
 	}
 	return all
@@ -114,10 +117,8 @@ func (x *index) enter(r *declared, at int) {
 	for _, name := range x.attributes {
 		switch name {
 		case "tag":
-			for holder, last := r, (*declared)(nil); holder != last; holder, last = holder.in.resource, holder {
-				for _, t := range x.tagTerms(holder, holder != r) {
-					x.put(t, at)
-				}
+			for _, t := range x.appendTagTerms(x.inheritedTerms(r.in.resource), r) {
+				x.put(t, at)
 			}
 		case "title":
 			x.enterValue(name, value.String(r.ref.Title), at)
@@ -134,24 +135,35 @@ func (x *index) enter(r *declared, at int) {
 	}
 }
 
-// tagTerms returns the terms for those of a resource's own tags that a query
-// uses. It remembers them for a container, which many resources share.
-func (x *index) tagTerms(r *declared, isContainer bool) []term {
-	terms, known := x.containerTags[r]
-	if known && isContainer {
+// inheritedTerms returns the terms for the tags that a container passes on.
+func (x *index) inheritedTerms(container *declared) []term {
+	terms, known := x.containerTags[container]
+	if known {
 		return terms
 	}
-	terms = nil
-	for _, tag := range r.tags {
-		if _, wanted := x.byTerm[term{"tag", tag}]; wanted {
-			terms = append(terms, term{"tag", tag})
-		}
+	if outer := container.in.resource; outer != container {
+		terms = x.inheritedTerms(outer)
 	}
-	if isContainer {
-		x.containerTags[r] = terms
+	terms = slices.Clip(x.appendTagTerms(terms, container))
+	x.containerTags[container] = terms
+	return terms
+}
+
+// appendTagTerms adds the terms for those of a resource's own tags that a query uses.
+func (x *index) appendTagTerms(terms []term, r *declared) []term {
+	for _, tag := range r.tags {
+		if x.tagLengths&lengthBit(tag) == 0 {
+			continue
+		}
+		t := term{"tag", tag}
+		if _, wanted := x.byTerm[t]; wanted && !slices.Contains(terms, t) {
+			terms = append(terms, t)
+		}
 	}
 	return terms
 }
+
+func lengthBit(tag string) uint64 { return 1 << (len(tag) % 64) }
 
 func (x *index) enterValue(name string, v value.Value, at int) {
 	if key, ok := keyOf(v); ok {

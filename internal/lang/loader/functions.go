@@ -23,6 +23,13 @@ type Function struct {
 // Function finds a function for code in the module from, which may be "". It
 // returns nil if there is none. Built-in functions come before all of these.
 func (l *Loader) Function(name, from string) (*Function, error) {
+	if strings.Contains(name, "::") {
+		from = "" // Only a name without a module can mean different functions.
+	}
+	return l.functions.get(from+" "+name, func() (*Function, error) { return l.findFunction(name, from) })
+}
+
+func (l *Loader) findFunction(name, from string) (*Function, error) {
 	parts := segments(name)
 	if parts == nil {
 		return nil, nil

@@ -38,6 +38,7 @@ type Loader struct {
 	owners    cache[map[string][]*settings.Module]
 	exists    cache[bool]
 	groups    cache[[]autoloadGroup]
+	functions cache[*Function]
 	aliases   cache[*Alias]
 	// references holds the templates again, by the names that code gives.
 	references cache[*syntax.Template]

@@ -128,13 +128,22 @@ func (l *Loader) ClassNames(near string) []string {
 // ModuleOf returns the module that a path is in, or "".
 func (l *Loader) ModuleOf(path string) string {
 	for _, dir := range l.env.ModulePath {
-		if rest, ok := strings.CutPrefix(path, filepath.Clean(dir)+"/"); ok {
+		if rest, ok := below(dir, path); ok {
 			if name, _, nested := strings.Cut(rest, "/"); nested {
 				return name
 			}
 		}
 	}
 	return ""
+}
+
+// below returns the part of a path that follows a folder.
+func below(dir, path string) (string, bool) {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
+	if !ok {
+		return "", false
+	}
+	return strings.CutPrefix(rest, "/")
 }
 
 // File parses a manifest as a compile would load it: in a module, it must be in its place.
@@ -174,7 +183,7 @@ func (l *Loader) parse(path, module string) (*File, error) {
 // with, or "" if no definition may be there.
 func (l *Loader) namespace(path string) string {
 	for _, dir := range l.env.ModulePath {
-		rest, ok := strings.CutPrefix(path, filepath.Clean(dir)+"/")
+		rest, ok := below(dir, path)
 		if !ok {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
@@ -113,22 +114,19 @@ func (re *Regexp) search(s string, from int, yield func(*Match) bool) error {
 	if re.literal != nil && *re.literal != "" {
 		return re.searchLiteral(s, from, yield)
 	}
-	ascii := isASCII(s)
+	decoded := decode(s)
+	defer decodedSubjects.Put(decoded)
+	ascii, offsets := decoded.ascii, decoded.offsets
 	engine, err := re.engine(ascii)
 	if err != nil {
 		return err
 	}
-	var offsets []int
 	if !ascii {
-		for at := range s {
-			offsets = append(offsets, at)
-		}
-		offsets = append(offsets, len(s))
 		from, _ = slices.BinarySearch(offsets, from)
 	}
 	var refusal error
 	matches := 0
-	err = engine.FindRunesMatches([]rune(s), from, func(view regexp2.MatchView) bool {
+	err = engine.FindRunesMatches(decoded.characters, from, func(view regexp2.MatchView) bool {
 		if _, _, cut := view.GroupRange(len(re.names) + cutMark); cut {
 			refusal = errors.New("its subexpression calls nest too deep")
 			return false
@@ -156,6 +154,38 @@ func (re *Regexp) search(s string, from int, yield func(*Match) bool) error {
 		return yield(&Match{re: re, subject: s, bounds: bounds})
 	})
 	return re.failure(errors.Join(err, refusal))
+}
+
+// subject is a text as the engine reads it.
+type subject struct {
+	text       string
+	ascii      bool
+	characters []rune
+	// offsets holds each character's byte offset and then the length, unless the text is ASCII.
+	offsets []int
+}
+
+// decodedSubjects keeps the last text decoded, since code often searches one text many
+// times over, and to decode it each time would take time by the square of its length.
+var decodedSubjects = sync.Pool{New: func() any { return &subject{ascii: true} }}
+
+func decode(text string) *subject {
+	s := decodedSubjects.Get().(*subject)
+	if s.text == text {
+		return s
+	}
+	s.text, s.ascii = text, isASCII(text)
+	s.characters, s.offsets = slices.Grow(s.characters[:0], len(text)), s.offsets[:0]
+	for at, r := range text {
+		s.characters = append(s.characters, r)
+		if !s.ascii {
+			s.offsets = append(s.offsets, at)
+		}
+	}
+	if !s.ascii {
+		s.offsets = append(s.offsets, len(text))
+	}
+	return s
 }
 
 // failure words the engine's errors, which quote the subject: it may be a secret.

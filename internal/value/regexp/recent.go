@@ -4,8 +4,8 @@ import "sync"
 
 // The bounds on what is kept, since code may build a new pattern for each call.
 const (
-	maxRecent       = 4096
-	maxRecentSource = 4096
+	maxRecent       = 2048
+	maxRecentSource = 16 << 10
 )
 
 // recent lets every file and compile that has the same pattern share one

@@ -54,6 +54,10 @@ type Regexp struct {
 	// Subjects in ASCII get an engine of their own, which leaves out
 	// Unicode's large classes and so is much cheaper to build.
 	ascii, unicode engine
+
+	// Ruby code builds patterns of other patterns each time that it runs.
+	embedding sync.Once
+	embedded  string
 }
 
 type engine struct {
@@ -147,6 +151,11 @@ func (re *Regexp) Inspect() string {
 // Embedded returns what Ruby's Regexp#to_s does: a group that keeps its meaning
 // inside another pattern. A source that is itself one such group is not nested.
 func (re *Regexp) Embedded() string {
+	re.embedding.Do(func() { re.embedded = re.embed() })
+	return re.embedded
+}
+
+func (re *Regexp) embed() string {
 	if inner, flags, ok := soleGroup(re.source, re.flags); ok {
 		return (&Regexp{flags: flags}).group("mix", printable(inner))
 	}

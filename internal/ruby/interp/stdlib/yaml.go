@@ -10,7 +10,6 @@ import (
 
 	lib "go.yaml.in/yaml/v4"
 
-	"bunraku/internal/diag"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
 	rubyregexp "bunraku/internal/value/regexp"
@@ -106,14 +105,14 @@ func (l *yamlLoader) load(text string) (object, error) {
 		interp.Decline("YAML with unusual characters or a directive")
 	}
 	l.AllowBytes(len(text))
-	documents, err := yaml.Documents(&diag.Source{Text: text})
+	documents, err := yaml.SharedDocuments(text)
 	if err != nil {
 		interp.Decline("YAML that has a syntax error")
 	}
 	if len(documents) == 0 {
 		return l.fallback, nil
 	}
-	if tabInIndent().MatchString(text) || isDisputed(documents[0]) {
+	if strings.Contains(text, "\t") && tabInIndent().MatchString(text) || isDisputed(documents[0]) {
 		interp.Decline("YAML that parsers disagree about")
 	}
 	l.anchors = map[*lib.Node]object{}
