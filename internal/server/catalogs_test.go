@@ -37,6 +37,23 @@ func TestExportedResources(t *testing.T) {
 	b.catalog(collect, 200, "10.0.0.2")
 }
 
+func TestAPreviewOfABranchChangesNothingForOtherNodes(t *testing.T) {
+	export := func(ip string) string {
+		return `if $facts['exports'] { @@host { 'a': ip => '` + ip + `' } } else { Host <<| |>> }`
+	}
+	s := start(t, texts{manifest: export("10.0.0.1"), "code/environments/branch/manifests/s.pp": export("10.0.0.2")}, nil)
+	a, b := s.enrol("a.test"), s.enrol("b.test")
+	inBranch := func(noop string) {
+		a.do("POST /puppet/v3/catalog/a.test", form("branch", factsOf("a.test", `{"exports":true,"agent_specified_environment":"branch","clientnoop":`+noop+`}`)), 200)
+	}
+	a.catalog(`{"exports":true,"clientnoop":true}`, 200)
+	inBranch("true")
+	b.catalog("{}", 200, "10.0.0.1", "!10.0.0.2")
+	s.command("node list", 0, "!branch")
+	inBranch("false")
+	b.catalog("{}", 200, "10.0.0.2")
+}
+
 func TestClassifier(t *testing.T) {
 	s := start(t, texts{
 		"enc":    "#!/bin/sh\ncat DIR/$1\n",
@@ -77,16 +94,13 @@ func TestNewCodeIsSeenWhole(t *testing.T) {
 	}
 }
 
-func TestRubyIsKeptButNotShared(t *testing.T) {
+func TestNoCompileSeesWhatRubyKeptInAnother(t *testing.T) {
 	testenv.Program(t, "ruby")
-	const count = `notify { inline_template('run <%= $n = ($n || 0) + 1 %> <%= Facter.value(:f) if @ask %>'): }`
-	s := start(t, texts{manifest: count, "code/environments/other/manifests/s.pp": count}, texts{"twins": "false"})
+	s := start(t, texts{manifest: `notify { inline_template('run <%= $n = ($n || 0) + 1 %> <%= Facter.value(:f) %>'): }`}, texts{"twins": "false"})
 	a := s.enrol("a.test")
-	a.catalog("{}", 200, "run 1")
-	a.catalog("{}", 200, "run 2")
-	a.do("POST /puppet/v3/catalog/a.test", form("other", factsOf("a.test", "{}")), 200, "run 1")
-	a.catalog(`{"ask":true,"f":"x"}`, 200, "run 3 x")
-	a.catalog(`{"ask":true,"f":"y"}`, 200, "run 1 y")
+	for _, fact := range []string{"x", "x", "y"} {
+		a.catalog(`{"f":"`+fact+`"}`, 200, "run 1 "+fact)
+	}
 }
 
 func TestConcurrentCatalogsEqualThoseCompiledAlone(t *testing.T) {

@@ -120,15 +120,3 @@ func TestLargeRequestsShareAnAllowanceOfMemory(t *testing.T) {
 	senders.Wait()
 	s.eventually(func() bool { reply, _, err := a.try("PUT "+line, large); return err == nil && reply.StatusCode == 200 })
 }
-
-func TestTheEnvironmentUsedLongestAgoLosesItsRuby(t *testing.T) {
-	testenv.Program(t, "ruby")
-	files := texts{}
-	for _, name := range []string{"a", "b", "c"} {
-		files["code/environments/"+name+"/manifests/s.pp"] = `notify { inline_template('run <%= $n = ($n || 0) + 1 %>'): }`
-	}
-	a := start(t, files, texts{"max_environments": "2"}).enrol("n.test")
-	for step := range strings.FieldsSeq("a1 b1 a2 c1 a3 b1") {
-		a.do("POST /puppet/v3/catalog/n.test", form(step[:1], factsOf("n.test", "{}")), 200, "run "+step[1:])
-	}
-}

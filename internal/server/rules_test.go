@@ -56,6 +56,13 @@ func TestAuthConfClosesButOpensOnlyTheClasses(t *testing.T) {
 
 	s.write(texts{"conf/puppetserver/conf.d/auth.conf": `authorization.rules: [{name: bad, match-request {path: "(", type: regex}}]`})
 	s.command("serve", 1, "auth.conf: the rule 'bad'")
+
+	// The unit's copy takes the file's place, even if it is empty.
+	t.Setenv("RUNTIME_DIRECTORY", s.dir+"/run")
+	for text, status := range map[string]int{authConf: 403, "": 200} {
+		s.write(texts{"run/auth.conf": text})
+		s.replica().agent("web.test", web.cert).do("GET /puppet/v3/file_content/modules/keys/x"+inProd, "", status)
+	}
 }
 
 func TestEnvironmentClasses(t *testing.T) {

@@ -49,7 +49,8 @@ const (
 	// headerTimeout bounds a handshake, and a request's head.
 	headerTimeout = 20 * time.Second
 	maxHeader     = 64 << 10
-	housekeeping  = 5 * time.Minute
+	// housekeeping is the time between two rounds, unless the disk is full. It is never less than leastRest.
+	housekeeping, leastRest = 5 * time.Minute, 5 * time.Second
 )
 
 // Server is a server that listens.
@@ -58,12 +59,16 @@ type Server struct {
 	// Address, MetricsAddress and QueryAddress are where it does. The last two may be empty.
 	Address, MetricsAddress, QueryAddress string
 	listeners                             map[*http.Server]net.Listener
+	// full brings the next housekeeping forward.
+	full chan struct{}
 }
 
 // Listen opens the database, makes or takes over a CA if that has none, and
 // binds the ports. The caller then calls Serve.
 func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, err error) {
 	s := &Server{Parts: api.Parts{Settings: config.Settings, Log: log}, listeners: map[*http.Server]net.Listener{}}
+	s.full = make(chan struct{}, 1)
+	s.Full = s.hurryHousekeeping
 	if err := config.checkServing(); err != nil {
 		return nil, err
 	}
@@ -181,25 +186,39 @@ func (s *Server) keepHouse(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.Environments.Sweep()
 		s.ExpireReports(ctx)
+		// Every request fails while the disk is full, and each would ask for another round.
 		select {
 		case <-ctx.Done():
-		case <-time.After(housekeeping):
+		case <-time.After(leastRest):
 		}
+		select {
+		case <-ctx.Done():
+		case <-s.full:
+		case <-time.After(housekeeping - leastRest):
+		}
+	}
+}
+
+func (s *Server) hurryHousekeeping() {
+	select {
+	case s.full <- struct{}{}:
+	default: // It is due already.
 	}
 }
 
 // ExpireReports deletes the reports that are older than report_ttl.
 func (s *Server) ExpireReports(ctx context.Context) {
 	ttl := s.Settings.Duration("report_ttl")
+	before := time.Now().Add(-ttl)
 	if ttl == 0 {
-		return
+		before = time.Unix(0, 0) // Nothing is that old, but the store still sets its reserve aside.
 	}
-	if count, err := s.Store.ExpireReports(ctx, time.Now().Add(-ttl)); err != nil && ctx.Err() == nil {
+	if count, err := s.Store.ExpireReports(ctx, before); err != nil && ctx.Err() == nil {
 		s.Log.Error("cannot expire reports", "error", err)
 	} else if count > 0 {
 		s.Log.Info("expired reports", "count", count)
 	}
-	if count, err := s.Store.ExpireDeliveries(ctx, time.Now().Add(-ttl)); err != nil && ctx.Err() == nil {
+	if count, err := s.Store.ExpireDeliveries(ctx, before); err != nil && ctx.Err() == nil {
 		s.Log.Error("cannot expire reports", "error", err)
 	} else if count > 0 {
 		s.Log.Error("dropped reports that their processor had not taken within report_ttl", "count", count)

@@ -30,7 +30,6 @@ var (
 		"preprocess_deferred":         "false",
 		"exclude_unchanged_resources": "true",
 		"ca_refresh_interval":         "1d",
-		"crl_refresh_interval":        "1d",
 		"number_of_facts_soft_limit":  "10240",
 	}}
 )

@@ -51,7 +51,7 @@ func agentSettings() []Definition {
 		{Name: "dns_alt_names", Doc: "Other names to ask for in this machine's certificate, separated by commas."},
 		{Name: "ca_fingerprint", Doc: "The SHA-256 that the CA's PEM file must have when it is first fetched."},
 		{Name: "certificate_revocation", Default: "chain", Doc: "Which certificates are checked against the CRL: chain, leaf or false."},
-		{Name: "crl_refresh_interval", Kind: Duration, Doc: "How often the agent fetches the CRL again. The default is never."},
+		{Name: "crl_refresh_interval", Kind: Duration, Default: "1d", Doc: "How often the agent fetches the CRL again."},
 		{Name: "key_type", Default: "rsa", Doc: "The kind of a new private key: rsa or ec."},
 		{Name: "keylength", Kind: Integer, Default: "4096", Doc: "The bits of a new RSA key."},
 		{Name: "named_curve", Default: "prime256v1", Doc: "The curve of a new EC key."},

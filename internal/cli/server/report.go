@@ -28,7 +28,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Example: "  bunraku-server report list --status failed --since 12h",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withStore(false, func(s session, args []string) (err error) {
-			if filter.Since, err = readSince(since, time.Now()); err != nil {
+			if filter.Since, err = readMoment("--since", since, time.Now()); err != nil {
 				return err
 			}
 			if len(args) > 0 {
@@ -49,11 +49,38 @@ func (a *app) reportCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    a.withStore(false, func(s session, args []string) error { return missing("report", args[0], showReport(s, args[0])) }),
 	}
-	return cli.Group("report", "List and show reports", a.formatted(list), a.formatted(show))
+	return cli.Group("report", "List, show and delete reports", a.formatted(list), a.formatted(show), a.reportExpire())
 }
 
-// readSince returns the zero time for an empty text.
-func readSince(text string, now time.Time) (time.Time, error) {
+func (a *app) reportExpire() *cobra.Command {
+	var text string
+	cmd := &cobra.Command{
+		Use:   "expire --before SPAN|TIME",
+		Short: "Delete old reports now",
+		Long: "Deletes the reports that were received before a time, those that still wait for a processor too.\n" +
+			"It works on a full disk, and a server that runs then takes writes again.",
+		Example: "  bunraku-server report expire --before 3d",
+		Args:    cobra.NoArgs,
+		RunE: a.withStore(false, func(s session, _ []string) error {
+			if text == "" {
+				return errors.New("say which reports with --before, such as --before 3d")
+			}
+			before, err := readMoment("--before", text, time.Now())
+			if err != nil {
+				return err
+			}
+			stored, storedErr := s.db.ExpireReports(s.Context(), before)
+			waiting, waitingErr := s.db.ExpireDeliveries(s.Context(), before)
+			s.Printf("Deleted %d stored reports, and %d that waited for a processor\n", stored, waiting)
+			return errors.Join(storedErr, waitingErr)
+		}),
+	}
+	cmd.Flags().StringVar(&text, "before", "", "a span back from now, such as 12h or 3d, or a time in UTC, such as 2027-01-31T22:00")
+	return cmd
+}
+
+// readMoment returns the zero time for an empty text.
+func readMoment(flag, text string, now time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
@@ -68,7 +95,7 @@ func readSince(text string, now time.Time) (time.Time, error) {
 	}
 	moment, err := record.ParseTime(text)
 	if err != nil {
-		return moment, fmt.Errorf("--since takes a span such as 12h or 2d, or a time such as 2027-01-31T22:00, not %q", text)
+		return moment, fmt.Errorf("%s takes a span such as 12h or 2d, or a time such as 2027-01-31T22:00, not %q", flag, text)
 	}
 	return moment, nil
 }

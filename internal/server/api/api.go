@@ -48,6 +48,8 @@ type Parts struct {
 	Jobs         *jobs.Service
 	Queries      *queryapi.Service
 	Processors   *reports.Processors
+	// Full is told that a request failed for lack of disk space. It does not wait.
+	Full func()
 	// Auth is nil unless the site has an auth.conf.
 	Auth rules.Auth
 	Log  *slog.Logger
@@ -81,6 +83,9 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request, local bool) {
 	err := a.answer(c)
 	if err != nil && c.status == 0 {
 		c.fail(err)
+	}
+	if errors.Is(err, store.ErrFull) {
+		a.Full()
 	}
 	elapsed := time.Since(start)
 	a.metrics.requests.WithLabelValues(c.endpoint, strconv.Itoa(c.status)).Inc()
@@ -131,7 +136,7 @@ func (a *API) logCall(c *call, err error, elapsed time.Duration) {
 	level := slog.LevelDebug
 	switch {
 	case c.status == http.StatusNotFound:
-	case c.status >= 500 && c.status != http.StatusServiceUnavailable:
+	case c.status >= 500 && c.status != http.StatusServiceUnavailable || errors.Is(err, store.ErrFull):
 		level = slog.LevelError
 	case err != nil:
 		level = slog.LevelWarn

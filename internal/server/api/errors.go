@@ -52,6 +52,9 @@ func (c *call) explain(err error) (status int, kind, message string) {
 		return http.StatusNotFound, "ENVIRONMENT_NOT_FOUND", "Could not find environment '" + c.environment + "'"
 	case errors.Is(err, catalogs.ErrBusy) || errors.Is(err, code.ErrDeploying):
 		status = http.StatusServiceUnavailable
+	case errors.Is(err, store.ErrFull):
+		// The rest of the cause may name paths, which are not for strangers.
+		return http.StatusServiceUnavailable, "RUNTIME_ERROR", store.ErrFull.Error()
 	case c.cert == nil && !c.local || c.endpoint == "other":
 		// The cause may name paths or the database, which are not for strangers.
 		return http.StatusInternalServerError, "RUNTIME_ERROR", "see the server's log"

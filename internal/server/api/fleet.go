@@ -12,9 +12,9 @@ const fleetPrefix = "/bunraku/v1/fleet/"
 
 func (a *API) fleetRoutes() []route {
 	return []route{
-		{"GET", fleetPrefix + "nodes", admin, "", a.fleetNodes},
-		{"GET", fleetPrefix + "exports", admin, "", a.fleetExports},
-		{"GET", fleetPrefix + "capabilities", admin, "", a.fleetCapabilities},
+		{"GET", fleetPrefix + "nodes", asker, "", a.fleetNodes},
+		{"GET", fleetPrefix + "exports", asker, "", a.fleetExports},
+		{"GET", fleetPrefix + "capabilities", asker, "", a.fleetCapabilities},
 	}
 }
 

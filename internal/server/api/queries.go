@@ -60,7 +60,7 @@ func (a *API) refusal(c *call, r *route) string {
 // reach loopback too, under their own site's name or by a form, but not as a program does.
 func localRefusal(request *http.Request, r *route) string {
 	switch {
-	case r.who != asker && r.path != queryStatusPath:
+	case r.who != asker && r.path != queryStatusPath || strings.HasPrefix(r.path, fleetPrefix):
 		return "query_address has only PuppetDB's API"
 	case !puppetdb.IsLoopback((&url.URL{Host: request.Host}).Hostname()):
 		return "query_address answers only to the name localhost, or to a loopback address"

@@ -13,7 +13,7 @@ func (a *API) health(c *call) (int, string) {
 	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Second)
 	defer cancel()
 	if err := a.Store.Ping(ctx); err != nil {
-		a.Log.Error("the database does not answer", "error", err)
+		a.Log.Error("the database does not answer, or takes no write", "error", err)
 		return http.StatusServiceUnavailable, "error"
 	}
 	return http.StatusOK, "running"

@@ -97,6 +97,10 @@ func (s *Service) Compile(ctx context.Context, req Request) (encoded []byte, err
 			return nil, code.ErrUnknown
 		}
 	}
+	if s.isPreview(ctx, req, class) {
+		result, err := s.compile(ctx, req, class, trusted, &fleet{Service: s, facts: known, saved: true})
+		return result.encoded, err
+	}
 	if err := s.submitFacts(ctx, known); err != nil {
 		return nil, s.noteFailure(ctx, known, err)
 	}
@@ -105,6 +109,19 @@ func (s *Service) Compile(ctx context.Context, req Request) (encoded []byte, err
 		return nil, s.noteFailure(ctx, known, err)
 	}
 	return result.encoded, s.saveCompile(ctx, req, known, result)
+}
+
+// isPreview recognises 'agent --noop --environment BRANCH' on a node that belongs elsewhere. Nothing of it is
+// stored, or the other nodes would collect what the branch exports, and lose what the node really offers.
+// A job's nodes need each other's capabilities even so.
+func (s *Service) isPreview(ctx context.Context, req Request, class Classification) bool {
+	noop, _ := req.Facts.Field("clientnoop")
+	chosen, _ := req.Facts.Field("agent_specified_environment")
+	if noop.String() != "true" || chosen.String() != class.Environment || req.JobID != "" {
+		return false
+	}
+	node, err := s.store.Node(ctx, req.Node) // A new node has nothing to lose, and storing reports any other error.
+	return err == nil && !node.Compiled.IsZero() && node.Environment != class.Environment
 }
 
 func (s *Service) lastFacts(ctx context.Context, node string) (*value.Hash, error) {

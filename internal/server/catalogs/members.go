@@ -3,12 +3,15 @@ package catalogs
 import (
 	"context"
 	"crypto/x509"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 
+	"bunraku/internal/compile"
 	"bunraku/internal/lang/compiler"
 	"bunraku/internal/server/store"
 	"bunraku/internal/value"
+	valuejson "bunraku/internal/value/json"
 )
 
 // Members returns the active nodes that have sent facts, and what all compiles for them have in common.
@@ -17,23 +20,32 @@ func (s *Service) Members(ctx context.Context) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, types := value.Array{}, []string{}
+	members := value.Array{}
 	for _, node := range nodes {
-		if node.FactsReceived.IsZero() || !node.Deactivated.IsZero() || !node.Expired.IsZero() {
-			continue
-		}
-		members = append(members, value.NewHash(2).SetField("name", value.String(node.Name)).SetField("environment", value.String(node.Environment)))
-		exports, err := s.store.Exports(ctx, node.Name)
-		if err != nil {
-			return nil, err
-		}
-		for _, export := range exports {
-			if !slices.Contains(types, export.Type) {
-				types = append(types, export.Type)
-			}
+		if !node.FactsReceived.IsZero() && node.Deactivated.IsZero() && node.Expired.IsZero() {
+			members = append(members, value.NewHash(2).SetField("name", value.String(node.Name)).SetField("environment", value.String(node.Environment)))
 		}
 	}
+	types, err := s.exportedTypes(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return value.NewHash(3).SetField("nodes", members).SetField("server_facts", s.serverFacts).SetField("exported_types", value.Strings(types)), nil
+}
+
+// exportedTypes is a query, so that it asks the site's PuppetDB if collectors do.
+func (s *Service) exportedTypes(ctx context.Context) ([]string, error) {
+	text, err := s.queries.Ask(ctx, value.String("resources[type] { exported = true group by type }"), false)
+	if err != nil {
+		return nil, err
+	}
+	var rows []struct{ Type string }
+	err = json.Unmarshal(text, &rows)
+	types := make([]string, len(rows))
+	for i, row := range rows {
+		types[i] = row.Type
+	}
+	return types, err
 }
 
 // Member returns what a node's next compile would start from, or under "error" why that would fail. The caller has a place in the Queue.
@@ -56,9 +68,18 @@ func (s *Service) Member(ctx context.Context, name string) (value.Value, error) 
 	return value.NewHash(3).SetField("facts", facts).SetField("trusted", trusted).SetField("classification", class.Data()), nil
 }
 
-func (s *Service) lastTrusted(ctx context.Context, name string) (*value.Hash, error) {
-	var held store.Certificate
+// lastTrusted falls back on the node's certificate, since an earlier release did not store $trusted.
+func (s *Service) lastTrusted(ctx context.Context, name string) (value.Value, error) {
+	text, err := s.store.Trusted(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if text != nil {
+		return valuejson.ParseString(string(text))
+	}
 	held, err := s.store.Certificate(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return compile.LocalTrust(name).SetField("authenticated", value.String("remote")), nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -207,3 +207,26 @@ func TestDataThatAPathOrAModuleReachesIsWatched(t *testing.T) {
 		b.expect("is gone or empty")
 	}
 }
+
+func TestTheEnvironmentUsedLongestAgoIsDropped(t *testing.T) {
+	b := newBed(t, "a", waits{})
+	b.shell("cp -r r1/env code/environments/b; cp -r r1/env code/environments/c")
+	two, err := b.settings.With(map[string]string{"max_environments": "2"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.settings = two
+	uses := map[*Deployment]int{}
+	for step := range strings.FieldsSeq("a1 b1 a2 c1 a3 b1") {
+		err := b.With(t.Context(), step[:1], func(d *Deployment) error {
+			uses[d]++
+			if fmt.Sprint(uses[d]) != step[1:] {
+				return fmt.Errorf("it is use %d", uses[d])
+			}
+			return nil
+		})
+		if err != nil {
+			t.Errorf("%s: %v", step, err)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -17,10 +18,14 @@ import (
 	"strconv"
 	"strings"
 
+	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/value"
 	"bunraku/internal/value/hocon"
 )
+
+const authFile = "puppetserver/conf.d/auth.conf"
 
 // Auth is the rules of an auth.conf, in the order in which they are tried.
 type Auth []*rule
@@ -39,13 +44,23 @@ type rule struct {
 // ReadAuth reads the auth.conf of a Puppet Server that shares a confdir, if there is one.
 func ReadAuth(confdir string) (Auth, error) {
 	// The first is where Puppet's own packages have it, and the second Debian's.
-	for _, dir := range []string{filepath.Dir(confdir), confdir} {
-		file := filepath.Join(dir, "puppetserver/conf.d/auth.conf")
+	files := []string{filepath.Join(filepath.Dir(confdir), authFile), filepath.Join(confdir, authFile)}
+	// Only root and Puppet Server may look there, so our unit leaves a copy, which is empty if there is no such file.
+	if dir := os.Getenv("RUNTIME_DIRECTORY"); dir != "" {
+		files = slices.Insert(files, 0, filepath.Join(dir, "auth.conf"))
+	}
+	for _, file := range files {
 		source, err := loader.ReadSource(file)
-		if errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
 			continue
-		} else if err != nil {
-			return nil, err
+		case err != nil:
+			return nil, &diag.Error{
+				Message: fmt.Sprintf("cannot read Puppet Server's access rules in %s: %v", file, host.Cause(err)),
+				Hint:    "They may close something to nodes. Let this user read the file, or give the server a --confdir of its own.",
+			}
+		case source.Text == "":
+			return nil, nil
 		}
 		parsed, err := hocon.Parse(source, func(string, int) {})
 		if err != nil {

@@ -78,11 +78,16 @@ func (s *Store) CountDeliveries(ctx context.Context) (int, error) {
 // ExpireDeliveries drops the reports that have waited since before a time, and counts them.
 // It works in batches, so that other writers are not held up.
 func (s *Store) ExpireDeliveries(ctx context.Context, before time.Time) (total int64, err error) {
-	for {
-		count, err := s.write(ctx, "DELETE FROM deliveries WHERE (processor, id) IN (SELECT processor, id FROM deliveries WHERE received < ?1 LIMIT 100)", before.UnixMicro())
-		total += count
-		if count == 0 {
-			return total, err
+	// Each holds a whole report, and a batch must fit in the reserve.
+	const batch = "DELETE FROM deliveries WHERE (processor, id) IN (SELECT processor, id FROM deliveries WHERE received < ?1 LIMIT 20)"
+	err = s.makingRoom(ctx, func() error {
+		for {
+			count, err := s.write(ctx, batch, before.UnixMicro())
+			total += count
+			if count == 0 {
+				return err
+			}
 		}
-	}
+	})
+	return total, err
 }
