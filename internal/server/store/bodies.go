@@ -110,7 +110,7 @@ func (c conn) summary(ctx context.Context, id string) (string, error) {
 	return string(text), err
 }
 
-// ReportBody returns a report as its agent sent it. After a day, the times within its resource_statuses are cut to tenths of a millisecond.
+// ReportBody returns a report as its agent sent it. After a day, the times within its resource_statuses are cut to milliseconds.
 func (s *Store) ReportBody(ctx context.Context, id string) ([]byte, error) {
 	type parts struct{ summary, statuses, remainders []byte }
 	stored, err := one(ctx, s.conn, func(p *parts) []any { return []any{&p.summary, &p.statuses, &p.remainders} }, `SELECT b.summary, b.statuses, t.remainders

@@ -66,7 +66,7 @@ func checkReportExpiry(f fleet) {
 	if f.bodyOf(fresh) != runOf("a", noon) {
 		f.Error("a report lost what it shared with one that expired")
 	}
-	if got, want := f.bodyOf(aged), `{"resource_statuses":{"x":{"evaluation_time":0.0012,"time":"2027-01-01T12:00:00.987600000Z"}}}`; got != want {
+	if got, want := f.bodyOf(aged), `{"resource_statuses":{"x":{"evaluation_time":0.001,"time":"2027-01-01T12:00:00.987000000Z"}}}`; got != want {
 		f.Errorf("after a day it is %s, want %s", got, want)
 	}
 	_, err = f.ExpireReports(f.Context(), now.Add(2*day))

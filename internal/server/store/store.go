@@ -147,7 +147,7 @@ func openSQLite(path string) (*Store, error) {
 	// A pool connects only when it is first used.
 	writers, writersErr := openKeeping(name+"&_txlock=immediate", 1)
 	readers, readersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
-	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-16384)", 2)
+	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-8192)", 2)
 	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, askers: askers, reserve: path + "-reserve"}
 	return s, errors.Join(writersErr, readersErr, askersErr)
 }

@@ -29,7 +29,7 @@ const (
 const (
 	instantLayout = "2006-01-02T15:04:05.000000000"
 	// tick is the unit of coarse timings, in nanoseconds. What is finer is noise, which no compression shrinks.
-	tick = 100_000
+	tick = 1_000_000
 	// A chunk ends where its text says, so that one more resource moves no other chunk's ends.
 	minChunk, maxChunk, chunkOdds = 4 << 10, 64 << 10, 48
 )

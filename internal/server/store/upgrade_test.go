@@ -90,3 +90,22 @@ func checkUpgrade(t *testing.T, location string) {
 	f.expect(`resources[parameters] { type = "Notify" }`, `[{'parameters':{'tag':'greeting'}}]`)
 	f.expectRows(map[string]int{"unconverted": 0})
 }
+
+func TestAnUpgradeGoesOnWhereItStopped(t *testing.T) {
+	location, ctx := t.TempDir()+"/db", t.Context()
+	loadReleased(t, location)
+	s, err := open(ctx, location, migrations())
+	must(t, err)
+	// The server is stopped once the nodes are converted, which leaves one older report.
+	_, err = s.convert(ctx, "nodes", -1, Tx.convertNodes, "DROP TABLE released_nodes; DROP TABLE released_exports")
+	must(t, err)
+	must(t, s.Close())
+	f := openFleet(t, location)
+	f.expectRows(map[string]int{"reports": 3, "released_reports": 1})
+	if waiting, err := f.HasUnconvertedReports(ctx); !waiting {
+		t.Errorf("no report is said to wait: %v", err)
+	}
+	must(t, f.ConvertReports(ctx))
+	f.expectRows(map[string]int{"reports": 4, "unconverted": 0})
+	f.expectNodes("reports", `latest_report? = true and status = "unchanged"`, "web.test")
+}
