@@ -36,7 +36,7 @@ func commonGroups() []group {
 
 func linuxGroups() []group {
 	return []group{osGroup(), memoryGroup(), processorGroup(), dmiGroup(), loadGroup(),
-		virtualGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup()}
+		virtualGroup(), cloudGroup(), metadataGroup(), diskGroup(), mountGroup(), partitionGroup(), filesystemGroup()}
 }
 
 type resolvedGroup struct{ facts, legacy *value.Hash }
