@@ -71,7 +71,7 @@ func defineFact(c *interp.Call) (interp.Object, error) {
 	return f, err
 }
 
-// optionsAt returns the hash in argument i. As in Facter, unknown options mean nothing.
+// optionsAt returns the hash in argument i. As in the child, unknown options mean nothing.
 func optionsAt(c *interp.Call, i int) *interp.Hash {
 	if !c.Has(i) {
 		return interp.NewHash()

@@ -16,7 +16,7 @@ Execution = Facter::Core::Execution
 Facter.add('T_Plain') { setcode { { a: [:b, nil, 1.5], 2 => Time.utc(2020, 1, 2), 'c' => Facter::Util::Own.greeting } } }
 Facter.add(:t_false) { setcode { false } }
 Facter.add(:t_nil) { setcode { next } }
-Facter.add(:t_fixed, value: 'fixed', weight: 2, unknown: 1)
+Facter.add(:t_fixed, value: 'fixed', weight: 2)
 Facter.add(:t_empty)
 Facter.add(:t_helper) do
   @kept = 'kept'

@@ -2,11 +2,9 @@ package stdlib
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value/rubyfmt"
@@ -24,7 +22,6 @@ const versionSyntax = `[0-9]+(?:\.[0-9a-zA-Z]+)*(?:-[0-9A-Za-z-]+(?:\.[0-9A-Za-z
 var (
 	validVersion     = wholePattern(versionSyntax)
 	validRequirement = wholePattern(`[\s\v]*(=|!=|>|<|>=|<=|~>)?[\s\v]*(` + versionSyntax + `)[\s\v]*`)
-	versionSegment   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9]+|[a-zA-Z]+`) })
 )
 
 // version is a Gem::Version. Ruby has one object for each text, as this type does.
@@ -110,14 +107,20 @@ func compareVersion(c *call, v version) (object, error) {
 // segments returns integers and strings.
 func (v version) segments() []object {
 	var all []object
-	for _, segment := range versionSegment().FindAllString(string(v), -1) {
-		if !isNumeral(segment) {
-			all = append(all, interp.NewString(segment))
-			continue
+	for part := range strings.SplitSeq(string(v), ".") {
+		for part != "" {
+			afterNumber := strings.TrimLeft(part, digits)
+			rest := strings.TrimLeft(afterNumber, letters)
+			if afterNumber != part {
+				number, err := strconv.ParseInt(strings.TrimSuffix(part, afterNumber), 10, 62)
+				interp.Exactly(err)
+				all = append(all, interp.Int(number))
+			}
+			if rest != afterNumber {
+				all = append(all, interp.NewString(strings.TrimSuffix(afterNumber, rest)))
+			}
+			part = rest
 		}
-		number, err := strconv.ParseInt(segment, 10, 62)
-		interp.Exactly(err)
-		all = append(all, interp.Int(number))
 	}
 	return all
 }
