@@ -139,9 +139,11 @@ func execute(c *interp.Call, options *interp.Hash, onFail interp.Object) (interp
 	if line == "" {
 		return fail("Could not execute '" + c.Text(0) + "': command not found")
 	}
-	limit := option(options, "timeout")
-	if !interp.Truthy(limit) {
-		limit = option(options, "limit")
+	limit := interp.Nil
+	for _, name := range []string{"timeout", "time_limit", "limit"} {
+		if !interp.Truthy(limit) {
+			limit = option(options, name)
+		}
 	}
 	result, err := stdlib.Run(c.VM, host.Command{Args: stdlib.Spawn(line), Env: []string{"LC_ALL=C", "LANG=C"}, Timeout: stdlib.Seconds(limit)})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bunraku/internal/ruby/interp"
+	"bunraku/internal/ruby/interp/stdlib"
 	"bunraku/internal/value"
 )
 
@@ -113,9 +114,11 @@ func (f *fact) weightiest(r *Runtime) (interp.Object, error) {
 		found, err := made.try(r)
 		switch {
 		case err != nil:
+			timedOut := interp.Rescue(err, stdlib.TimeoutError) != nil
 			err = r.complain("Error while resolving custom fact fact='"+f.name+"', resolution='"+made.name(r.vm)+"'", err)
-			if err != nil {
-				return nil, err
+			// In Facter, any error but a timeout ends the search.
+			if err != nil || !timedOut {
+				return r.coreValue(f.name), err
 			}
 		case interp.IsNil(found):
 		case made.weight() > 0 || interp.IsNil(r.coreValue(f.name)):

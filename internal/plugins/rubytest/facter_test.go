@@ -76,9 +76,11 @@ Facter.add(:t_execution) do
 end
 Facter.add(:t_missing) { setcode { Execution.execute('no-such-program') } }
 Facter.add(:t_slow, timeout: 0.01) { setcode { Execution.execute('sleep 30') } }
+Facter.add(:t_slow) { setcode { Execution.execute('sleep 30', time_limit: 0.01, on_fail: 'the next') } }
 
 Facter.add(:t_raises) { has_weight 1; setcode { raise ArgumentError, 'no good' } }
-Facter.add(:t_raises) { setcode { 'the next' } }
+Facter.add(:t_raises) { setcode { 'not tried' } }
+Facter.add(:t_raised) { setcode { Facter.value(:t_raises).inspect } }
 Facter.add(:t_circular) { setcode { Facter.value(:t_circular) } }
 Facter.add(:t_undefined) { raise 'while defining' }
 Facter.add(:t_says) { setcode { 2.times { Facter.warn('twice'); Facter.warnonce('once'); Facter.debug('unseen') } } }
@@ -99,7 +101,7 @@ func TestFactsAreTheSameInTheInterpreterAndInTheChild(t *testing.T) {
 	n.flags["twins"] = "true"
 	inGo := n.apply(showFacts)
 	wantNoRuby(t, inGo)
-	want(t, inGo, "t_weight: 'confined'", "t_confines: 'held'", "t_summed: 3", "t_raises: 'the next'", "no good (plugin: ")
+	want(t, inGo, "t_weight: 'confined'", "t_confines: 'held'", "t_summed: 3", "t_raised: 'nil'", "t_slow: 'the next'", "no good (plugin: ")
 	if notices(inGo) != notices(inChild) {
 		t.Errorf("the interpreter gave\n%s\nand the child\n%s", inGo, inChild)
 	}

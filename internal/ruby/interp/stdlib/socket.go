@@ -15,7 +15,7 @@ var (
 	socketError     = interp.BuiltinClass("SocketError", interp.StandardError)
 	resolvClass     = interp.BuiltinClass("Resolv", interp.ObjectClass)
 	resolvError     = interp.BuiltinClass("Resolv::ResolvError", interp.StandardError)
-	resolvTimeout   = interp.BuiltinClass("Resolv::ResolvTimeout", timeoutError)
+	resolvTimeout   = interp.BuiltinClass("Resolv::ResolvTimeout", TimeoutError)
 	resolvIPv4Class = interp.BuiltinClass("Resolv::IPv4", interp.ObjectClass)
 	resolvIPv6Class = interp.BuiltinClass("Resolv::IPv6", interp.ObjectClass)
 )

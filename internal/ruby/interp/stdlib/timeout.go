@@ -9,13 +9,14 @@ import (
 
 var (
 	timeoutModule = interp.BuiltinModule("Timeout")
-	timeoutError  = interp.BuiltinClass("Timeout::Error", interp.RuntimeError)
+	// TimeoutError is Timeout::Error.
+	TimeoutError = interp.BuiltinClass("Timeout::Error", interp.RuntimeError)
 )
 
 func timeoutLibrary() interp.Library {
 	return interp.Library{Features: []string{"timeout"}, Definitions: definitions{
 		{Class: timeoutModule, Functions: methods{"timeout": timeout}},
-	}}.WithClasses(timeoutError)
+	}}.WithClasses(TimeoutError)
 }
 
 // Seconds reads a timeout. It returns 0, which is none, for nil.
@@ -43,7 +44,7 @@ func timeout(c *call) (object, error) {
 		return Within(c.VM, Seconds(c.Arg(0)), run)
 	}
 	class := interp.ArgAs[*interp.Class](c, 1)
-	if !class.DescendsFrom(timeoutError) && class != interp.RuntimeError && class != interp.StandardError {
+	if !class.DescendsFrom(TimeoutError) && class != interp.RuntimeError && class != interp.StandardError {
 		c.Unknown()
 	}
 	return WithDeadline(c.VM, Seconds(c.Arg(0)), func() error { return c.Raise(class, expiredMessage) }, run)
@@ -57,7 +58,7 @@ func Within(vm *interp.VM, allowed time.Duration, run func() (interp.Object, err
 	expired := errors.New(expiredMessage)
 	var raised error
 	result, err := WithDeadline(vm, allowed, func() error {
-		raised = vm.Raise(timeoutError, expiredMessage)
+		raised = vm.Raise(TimeoutError, expiredMessage)
 		return expired
 	}, run)
 	if errors.Is(err, expired) {

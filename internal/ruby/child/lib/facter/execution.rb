@@ -39,7 +39,7 @@ module Facter
           line = options[:expand] == false ? command : expand_command(command)
           raise ExecutionFailure, "Could not execute '#{command}': command not found" unless line
 
-          run(line, options[:timeout] || options[:limit]).strip
+          run(line, options[:timeout] || options[:time_limit] || options[:limit]).strip
         rescue ExecutionFailure
           options.fetch(:on_fail, :raise) == :raise ? raise : options[:on_fail]
         end

@@ -67,7 +67,7 @@ module Facter
       def weightiest
         ranked = @resolutions.each_with_index.sort_by { |made, index| [-made.weight, index] }
         ranked.each do |made, _|
-          found = attempt(made)
+          found = attempt(made) { return Facter.core_value(name) }
           next if found.nil?
 
           core = Facter.core_value(name) unless made.weight.positive?
@@ -76,10 +76,12 @@ module Facter
         Facter.core_value(name)
       end
 
+      # Yields after an error, which in Facter ends the search unless it is a timeout.
       def attempt(made)
         made.value if made.suitable?
       rescue StandardError, ScriptError => e
         complain("Error while resolving custom fact fact='#{name}', resolution='#{made.name || '<anonymous>'}'", e)
+        yield unless e.is_a?(Timeout::Error)
       end
 
       # An error that Facter would not have met must not pass for a fact without a value.
