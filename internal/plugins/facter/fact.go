@@ -75,7 +75,7 @@ func (f *fact) defineResolution(c *interp.Call, label interp.Object, options *in
 		f.resolutions = append(f.resolutions, made)
 	}
 	made.configure(options)
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return made.self, nil
 	}
 	_, err := c.InstanceEval(made.self, c.Block(), made.self)

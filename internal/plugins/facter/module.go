@@ -64,7 +64,7 @@ func addFact(c *interp.Call) (interp.Object, error) {
 func defineFact(c *interp.Call) (interp.Object, error) {
 	f := runtimeOf(c).define(nameArg(c))
 	optionsAt(c, 1)
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return f, nil
 	}
 	_, err := c.InstanceEval(f, c.Block(), f)

@@ -49,7 +49,7 @@ func setter(set func(c *interp.Call, made *resolution)) interp.Native {
 	return func(c *interp.Call) (interp.Object, error) {
 		set(c, runtimeOf(c).resolutions[c.Self])
 		// The block runs later, and what it then does to the variables around it must count as kept state.
-		if c.Block() != nil {
+		if c.HasBlock() {
 			c.Keep(c.Block())
 		}
 		return c.Self, nil

@@ -9,8 +9,9 @@ import (
 )
 
 var (
-	lookupModule = interp.BuiltinModule("Puppet::Pops::Lookup")
-	contextClass = interp.BuiltinClass("Puppet::Pops::Lookup::Context", interp.ObjectClass)
+	lookupModule     = interp.BuiltinModule("Puppet::Pops::Lookup")
+	hieraConfigClass = interp.BuiltinClass("Puppet::Pops::Lookup::HieraConfig", interp.ObjectClass)
+	contextClass     = interp.BuiltinClass("Puppet::Pops::Lookup::Context", interp.ObjectClass)
 )
 
 // contextObject is what Hiera gives to a backend.
@@ -116,8 +117,35 @@ func contextLibrary() interp.Library {
 		},
 		"cached_entries":   contextEntries,
 		"cached_file_data": contextFileData,
+	}}, {Class: hieraConfigClass, ClassMethods: interp.Methods{
+		"symkeys_to_string": func(c *interp.Call) (interp.Object, error) { return withTextKeys(c.VM, c.Arg(0)), nil },
 	}}}}
 	return library.WithClasses(lookupModule)
+}
+
+// withTextKeys returns data in which each key that is a symbol has become a string.
+func withTextKeys(vm *interp.VM, data interp.Object) interp.Object {
+	vm.Enter()
+	defer vm.Leave()
+	switch data := data.(type) {
+	case *interp.Array:
+		items := make([]interp.Object, data.Len())
+		for i, item := range data.Items() {
+			items[i] = withTextKeys(vm, item)
+		}
+		return interp.NewArray(items)
+	case *interp.Hash:
+		hash := interp.NewHash()
+		for key, item := range data.All() {
+			_, isSymbol := key.(interp.Symbol)
+			if isSymbol {
+				key = vm.ToString(key)
+			}
+			hash.Set(vm, key, withTextKeys(vm, item))
+		}
+		return hash
+	}
+	return data
 }
 
 func contextExplain(c *interp.Call) (interp.Object, error) {

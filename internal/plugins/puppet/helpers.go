@@ -11,10 +11,13 @@ import (
 )
 
 var (
-	packageModule  = interp.BuiltinModule("Puppet::Util::Package")
-	jsonModule     = interp.BuiltinModule("Puppet::Util::Json")
-	jsonParseError = interp.BuiltinClass("Puppet::Util::Json::ParseError", interp.StandardError)
-	facterModule   = interp.BuiltinModule("Facter")
+	packageModule    = interp.BuiltinModule("Puppet::Util::Package")
+	jsonModule       = interp.BuiltinModule("Puppet::Util::Json")
+	jsonParseError   = interp.BuiltinClass("Puppet::Util::Json::ParseError", interp.StandardError)
+	yamlModule       = interp.BuiltinModule("Puppet::Util::Yaml")
+	yamlLoadError    = interp.BuiltinClass("Puppet::Util::Yaml::YamlLoadError", Error)
+	fileSystemModule = interp.BuiltinModule("Puppet::FileSystem")
+	facterModule     = interp.BuiltinModule("Facter")
 )
 
 func helperLibrary() interp.Library {
@@ -31,9 +34,14 @@ func helperLibrary() interp.Library {
 			},
 		}},
 		{Class: packageModule, Functions: interp.Methods{"versioncmp": compareVersions}},
+		{Class: yamlModule, ClassMethods: interp.Methods{"safe_load": loadYAML}},
+		{Class: fileSystemModule, ClassMethods: interp.Methods{
+			"exist?": ofFile("exist?"), "directory?": ofFile("directory?"), "file?": ofFile("file?"),
+			"read": ofFile("read"), "read_preserve_line_endings": ofFile("read"), "binread": ofFile("binread"),
+		}},
 		{Class: jsonModule, ClassMethods: interp.Methods{"load": loadJSON}},
 	}}
-	return library.WithClasses(jsonParseError)
+	return library.WithClasses(jsonParseError, yamlLoadError)
 }
 
 func isAbsolutePath(c *interp.Call) (interp.Object, error) {
@@ -65,6 +73,28 @@ func loadJSON(c *interp.Call) (interp.Object, error) {
 		return nil, c.RaiseUnworded(jsonParseError)
 	}
 	return data, err
+}
+
+// loadYAML allows aliases, and gives false for an empty document.
+func loadYAML(c *interp.Call) (interp.Object, error) {
+	// The last argument names the file in an error.
+	c.ArgOr(2, interp.Nil)
+	options := interp.NewHash()
+	options.Set(c.VM, interp.Symbol("permitted_classes"), c.ArgOr(1, interp.ArrayOf()))
+	options.Set(c.VM, interp.Symbol("aliases"), interp.Bool(true))
+	data, err := c.SendKeywords(c.TopConstant("YAML"), "safe_load", options, c.Arg(0))
+	switch {
+	case err != nil:
+		return nil, c.RaiseUnworded(yamlLoadError)
+	case interp.IsNil(data):
+		return interp.Bool(false), nil
+	}
+	return data, nil
+}
+
+// ofFile returns a method that is File's of a name, on one path.
+func ofFile(name string) interp.Native {
+	return func(c *interp.Call) (interp.Object, error) { return c.Send(c.TopConstant("File"), name, c.Arg(0)) }
 }
 
 // facterLibrary gives a function the facts of the node that is being compiled.

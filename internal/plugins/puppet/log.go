@@ -38,7 +38,7 @@ func logger(level diag.Level, source func(*interp.Call) string) interp.Native {
 }
 
 func logMessage(c *interp.Call, level diag.Level) (string, error) {
-	if level == diag.Debug && c.Block() != nil {
+	if level == diag.Debug && c.HasBlock() {
 		message, err := c.Yield(c.Rest(0)...)
 		if err != nil {
 			return "", err

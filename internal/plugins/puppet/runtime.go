@@ -169,7 +169,7 @@ func (r *Runtime) proc(block ruby.Block) *interp.Proc {
 // blockOf returns the block of a call that goes on to Puppet. One in Ruby is
 // declined: were the attempt given up inside it, the call could not be replayed.
 func blockOf(c *interp.Call) ruby.Block {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return nil
 	}
 	outside, ok := c.Block().Outside.(lambda)

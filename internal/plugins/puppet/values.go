@@ -106,7 +106,9 @@ func valueLibrary() interp.Library {
 	library := interp.Library{Definitions: []interp.Definition{
 		{Class: opaqueClass, Methods: opaqueMethods()},
 		{Class: opaqueTimeClass, Methods: opaqueMethods()},
-		{Class: binaryClass, Methods: binary},
+		{Class: binaryClass, Methods: binary, ClassMethods: interp.Methods{
+			"from_binary_string": func(c *interp.Call) (interp.Object, error) { return c.Import(value.Binary(c.Text(0))), nil },
+		}},
 		{Class: sensitiveClass, Methods: sensitiveMethods(), RubyMethods: " unwrap to_s inspect hash == eql? ", ClassMethods: interp.Methods{
 			"new": func(c *interp.Call) (interp.Object, error) { return &sensitive{c.Arg(0)}, nil },
 		}},

@@ -79,6 +79,18 @@ end`})
 	want(t, n.withoutRuby(`function g() { m::f([1, 2]) |$x| { return($x) } 0 } notice(g())`), "Scope(Class[main]): 1")
 }
 
+func TestPuppetsHelpersNeedNoRuby(t *testing.T) {
+	n := interpreted(t, function(`[
+      Puppet::Util::Yaml.safe_load(''), Puppet::Util::Yaml.safe_load("- &a 1\n- *a"), Puppet::Util::Json.load('[1]'),
+      (Puppet::Util::Yaml.safe_load(':a') rescue $!.class.name), Puppet::FileSystem.read_preserve_line_endings(__FILE__).lines.size,
+      Puppet::FileSystem.exist?('/no/such'), Puppet::Pops::Types::PBinaryType::Binary.from_binary_string('a'),
+      Puppet::Pops::Lookup::HieraConfig.symkeys_to_string([{ a: { b: 1 } }])[0]['a'].key?('b'),
+      Puppet::Util::Package.versioncmp('1.10', '1.9'), Puppet::Util.deterministic_rand(7, 100), Puppet[:strict] == :warning,
+      Puppet::Util.absolute_path?('C:/x', :windows), Puppet::Module.find('m').name, Puppet::Parser::Files.find_file('m/none'),
+      Puppet::Resource.type_and_title('foo::bar[x]', nil), Facter.value(:kernel) == closure_scope['facts']['kernel']]`))
+	want(t, n.withoutRuby(`notice(m::f())`), "[false, [1, 1], [1], Puppet::Util::Yaml::YamlLoadError, 12, false, YQ==, true, 1, 47, true, true, m, , [Foo::Bar, x], true]")
+}
+
 func TestAnErrorInTheInterpreterNamesItsPlace(t *testing.T) {
 	n := interpreted(t, function(`args[0] ? raise(Puppet::ParseError, 'trouble') : call_function('fail', 'inner')`))
 	want(t, n.withoutRuby(`m::f(true)`), "trouble (file: site.pp, line: 1", "Raised at "+n.lib("puppet/functions/m/f.rb")+":3")

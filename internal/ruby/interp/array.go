@@ -17,6 +17,8 @@ type Array struct {
 	importer *VM
 	// stamp is imports.changes when the array was made. While they agree, it equals its source.
 	stamp int
+	// bytes stands in for the items of String#bytes until they are needed as a slice.
+	bytes string
 }
 
 // NewArray returns an array that takes over items.
@@ -24,6 +26,9 @@ func NewArray(items []Object) *Array { return &Array{items: items} }
 
 // ArrayOf returns an array of its arguments.
 func ArrayOf(items ...Object) *Array { return NewArray(items) }
+
+// BytesOf returns an array of the bytes of some text, as integers.
+func BytesOf(text string) *Array { return &Array{bytes: text} }
 
 // Strings returns an array of new strings in UTF-8.
 func Strings(texts []string) *Array {
@@ -42,7 +47,7 @@ func (a *Array) Len() int {
 	if a.importer != nil {
 		return len(a.source)
 	}
-	return len(a.items)
+	return len(a.items) + len(a.bytes)
 }
 
 // Items returns the array's own items. To change them in place, call VM.Modify
@@ -53,27 +58,37 @@ func (a *Array) Items() []Object {
 		a.importer.imports.items += len(a.items)
 		a.importer = nil
 	}
+	if a.bytes != "" {
+		a.items = make([]Object, len(a.bytes))
+		for i := range a.items {
+			a.items[i] = Int(a.bytes[i])
+		}
+		a.bytes = ""
+	}
 	return a.items
 }
 
 // At is [] with one index, which may count from the end.
 func (a *Array) At(i int) Object {
-	items := a.Items()
 	if i < 0 {
-		i += len(items)
+		i += a.Len()
 	}
-	if i < 0 || i >= len(items) {
-		return Nil
+	switch {
+	case uint(i) < uint(len(a.items)):
+		return a.items[i]
+	case uint(i) < uint(len(a.bytes)):
+		return Int(a.bytes[i])
+	case uint(i) < uint(a.Len()):
+		return a.Items()[i]
 	}
-	return items[i]
+	return Nil
 }
 
 // SetItems replaces the items, and takes over the slice.
 func (a *Array) SetItems(vm *VM, items []Object) {
 	vm.Modify(a)
 	vm.checkCount(len(items))
-	a.items = items
-	a.importer = nil
+	a.items, a.importer, a.bytes = items, nil, ""
 }
 
 // Push adds items at the end.

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"unicode/utf8"
 )
 
@@ -54,9 +55,12 @@ func (c *Call) ArgOr(i int, otherwise Object) Object {
 
 // Rest returns the arguments from i on. The method may keep them.
 func (c *Call) Rest(i int) []Object {
+	return slices.Clone(c.from(i))
+}
+
+func (c *Call) from(i int) []Object {
 	c.rest = min(c.rest, i)
-	i = min(i, len(c.args))
-	return c.args[i:len(c.args):len(c.args)]
+	return c.args[min(i, len(c.args)):]
 }
 
 // ArgAs returns argument i, which must be of a Go type.
@@ -95,15 +99,22 @@ func (c *Call) NameArg(i int) string {
 	return c.Text(i)
 }
 
-// Block returns the block, or Go's nil.
+// HasBlock reports whether a block was given.
+func (c *Call) HasBlock() bool {
+	c.blockSeen = true
+	return c.block != nil
+}
+
+// Block returns the block, or Go's nil. The method may keep it, so HasBlock and Yield are cheaper where they serve.
 func (c *Call) Block() *Proc {
 	c.blockSeen = true
+	c.block.hold()
 	return c.block
 }
 
 // Yield calls the block, which must have been given. Any error is to be returned as it is.
 func (c *Call) Yield(args ...Object) (Object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		Decline("%s without a block", c.Name)
 	}
 	return c.CallProc(c.block, args...)
@@ -115,7 +126,7 @@ func (c *Call) Forward(receiver Object, name string, i int) (Object, error) {
 }
 
 func (c *Call) arguments(i int) arguments {
-	return arguments{list: c.Rest(i), keywords: c.keywords && c.Has(i), block: c.Block()}
+	return arguments{list: c.from(i), keywords: c.keywords && c.Has(i), block: c.Block()}
 }
 
 // Unknown declines a form of the method that is not implemented.

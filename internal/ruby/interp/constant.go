@@ -102,6 +102,7 @@ func (vm *VM) setConstant(class *Class, name string, v Object) {
 		declineChangeTo(class)
 	}
 	vm.membersOf(class).setConstant(name, v)
+	vm.definitions++
 	vm.store(v)
 	named, isClass := v.(*Class)
 	if isClass && named.name == "" && class.name != "" {
@@ -158,12 +159,4 @@ func (f *frame) findConstant(n *syntax.Constant) (Object, error) {
 // such a one guards against being loaded twice, so real Ruby would not know it either.
 func (f *frame) isOwnConstant(n *syntax.Constant) bool {
 	return n.Scope == nil && !n.Top && slices.Contains(f.program.Constants, n.Name)
-}
-
-func (f *frame) constant(n *syntax.Constant) (Object, error) {
-	v, err := f.findConstant(n)
-	if v == nil && err == nil {
-		return nil, f.vm.RaiseUnworded(NameError)
-	}
-	return v, err
 }

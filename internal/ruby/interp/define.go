@@ -46,6 +46,7 @@ func (vm *VM) addMethod(class *Class, name string, m *Method) {
 	}
 	held.methods[name] = m
 	delete(vm.methods, name)
+	vm.definitions++
 	if name == "hash" || name == "eql?" {
 		vm.AskForKeys(class)
 	}

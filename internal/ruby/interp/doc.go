@@ -17,6 +17,7 @@
 //	load.go        running and requiring files
 //	send.go        finding and calling a method
 //	define.go      adding a method, to a class of the code's own or to one that is built in
+//	site.go        remembering the method or constant that a place in the code names
 //	constant.go    finding and setting a constant
 //	eval*.go       the evaluator
 //	methods_*.go  the methods that need the evaluator's insides

@@ -13,14 +13,24 @@ const mostExpressions = 200_000
 func (vm *VM) descend() {
 	vm.expressions++
 	if vm.expressions > mostExpressions {
-		stop("nests too deeply", limit.Recursion)
+		stopRecursion()
 	}
 }
+
+func stopRecursion() { stop("nests too deeply", limit.Recursion) }
 
 func (f *frame) eval(n syntax.Node) (Object, error) {
 	switch n := n.(type) {
 	case *syntax.Local:
 		return f.local(n), nil
+	case *syntax.Call:
+		if n.Operator != 0 {
+			return f.operation(n)
+		}
+		f.vm.descend()
+		result, err := f.methodCall(n)
+		f.vm.expressions--
+		return result, err
 	case *syntax.String:
 		return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}, nil
 	case *syntax.Nil:
@@ -47,7 +57,9 @@ func (f *frame) eval(n syntax.Node) (Object, error) {
 	case *syntax.Global:
 		return f.global(n), nil
 	case *syntax.Lambda:
-		return &Proc{routine: n.Routine, frame: f, lambda: true}, nil
+		lambda := &Proc{routine: n.Routine, frame: f, lambda: true}
+		lambda.hold()
+		return lambda, nil
 	}
 	f.vm.descend()
 	result, err := f.evalCompound(n)
@@ -57,8 +69,6 @@ func (f *frame) eval(n syntax.Node) (Object, error) {
 
 func (f *frame) evalCompound(n syntax.Node) (Object, error) {
 	switch n := n.(type) {
-	case *syntax.Call:
-		return f.methodCall(n)
 	case *syntax.Sequence:
 		return f.sequence(n)
 	case *syntax.If:
@@ -84,7 +94,7 @@ func (f *frame) evalCompound(n syntax.Node) (Object, error) {
 		return f.pattern(n)
 	case *syntax.Array:
 		items, err := f.list(n.Items)
-		return NewArray(items.list), err
+		return NewArray(items), err
 	case *syntax.Hash:
 		return f.hash(n)
 	case *syntax.Range:

@@ -24,15 +24,15 @@ func (f *frame) slot(target syntax.Node) (slot, error) {
 	if err != nil || call.Safe && IsNil(receiver) {
 		return slot{skipped: true}, err
 	}
-	given, err := f.list(call.Args)
-	return slot{target: target, receiver: receiver, args: given.list}, err
+	args, err := f.list(call.Args)
+	return slot{target: target, receiver: receiver, args: args}, err
 }
 
 func (f *frame) read(s slot) (Object, error) {
 	switch target := s.target.(type) {
 	case *syntax.Call:
 		f.vm.at = target.At
-		return f.vm.send(s.receiver, target.Name, arguments{list: slices.Clone(s.args)}, isSelf(target.Receiver))
+		return f.vm.send(s.receiver, target.Name, arguments{list: s.args}, isSelf(target.Receiver))
 	case *syntax.ClassVariable:
 		home, _ := f.classVariableHome(target.Name)
 		v, _ := home.get(target.Name)
@@ -95,6 +95,14 @@ func (f *frame) assign(target syntax.Node, v Object) error {
 }
 
 func (f *frame) assignment(n *syntax.Assign) (Object, error) {
+	local, isLocal := n.Target.(*syntax.Local)
+	if isLocal {
+		v, err := f.eval(n.Value)
+		if err == nil {
+			f.setLocal(local, v)
+		}
+		return v, err
+	}
 	targets, isMultiple := n.Target.(*syntax.Targets)
 	if isMultiple {
 		return f.multipleAssignment(targets, n.Value)
@@ -178,7 +186,7 @@ func (f *frame) update(n *syntax.Update) (Object, error) {
 	v, err := f.eval(n.Value)
 	if err == nil && !isLogical {
 		f.vm.at = n.At
-		v, err = f.vm.send(current, n.Operator, arguments{list: []Object{v}}, false)
+		v, err = f.vm.sendPublic(current, n.Operator, v)
 	}
 	if err != nil {
 		return nil, err

@@ -15,20 +15,27 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 			return Nil, err
 		}
 	}
-	given, err := f.arguments(&n.Arguments)
-	if err != nil {
-		return nil, err
+	height := len(f.vm.stack)
+	var given arguments
+	var result Object
+	err := f.arguments(&n.Arguments, &given)
+	if err == nil {
+		f.vm.at = n.At
+		result, err = f.vm.sendAt(n, receiver, given)
 	}
-	f.vm.at = n.At
-	result, err := f.vm.send(receiver, n.Name, given, n.Receiver == nil || isSelf(n.Receiver))
-	if n.Block == nil {
+	f.vm.stack = f.vm.stack[:height]
+	if n.Block == nil || given.block == nil {
 		return result, err
 	}
 	return afterBlock(given.block, result, err)
 }
 
-func (f *frame) arguments(n *syntax.Arguments) (arguments, error) {
-	given, err := f.list(n.Args)
+// arguments leaves them on the stack, for the caller to take off.
+func (f *frame) arguments(n *syntax.Arguments, given *arguments) error {
+	var err error
+	if n.Args != nil {
+		given.list, given.keywords, err = f.push(n.Args)
+	}
 	switch {
 	case err != nil:
 	case n.Block != nil:
@@ -40,12 +47,16 @@ func (f *frame) arguments(n *syntax.Arguments) (arguments, error) {
 			given.block = f.vm.toProc(v)
 		}
 	}
-	return given, err
+	return err
 }
 
 // afterBlock returns the outcome of the call that a block was written in, which its break ends.
 func afterBlock(block *Proc, result Object, err error) (Object, error) {
 	block.literal = false
+	if block.idle != nil {
+		block.idle.release()
+		block.idle = nil
+	}
 	broken := asJump(err, jumpBreakBlock)
 	if broken != nil && broken.block == block {
 		return broken.value, nil
@@ -54,7 +65,9 @@ func afterBlock(block *Proc, result Object, err error) (Object, error) {
 }
 
 func (f *frame) yield(n *syntax.Yield) (Object, error) {
-	given, err := f.list(n.Args)
+	defer f.vm.popTo(len(f.vm.stack))
+	var given arguments
+	err := f.arguments(&n.Arguments, &given)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +83,9 @@ func (f *frame) super(n *syntax.Super) (Object, error) {
 	if f.method == nil || f.method.routine == nil || f.self != f.home.self {
 		Decline("super outside a def")
 	}
-	given, err := f.arguments(&n.Arguments)
+	defer f.vm.popTo(len(f.vm.stack))
+	var given arguments
+	err := f.arguments(&n.Arguments, &given)
 	if err != nil {
 		return nil, err
 	}

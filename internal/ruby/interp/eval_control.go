@@ -50,7 +50,7 @@ func (f *frame) anySelects(tests []syntax.Node, subject Object) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		for _, pattern := range patterns.list {
+		for _, pattern := range patterns {
 			selected := Truthy(pattern)
 			if subject != nil {
 				selected, err = f.vm.CaseEqual(pattern, subject)
@@ -99,7 +99,7 @@ func (f *frame) forLoop(n *syntax.For) (Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	block := &Proc{arity: 1}
+	block := &Proc{arity: 1, frame: f}
 	block.native = func(given arguments) (Object, error) {
 		if len(given.list) != 1 {
 			Decline("for over several values at a time")
@@ -236,7 +236,7 @@ func (f *frame) handles(clause syntax.Rescue, raised *Exception) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		for _, named := range listed.list {
+		for _, named := range listed {
 			class, isClass := named.(*Class)
 			if !isClass {
 				Decline("rescue of %s", describe(named))

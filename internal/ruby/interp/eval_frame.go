@@ -27,6 +27,8 @@ type frame struct {
 	strict bool
 	ended  bool
 	kept   bool
+	// held is set once a block that can reach the frame may outlive its call.
+	held bool
 	// loops counts the while and for loops that are running.
 	loops int32
 	// natives is how many calls of methods in Go were in progress when it began.
@@ -45,14 +47,37 @@ type surroundings struct {
 }
 
 func (vm *VM) newFrame(program *syntax.Program, routine *syntax.Routine) *frame {
-	f := &frame{vm: vm, program: program}
-	f.home = f
+	f := vm.spareFrame
+	if f == nil {
+		f = &frame{}
+	}
+	vm.spareFrame = f.outer
+	*f = frame{}
+	f.vm, f.program, f.home = vm, program, f
 	if routine.Slots <= len(f.few) {
 		f.slots = f.few[:routine.Slots]
 	} else {
 		f.slots = make([]Object, routine.Slots)
 	}
 	return f
+}
+
+// release lets a frame that has ended be used again, unless a block holds it.
+func (f *frame) release() {
+	if !f.held {
+		f.outer, f.vm.spareFrame = f.vm.spareFrame, f
+	}
+}
+
+// hold is called when a block becomes an object that code can keep. P may be nil.
+func (p *Proc) hold() {
+	if p == nil {
+		return
+	}
+	for f := p.frame; f != nil && !f.held; f = f.outer {
+		f.held = true
+		f.block.hold()
+	}
 }
 
 // body returns the frame whose visibility applies.
@@ -63,7 +88,7 @@ func (f *frame) body() *frame {
 	return f
 }
 
-// run evaluates the body of a file or a class.
+// run evaluates code whose parameters, if it has any, are in their slots.
 func (f *frame) run(body syntax.Node) (Object, error) {
 	caller, at := f.begin()
 	result, err := f.eval(body)
@@ -78,7 +103,9 @@ func (f *frame) call(routine *syntax.Routine, given arguments) (Object, error) {
 	if err == nil {
 		result, err = f.eval(routine.Body)
 	}
-	return f.end(caller, at, result, err)
+	result, err = f.end(caller, at, result, err)
+	f.release()
+	return result, err
 }
 
 func (f *frame) begin() (caller *frame, at syntax.Offset) {
@@ -101,6 +128,10 @@ func (f *frame) end(caller *frame, at syntax.Offset, result Object, err error) (
 
 func (f *frame) bind(params *syntax.Params, given arguments) error {
 	list := given.list
+	if params.Plain && len(list) == len(params.Required) {
+		copy(f.slots, list)
+		return nil
+	}
 	var keywords *Hash
 	takesKeywords := params.Keywords != nil || params.KeywordRest != nil
 	if takesKeywords && given.keywords {
@@ -110,6 +141,7 @@ func (f *frame) bind(params *syntax.Params, given arguments) error {
 		list = fitted(params, list)
 	}
 	if params.Block != nil && given.block != nil {
+		given.block.hold()
 		f.slots[params.Block.Slot] = given.block
 	}
 	err := f.bindPositional(params, list)

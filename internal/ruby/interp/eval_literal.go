@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"bunraku/internal/ruby/interp/syntax"
 	"bunraku/internal/value/regexp"
 	"bunraku/internal/value/rubyfmt"
@@ -73,12 +75,16 @@ func (f *frame) namedMatch(n *syntax.NamedMatch) (Object, error) {
 	return result, nil
 }
 
-// list evaluates the items of an array or the arguments of a call.
-func (f *frame) list(nodes []syntax.Node) (arguments, error) {
-	if len(nodes) == 0 {
-		return arguments{}, nil
-	}
-	out := arguments{list: make([]Object, 0, len(nodes))}
+// list evaluates the items of an array.
+func (f *frame) list(nodes []syntax.Node) ([]Object, error) {
+	defer f.vm.popTo(len(f.vm.stack))
+	pushed, _, err := f.push(nodes)
+	return slices.Clone(pushed), err
+}
+
+// push evaluates arguments onto the stack.
+func (f *frame) push(nodes []syntax.Node) (pushed []Object, keywords bool, err error) {
+	vm, height := f.vm, len(f.vm.stack)
 	for _, n := range nodes {
 		splat, isSplat := n.(*syntax.Splat)
 		if isSplat {
@@ -86,22 +92,31 @@ func (f *frame) list(nodes []syntax.Node) (arguments, error) {
 		}
 		v, err := f.eval(n)
 		if err != nil {
-			return arguments{}, err
+			return nil, false, err
 		}
 		pairs, isHash := n.(*syntax.Hash)
 		switch {
 		case isSplat:
-			spread := f.vm.Splat(v)
-			f.vm.AllowItems(len(out.list) + len(spread))
-			out.list = append(out.list, spread...)
+			spread := vm.Splat(v)
+			vm.AllowItems(len(vm.stack) - height + len(spread))
+			vm.stack = append(vm.stack, spread...)
 		case !isHash || pairs.Braces:
-			out.list = append(out.list, v)
+			vm.stack = append(vm.stack, v)
 		case v.(*Hash).Len() > 0:
-			out.list, out.keywords = append(out.list, v), true
+			vm.stack, keywords = append(vm.stack, v), true
 		}
 	}
-	return out, nil
+	return slices.Clip(vm.stack[height:]), keywords, nil
 }
+
+// pushAll is push for values. It keeps the caller's slice from escaping to the heap.
+func (vm *VM) pushAll(values []Object) []Object {
+	height := len(vm.stack)
+	vm.stack = append(vm.stack, values...)
+	return slices.Clip(vm.stack[height:])
+}
+
+func (vm *VM) popTo(height int) { vm.stack = vm.stack[:height] }
 
 // Splat returns the items of *v. They may be an array's own, and must not be changed.
 func (vm *VM) Splat(v Object) []Object {

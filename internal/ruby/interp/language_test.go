@@ -58,7 +58,6 @@ func TestWhatOnlyRubyCanDoIsDeclinedWithItsLine(t *testing.T) {
 		"def f(a); end; f":                         "a call with the wrong number of arguments",
 		"def f = proc { return }; f.call":          "return where it has nothing to end",
 		"throw :x":                                 "a throw that nothing here catches",
-		"{a: 1, b: 2, a: 3}":                       "a hash that is written with one key twice",
 		"a = []; a << a; a.inspect":                "a collection that holds itself",
 		"h = {1 => 2}; h.each { h[3] = 4 }":        "adding a key to a hash during an iteration",
 	} {

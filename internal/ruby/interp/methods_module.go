@@ -90,7 +90,7 @@ func newAnonymousModule(c *Call) (Object, error) {
 func newAnonymousClass(c *Call) (Object, error) { return withBody(c, c.subclass(c.ArgOr(0, nil))) }
 
 func withBody(c *Call, class *Class) (Object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return class, nil
 	}
 	_, err := c.ClassEval(class, c.Block())
@@ -137,6 +137,7 @@ func (vm *VM) include(class *Class, modules []Object, hook string, base Object) 
 		if !class.DescendsFrom(module) {
 			class.includes = slices.Insert(class.includes, 0, module)
 			clear(vm.methods)
+			vm.definitions++
 			vm.noteChangeTo(class)
 		}
 		if !vm.HasMethod(module.meta, hook) {

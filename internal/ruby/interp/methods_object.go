@@ -70,10 +70,10 @@ func objectMethods() Methods {
 
 // NeedBlock returns the block, which must have been given.
 func (c *Call) NeedBlock() *Proc {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		c.Unknown()
 	}
-	return c.block
+	return c.Block()
 }
 
 // objectClass declines for a built-in class without a name, which stands for one or more of Ruby's.

@@ -1,6 +1,10 @@
 package interp
 
-import "bunraku/internal/ruby/interp/syntax"
+import (
+	"slices"
+
+	"bunraku/internal/ruby/interp/syntax"
+)
 
 // Proc is a block, a proc or a lambda.
 type Proc struct {
@@ -11,6 +15,8 @@ type Proc struct {
 	routine *syntax.Routine
 	frame   *frame
 	native  func(given arguments) (Object, error)
+	// idle is the frame of its last call, if that may be used again.
+	idle *frame
 	// arity is that of a native one.
 	arity  int
 	lambda bool
@@ -28,7 +34,7 @@ type OutsideBlock interface {
 
 // BlockOf returns a block that is written in Go. Any error of its own passes through Ruby code as a break does.
 func BlockOf(body func(args []Object) (Object, error)) *Proc {
-	return &Proc{arity: -1, native: func(given arguments) (Object, error) { return body(given.list) }}
+	return &Proc{arity: -1, native: func(given arguments) (Object, error) { return body(slices.Clone(given.list)) }}
 }
 
 // Class implements Object.
@@ -60,17 +66,47 @@ func (p *Proc) Arity() int {
 	return required
 }
 
-// CallProc calls a block. It may keep args.
+// CallProc calls a block.
 func (vm *VM) CallProc(p *Proc, args ...Object) (Object, error) {
-	return vm.callProc(p, arguments{list: args})
+	if p.routine != nil && p.routine.Params.Plain && len(args) == len(p.routine.Params.Required) {
+		return p.callPlain(args)
+	}
+	height := len(vm.stack)
+	result, err := vm.callProc(p, arguments{list: vm.pushAll(args)})
+	vm.popTo(height)
+	return result, err
 }
 
 func (vm *VM) callProc(p *Proc, given arguments) (Object, error) {
 	if p.native != nil {
 		vm.Spend(1)
+		given.block.hold()
 		return p.native(given)
 	}
 	return p.enter().call(p.routine, given)
+}
+
+// callPlain is the way of nearly every round of a loop: the arguments are the block's first variables.
+// One frame serves all the rounds, unless a block inside holds it.
+func (p *Proc) callPlain(args []Object) (Object, error) {
+	f := p.idle
+	if f == nil {
+		f = p.enter()
+	}
+	p.idle = nil
+	for i := range f.slots {
+		if i < len(args) {
+			f.slots[i] = args[i]
+		} else {
+			f.slots[i] = nil
+		}
+	}
+	f.ended = false
+	result, err := f.run(p.routine.Body)
+	if !f.held {
+		p.idle = f
+	}
+	return result, err
 }
 
 // InstanceEval calls a block with another self, as instance_exec does.

@@ -34,6 +34,7 @@ const (
 )
 
 type arguments struct {
+	// list is valid only until the call ends.
 	list []Object
 	// keywords is set if the last of the list was written as keywords.
 	keywords bool
@@ -48,14 +49,25 @@ type cachedMethod struct {
 // mostCached bounds the classes that are remembered for one name.
 const mostCached = 16
 
-// Send calls a method, even a private one. It may keep args.
+// Send calls a method, even a private one.
 func (vm *VM) Send(receiver Object, name string, args ...Object) (Object, error) {
-	return vm.send(receiver, name, arguments{list: args}, true)
+	return vm.SendBlock(receiver, name, nil, args...)
 }
 
 // SendBlock is Send with a block, which may be Go's nil.
 func (vm *VM) SendBlock(receiver Object, name string, block *Proc, args ...Object) (Object, error) {
-	return vm.send(receiver, name, arguments{list: args, block: block}, true)
+	defer vm.popTo(len(vm.stack))
+	return vm.send(receiver, name, arguments{list: vm.pushAll(args), block: block}, true)
+}
+
+// SendKeywords is Send with keyword arguments after the others.
+func (vm *VM) SendKeywords(receiver Object, name string, keywords *Hash, args ...Object) (Object, error) {
+	return vm.send(receiver, name, arguments{list: append(slices.Clip(args), keywords), keywords: true}, true)
+}
+
+func (vm *VM) sendPublic(receiver Object, name string, args ...Object) (Object, error) {
+	defer vm.popTo(len(vm.stack))
+	return vm.send(receiver, name, arguments{list: vm.pushAll(args)}, false)
 }
 
 func (vm *VM) send(receiver Object, name string, given arguments, privately bool) (Object, error) {
@@ -117,10 +129,12 @@ func (vm *VM) invoke(m *Method, receiver Object, given arguments) (Object, error
 
 func (vm *VM) callNative(native Native, receiver Object, name string, given arguments) (Object, error) {
 	if vm.natives == len(vm.calls) {
-		vm.calls = append(vm.calls, &Call{})
+		vm.calls = append(vm.calls, &Call{VM: vm})
 	}
 	c := vm.calls[vm.natives]
-	*c = Call{VM: vm, Self: receiver, Name: name, args: given.list, block: given.block, keywords: given.keywords, rest: math.MaxInt}
+	c.Self, c.Name = receiver, name
+	c.args, c.block, c.keywords = given.list, given.block, given.keywords
+	c.read, c.rest, c.blockSeen, c.options = 0, math.MaxInt, false, nil
 	vm.natives++
 	vm.descend()
 	result, err := native(c)

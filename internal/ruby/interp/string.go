@@ -3,6 +3,7 @@ package interp
 import (
 	"strings"
 
+	"bunraku/internal/limit"
 	"bunraku/internal/value/rubyfmt"
 )
 
@@ -39,7 +40,7 @@ func (s *String) Copy() Object { return s.With(s.text) }
 
 // Set replaces the bytes, and keeps the encoding.
 func (s *String) Set(vm *VM, text string) {
-	vm.Modify(s)
+	vm.modify(&s.Header, s)
 	vm.AllowBytes(len(text))
 	s.text = text
 	s.grown = nil
@@ -47,13 +48,13 @@ func (s *String) Set(vm *VM, text string) {
 
 // SetBinary is force_encoding.
 func (s *String) SetBinary(vm *VM, binary bool) {
-	vm.Modify(s)
+	vm.modify(&s.Header, s)
 	s.binary = binary
 }
 
 // Append is <<. It declines where Ruby finds the encodings incompatible.
 func (s *String) Append(vm *VM, other *String) {
-	vm.Modify(s)
+	vm.modify(&s.Header, s)
 	if s.binary != other.binary && !rubyfmt.IsASCII(other.text) {
 		if !rubyfmt.IsASCII(s.text) {
 			Decline("joining binary text with UTF-8")
@@ -63,16 +64,31 @@ func (s *String) Append(vm *VM, other *String) {
 	s.appendBytes(vm, other.text)
 }
 
+// leastRoom spares a short string from growing at each append.
+const leastRoom = 32
+
 func (s *String) appendBytes(vm *VM, text string) {
-	vm.checkLength(len(s.text) + len(text))
-	vm.allocate(len(text))
-	if s.grown == nil {
-		s.grown = &strings.Builder{}
-		s.grown.Grow(2 * (len(s.text) + len(text)))
-		s.grown.WriteString(s.text)
-	}
+	s.makeRoom(vm, len(text))
 	s.grown.WriteString(text)
 	s.text = s.grown.String()
+}
+
+func (s *String) appendByte(vm *VM, b byte) {
+	s.makeRoom(vm, 1)
+	s.grown.WriteByte(b)
+	s.text = s.grown.String()
+}
+
+// makeRoom asks the limits only when the string has to grow.
+func (s *String) makeRoom(vm *VM, more int) {
+	if s.grown != nil && s.grown.Cap()-s.grown.Len() >= more {
+		return
+	}
+	needed := len(s.text) + more
+	vm.AllowBytes(needed)
+	s.grown = &strings.Builder{}
+	s.grown.Grow(max(min(2*needed, limit.Size.Value()), leastRoom))
+	s.grown.WriteString(s.text)
 }
 
 // Equal is ==. Text that is not ASCII differs from the same bytes in another encoding.

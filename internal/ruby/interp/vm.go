@@ -44,9 +44,17 @@ type VM struct {
 	lasting []Object
 	// status is $?.
 	status Object
-	calls  []*Call
-	growth limit.Growth
-	spent  budget
+	// stack holds the arguments of the calls in progress, calls their Calls, and spareFrame a chain of
+	// frames that have ended. They spare most calls any allocation.
+	stack      []Object
+	spareFrame *frame
+	// sites remembers the method or constant that was last found at a place in the code. definitions
+	// counts the changes that could make any of that untrue.
+	sites       *[siteCount]site
+	definitions int
+	calls       []*Call
+	growth      limit.Growth
+	spent       budget
 	place
 }
 
@@ -69,12 +77,16 @@ type place struct {
 }
 
 // budget is what the outermost attempt has used.
-type budget struct{ steps, bytes int }
+type budget struct {
+	steps, bytes int
+	// nextLook is the number of steps at which the limit and the context are next looked at.
+	nextLook uint
+}
 
 // New returns a VM that has run nothing.
 func New(ctx context.Context, world *World, host Host) *VM {
 	return &VM{
-		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil,
+		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil, sites: new([siteCount]site),
 		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
 	}
 }
@@ -110,7 +122,7 @@ func StateOf[T any](vm *VM) *T {
 
 // Attempt is the only way into a VM. It returns a *Declined, a *Stopped, or the error of run. Attempts may nest.
 func (vm *VM) Attempt(run func() error) (err error) {
-	outer := vm.place
+	outer, height := vm.place, len(vm.stack)
 	if vm.attempts == 0 {
 		vm.spent = budget{}
 	}
@@ -132,7 +144,7 @@ func (vm *VM) Attempt(run func() error) (err error) {
 			// Whatever else went wrong here, real Ruby can still give the right result.
 			err = &Declined{Pos: vm.Position(), Reason: fmt.Sprintf("%s (%v)", Fault, ended)}
 		}
-		vm.place = outer
+		vm.place, vm.stack = outer, vm.stack[:height]
 	}()
 	return run()
 }
@@ -170,8 +182,16 @@ func (vm *VM) Status() Object { return vm.status }
 func (vm *VM) SetStatus(status Object) { vm.status = status }
 
 // Modify comes before any change to an object.
-func (vm *VM) Modify(v Mutable) {
-	h := v.header()
+func (vm *VM) Modify(v Mutable) { vm.modify(v.header(), v) }
+
+// modify is Modify for a caller that has the header at hand. Most objects have nothing to note.
+func (vm *VM) modify(h *Header, v Object) {
+	if *h != (Header{}) {
+		vm.noteChange(h, v)
+	}
+}
+
+func (vm *VM) noteChange(h *Header, v Object) {
 	if h.frozen {
 		Decline("a change to %s that is frozen", describe(v))
 	}
@@ -188,17 +208,20 @@ const interruptInterval = 1 << 12
 
 // Spend counts steps. A loop in Go that calls no block, and whose length the code chooses, spends one each round.
 func (vm *VM) Spend(steps int) {
-	before := vm.spent.steps
 	vm.spent.steps += steps
-	if before/interruptInterval == vm.spent.steps/interruptInterval && !limit.Steps.Passed(vm.spent.steps) {
-		return
+	if uint(vm.spent.steps) >= vm.spent.nextLook {
+		vm.look()
 	}
-	if limit.Steps.Passed(vm.spent.steps) || steps < 0 {
+}
+
+func (vm *VM) look() {
+	if limit.Steps.Passed(vm.spent.steps) || vm.spent.steps < 0 {
 		stop("takes too many steps", limit.Steps)
 	}
 	if vm.ctx.Err() != nil {
 		panic(&Stopped{Err: context.Cause(vm.ctx)})
 	}
+	vm.spent.nextLook = uint(min(vm.spent.steps+interruptInterval, limit.Steps.Value()+1))
 }
 
 // Enter counts one level of recursion, as into a nested array. Leave undoes it; it need not be deferred.
@@ -206,7 +229,7 @@ func (vm *VM) Enter() {
 	vm.depth++
 	vm.Spend(1)
 	if limit.Recursion.Passed(vm.depth) {
-		stop("nests too deeply", limit.Recursion)
+		stopRecursion()
 	}
 }
 

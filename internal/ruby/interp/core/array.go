@@ -63,7 +63,7 @@ func newArray(c *Call) (Object, error) {
 	}
 	size := sizeArg(c, 0)
 	c.AllowItems(size)
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return interp.NewArray(slices.Repeat([]Object{c.ArgOr(1, interp.Nil)}, size)), nil
 	}
 	items := make([]Object, size)
@@ -171,7 +171,7 @@ func eachBackwards(c *Call, a *Array, visit func(index int) (bool, error)) (int,
 }
 
 func arrayLastIndex(c *Call, a *Array) (Object, error) {
-	if !c.Has(0) && c.Block() == nil {
+	if !c.Has(0) && !c.HasBlock() {
 		return EnumeratorOf(c), nil
 	}
 	test := equalityTest(c)

@@ -172,7 +172,7 @@ func fill(c *Call, a *Array) (Object, error) {
 	requireUnfrozen(c, a)
 	where := c.Rest(0)
 	next := func(i int) (Object, error) { return c.Yield(Int(i)) }
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		v := c.Arg(0)
 		where = where[1:]
 		next = func(int) (Object, error) { return v, nil }

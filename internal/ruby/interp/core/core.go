@@ -105,7 +105,7 @@ func iteratorWith(least, most int, body interp.Native) interp.Native {
 		if c.Len() < least || c.Len() > most {
 			c.Unknown()
 		}
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			return EnumeratorOf(c), nil
 		}
 		return body(c)

@@ -119,7 +119,7 @@ func grep(wanted bool) interp.Native {
 	return func(c *Call) (Object, error) {
 		pattern := c.Arg(0)
 		_, isRegexp := pattern.(*interp.Regexp)
-		if c.Block() == nil && isRegexp {
+		if !c.HasBlock() && isRegexp {
 			// Without a block, Ruby leaves $~ as it was.
 			defer c.SetMatch(c.LastMatch())
 		}
@@ -129,7 +129,7 @@ func grep(wanted bool) interp.Native {
 				return err
 			}
 			result := e.value
-			if c.Block() != nil {
+			if c.HasBlock() {
 				result, err = e.yieldPacked(c)
 			}
 			into.Push(c.VM, result)
@@ -236,7 +236,7 @@ func dropWhile(c *Call) (Object, error) {
 func inject(c *Call) (Object, error) {
 	combine := func(memo, item Object) (Object, error) { return c.Yield(memo, item) }
 	operands := c.Len()
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		operands--
 		name := c.NameArg(max(operands, 0))
 		combine = func(memo, item Object) (Object, error) { return c.Send(memo, name, item) }

@@ -67,7 +67,7 @@ func tally(c *Call) (Object, error) {
 
 func toHash(c *Call) (Object, error) {
 	hash := interp.NewHash()
-	hasBlock := c.Block() != nil
+	hasBlock := c.HasBlock()
 	return hash, walk(c, func(e element) (err error) {
 		pair := e.value
 		if hasBlock {
@@ -105,7 +105,7 @@ func (set keySet) has(v Object) bool {
 }
 
 func unique(c *Call) (Object, error) {
-	hasBlock := c.Block() != nil
+	hasBlock := c.HasBlock()
 	array, isArray := c.Self.(*Array)
 	if isArray && array.Len() <= 1 {
 		return array.Copy(), nil
@@ -139,7 +139,7 @@ func zip(c *Call) (Object, error) {
 		columns = append(columns, column)
 	}
 	rows := transposed(c, columns, len(items))
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return rows, nil
 	}
 	array, isArray := c.Self.(*Array)
@@ -177,7 +177,7 @@ func sized(each func(c *Call, size int) error) interp.Native {
 		if size == 0 || c.Has(1) {
 			c.Unknown()
 		}
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			return EnumeratorOf(c), nil
 		}
 		return c.Self, each(c, size)

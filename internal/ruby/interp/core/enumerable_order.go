@@ -29,7 +29,7 @@ func naturalOrder(c *Call, a, b Object) (int, error) {
 
 // comparator returns the block as an order, or the natural order if there is none.
 func comparator(c *Call) func(a, b Object) (int, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return func(a, b Object) (int, error) { return naturalOrder(c, a, b) }
 	}
 	return func(a, b Object) (int, error) {
@@ -67,7 +67,7 @@ func keyedElements(c *Call) ([]keyed, error) {
 	var all []keyed
 	err := walk(c, func(e element) (err error) {
 		key := e.value
-		if c.Block() != nil {
+		if c.HasBlock() {
 			key, err = e.yieldPacked(c)
 		}
 		all = append(all, keyed{key, e.value})
@@ -105,7 +105,7 @@ func sortBy(c *Call) (Object, error) {
 func extreme(sign int) interp.Native {
 	return func(c *Call) (Object, error) {
 		if given(c, 0) {
-			if c.Block() != nil {
+			if c.HasBlock() {
 				c.Unknown()
 			}
 			return severalExtremes(c, sign)
@@ -181,7 +181,7 @@ func extremeBy(sign int) interp.Native {
 }
 
 func bothExtremes(c *Call) (Object, error) {
-	if c.Block() != nil {
+	if c.HasBlock() {
 		c.Unknown()
 	}
 	return bothExtremesBy(c)

@@ -48,7 +48,7 @@ func elementTest(c *Call) func(element) (bool, error) {
 	case c.Has(0):
 		pattern := c.Arg(0)
 		return func(e element) (bool, error) { return c.CaseEqual(pattern, e.value) }
-	case c.Block() != nil:
+	case c.HasBlock():
 		return func(e element) (bool, error) { return e.holdsSpread(c) }
 	}
 	return func(e element) (bool, error) { return interp.Truthy(e.value), nil }
@@ -98,7 +98,7 @@ func equalityTest(c *Call) func(element) (bool, error) {
 
 func count(c *Call) (Object, error) {
 	test := equalityTest(c)
-	if !c.Has(0) && c.Block() == nil {
+	if !c.Has(0) && !c.HasBlock() {
 		array, isArray := c.Self.(*Array)
 		if isArray {
 			return Int(array.Len()), nil
@@ -110,7 +110,7 @@ func count(c *Call) (Object, error) {
 }
 
 func findIndex(c *Call) (Object, error) {
-	if !c.Has(0) && c.Block() == nil {
+	if !c.Has(0) && !c.HasBlock() {
 		return EnumeratorOf(c), nil
 	}
 	test := equalityTest(c)

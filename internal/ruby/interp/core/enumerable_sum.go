@@ -50,7 +50,7 @@ func (s *summation) add(c *Call, v Object) (err error) {
 
 func sum(c *Call) (Object, error) {
 	s := summation{total: c.ArgOr(0, Int(0))}
-	hasBlock := c.Block() != nil
+	hasBlock := c.HasBlock()
 	r, isRange := c.Self.(*Range)
 	if isRange && !isNumber(s.total) && isNumber(r.From) {
 		c.Unknown()

@@ -112,7 +112,7 @@ func appendToOutput(c *Call, out *generatorOutput) (Object, error) {
 
 func enumeratorEach(c *Call, e *enumerator) (Object, error) {
 	switch {
-	case c.Block() == nil:
+	case !c.HasBlock():
 		return e, nil
 	case e.generate != nil:
 		return e.generate(c)

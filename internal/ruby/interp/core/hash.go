@@ -58,7 +58,7 @@ func hashDefinitions() []interp.Definition {
 func newHash(c *Call) (Object, error) {
 	h := interp.NewHash()
 	switch {
-	case c.Block() == nil:
+	case !c.HasBlock():
 		h.Default = c.ArgOr(0, nil)
 	case c.Block().IsLambda():
 		c.Unknown()

@@ -86,7 +86,7 @@ func newKey(c *Call, key Object) (Object, error) {
 			return replacement, nil
 		}
 	}
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return key, nil
 	}
 	return c.Yield(key)
@@ -97,7 +97,7 @@ func awaitsBlock(c *Call) bool {
 	if c.Has(0) {
 		interp.ArgAs[*Hash](c, 0)
 	}
-	return c.Block() == nil && !c.Has(0)
+	return !c.HasBlock() && !c.Has(0)
 }
 
 func transformKeys(c *Call, h *Hash) (Object, error) {
@@ -137,7 +137,7 @@ func transformKeysInPlace(c *Call, h *Hash) (Object, error) {
 
 func merge(c *Call, h *Hash) (Object, error) {
 	requireUnfrozen(c, h)
-	hasBlock := c.Block() != nil
+	hasBlock := c.HasBlock()
 	for i := range c.Len() {
 		other, err := required[*Hash](c, i)
 		if err != nil {
@@ -191,7 +191,7 @@ func invert(c *Call, h *Hash) Object {
 }
 
 func hashToHash(c *Call, h *Hash) (Object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return h, nil
 	}
 	result := interp.NewHash()

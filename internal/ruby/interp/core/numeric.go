@@ -126,7 +126,7 @@ func numberRelation(test func(order int) bool) interp.Native {
 }
 
 func numberStep(c *Call) (Object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		if c.Len() > 2 || slices.ContainsFunc(c.Rest(0), func(v Object) bool { return !isNumber(v) }) || toFloat(c.ArgOr(1, Int(1))) == 0 {
 			c.Unknown()
 		}

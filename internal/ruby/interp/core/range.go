@@ -126,7 +126,7 @@ func rangeStep(c *Call, r *Range) (Object, error) {
 	if !isNumber(by) || toFloat(by) <= 0 || c.Has(1) {
 		c.Unknown()
 	}
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return EnumeratorOf(c), nil
 	}
 	if isNumber(r.From) {
@@ -192,9 +192,9 @@ func isEmptyRange(c *Call, r *Range) bool {
 
 func rangeMin(c *Call, r *Range) (Object, error) {
 	switch {
-	case interp.IsNil(r.From) || interp.IsNil(r.To) && c.Block() != nil:
+	case interp.IsNil(r.From) || interp.IsNil(r.To) && c.HasBlock():
 		c.Unknown()
-	case c.Block() != nil:
+	case c.HasBlock():
 		return extreme(-1)(c)
 	case c.Has(0):
 		return rangeFirst(c, r)
@@ -206,7 +206,7 @@ func rangeMax(c *Call, r *Range) (Object, error) {
 	switch {
 	case interp.IsNil(r.From) || interp.IsNil(r.To):
 		c.Unknown()
-	case c.Block() != nil || c.Has(0) || r.Exclusive && !isNumber(r.To):
+	case c.HasBlock() || c.Has(0) || r.Exclusive && !isNumber(r.To):
 		return extreme(1)(c)
 	case !r.Exclusive:
 		return orNil(r.To, !isEmptyRange(c, r)), nil
@@ -217,7 +217,7 @@ func rangeMax(c *Call, r *Range) (Object, error) {
 }
 
 func rangeMinMax(c *Call, r *Range) (Object, error) {
-	if c.Block() != nil || c.Has(0) {
+	if c.HasBlock() || c.Has(0) {
 		c.Unknown()
 	}
 	least, _ := rangeMin(c, r)
@@ -251,7 +251,7 @@ func rangeCount(c *Call, r *Range) (Object, error) {
 	switch {
 	case interp.IsNil(r.From) || interp.IsNil(r.To):
 		c.Unknown()
-	case !c.Has(0) && c.Block() == nil && isInteger(r.From) && isInteger(r.To):
+	case !c.Has(0) && !c.HasBlock() && isInteger(r.From) && isInteger(r.To):
 		return integerRangeSize(r), nil
 	}
 	return count(c)

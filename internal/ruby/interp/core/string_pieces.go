@@ -25,7 +25,7 @@ func stringPieces() table {
 func listing(pieces func(c *Call, s *String) *Array) interp.Native {
 	return on(func(c *Call, s *String) (Object, error) {
 		all := pieces(c, s)
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			return all, nil
 		}
 		text := s.Text()
@@ -41,7 +41,7 @@ func listing(pieces func(c *Call, s *String) *Array) interp.Native {
 }
 
 func eachLine(c *Call, s *String) (Object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return EnumeratorOf(c), nil
 	}
 	return listing(lines)(c)
@@ -52,7 +52,10 @@ func chars(c *Call, s *String) *Array {
 	return stringsLike(c, s, charactersOf(c, s).split())
 }
 
-func byteValues(c *Call, s *String) *Array { return codePoints(c, interp.NewBytes(s.Text())) }
+func byteValues(c *Call, s *String) *Array {
+	c.AllowItems(len(s.Text()))
+	return interp.BytesOf(s.Text())
+}
 
 func codePoints(c *Call, s *String) *Array {
 	c.AllowItems(len(s.Text()))

@@ -235,7 +235,7 @@ func scan(c *Call, s *String) (Object, error) {
 		if m.Len() > 1 {
 			item = interp.NewArray(groups(last)[1:])
 		}
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			found = append(found, item)
 			continue
 		}
@@ -247,7 +247,7 @@ func scan(c *Call, s *String) (Object, error) {
 		requireUnchanged(c, s, subject)
 	}
 	c.SetMatch(last)
-	if c.Block() != nil {
+	if c.HasBlock() {
 		return s, nil
 	}
 	return interp.NewArray(found), nil
@@ -310,7 +310,7 @@ func replacer(c *Call, s *String) func(*interp.MatchData) (string, error) {
 		return textOf(c, s, c.ToString(v)), nil
 	}
 	if !c.Has(1) {
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			c.Unknown()
 		}
 		return func(m *interp.MatchData) (string, error) {

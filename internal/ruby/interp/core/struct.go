@@ -77,7 +77,7 @@ func newStruct(c *Call, class *interp.Class) (Object, error) {
 	c.Define(class.Singleton(), "members", func(c *Call) (Object, error) { return copyOf(c, shape.members), nil })
 	c.Define(class.Singleton(), "new", on(instantiate))
 	c.Define(class.Singleton(), "[]", on(instantiate))
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return class, nil
 	}
 	_, err := c.ClassEval(class, c.Block())

@@ -75,7 +75,7 @@ func walkOver(c *Call, collection Object, visit func(element) error) error {
 	case *Array:
 		c.Spend(collection.Len() / itemsPerStep)
 		for i := 0; err == nil && i < collection.Len(); i++ {
-			err = visit(element{value: collection.Items()[i]})
+			err = visit(element{value: collection.At(i)})
 		}
 	case *Hash:
 		c.Spend(collection.Len() / itemsPerStep)

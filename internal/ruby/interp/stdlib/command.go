@@ -168,7 +168,7 @@ func popen(c *call) (object, error) {
 	if isList {
 		args = list.Items()
 	}
-	if c.Block() == nil || c.Len() > 1 || isList && len(args) < 2 || !isList && c.Text(0) == "-" {
+	if !c.HasBlock() || c.Len() > 1 || isList && len(args) < 2 || !isList && c.Text(0) == "-" {
 		c.Unknown()
 	}
 	result, err := Run(c.VM, commandOf(c, args))

@@ -217,8 +217,19 @@ func newHMAC(c *call) (object, error) {
 	return &digest{class: hmacClass, algorithm: a, state: keyed(a, c.Text(0))}, nil
 }
 
+// lastHMAC is kept because code that derives a key by hand uses one thousands of times.
+type lastHMAC struct {
+	name, key string
+	state     hash.Hash
+}
+
 func hmacOf(c *call) (object, error) {
-	return digestOf(c, keyed(algorithmOf(c.Arg(0)), c.Text(1)), c.Text(2)), nil
+	a, key, last := algorithmOf(c.Arg(0)), c.Text(1), interp.StateOf[lastHMAC](c.VM)
+	if last.state == nil || last.name != a.name || last.key != key {
+		*last = lastHMAC{a.name, key, keyed(a, key)}
+	}
+	last.state.Reset()
+	return digestOf(c, last.state, c.Text(2)), nil
 }
 
 func deriveKeyByOptions(c *call) (object, error) {

@@ -75,7 +75,7 @@ func inDir(c *call) (object, error) {
 
 // listOrYield returns a list, unless there is a block to give its items to.
 func listOrYield(c *call, list *interp.Array) (object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return list, nil
 	}
 	return yieldEach(c, list.Items(), interp.Nil)
@@ -103,7 +103,7 @@ func listDir(withDots bool) interp.Native {
 
 func eachEntry(withDots bool) interp.Native {
 	return func(c *call) (object, error) {
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			return enumerator(c)
 		}
 		names, err := dirNames(c, pathArg(c, 0), withDots)

@@ -104,7 +104,7 @@ func readLines(c *call) (object, error) {
 }
 
 func eachLineOfFile(c *call) (object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return enumerator(c)
 	}
 	_, err := (&stream{class: fileClass, path: pathArg(c, 0), content: interp.NewString("")}).eachLine(c)

@@ -124,7 +124,7 @@ func setRelation(holds func(c *call, a, b *set) bool) interp.Native {
 // setFilter removes the members that a method of arrays picks with the block.
 func setFilter(picker string) interp.Native {
 	return method(func(c *call, s *set) (object, error) {
-		if c.Block() == nil {
+		if !c.HasBlock() {
 			c.Unknown()
 		}
 		picked, err := c.SendBlock(interp.NewArray(s.items()), picker, c.Block())
@@ -149,7 +149,7 @@ func newSet(c *call, source object) (object, error) {
 	}
 	made := setOf(c, nil)
 	for _, item := range items {
-		if c.Block() != nil {
+		if c.HasBlock() {
 			item, err = c.Yield(item)
 		}
 		if err != nil {
@@ -211,7 +211,7 @@ func intersection(c *call, s *set, items []object) object {
 }
 
 func eachMember(c *call, s *set) (object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return enumerator(c)
 	}
 	for item := range s.members.All() {

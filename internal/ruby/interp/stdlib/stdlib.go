@@ -127,7 +127,7 @@ func constant(v object) interp.Constant { return func(*interp.VM) object { retur
 
 // yieldEach gives each item to the block, and then returns result. Without a block it returns an enumerator.
 func yieldEach(c *call, items []object, result object) (object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return enumerator(c)
 	}
 	for _, item := range items {

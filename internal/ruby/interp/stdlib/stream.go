@@ -89,7 +89,7 @@ func newStringIO(c *call) (object, error) {
 
 // lend gives the stream to the block of open, if there is one, and then closes it.
 func (s *stream) lend(c *call) (object, error) {
-	if c.Name == "new" || c.Block() == nil {
+	if c.Name == "new" || !c.HasBlock() {
 		return s, nil
 	}
 	defer func() { s.closed = true }()
@@ -154,7 +154,7 @@ func (s *stream) readLines(c *call) (object, error) {
 }
 
 func (s *stream) eachLine(c *call) (object, error) {
-	if c.Block() == nil {
+	if !c.HasBlock() {
 		return enumerator(c)
 	}
 	return s, s.visitLines(c, func(line object) error {

@@ -1,5 +1,7 @@
 package syntax
 
+import "slices"
+
 // operatorNames are the methods that are not words, each before any that it begins with.
 var operatorNames = [...]string{
 	"[]=", "[]", "<=>", "===", "==", "=~", "!=", "!~", "<<", ">>", "<=", ">=", "**", "+@", "-@",
@@ -30,7 +32,40 @@ func (p *parser) methodCall(receiver Node, safe bool) Node {
 		call.Name = p.operatorName()
 	}
 	call.Arguments, call.Bare = p.arguments()
+	return withOperator(call)
+}
+
+// quickOperators has the method of each Operator at its number.
+var quickOperators = []string{Plus: "+", Minus: "-", Xor: "^", Less: "<", Greater: ">", Equal: "==", Append: "<<", Index: "[]"}
+
+// withOperator sets a call's Operator, if it has one.
+func withOperator(call *Call) *Call {
+	if len(call.Args) != 1 || call.Safe || call.Block != nil || call.BlockValue != nil {
+		return call
+	}
+	_, isHash := call.Args[0].(*Hash)
+	operator := slices.Index(quickOperators, call.Name)
+	if !isHash && !isSplat(call.Args[0]) && operator > 0 {
+		call.Operator = Operator(operator)
+		call.Operands = &[2]Operand{operand(call.Receiver), operand(call.Args[0])}
+	}
 	return call
+}
+
+func operand(n Node) Operand {
+	switch n := n.(type) {
+	case *Local:
+		return Operand{Local: n}
+	case *Call:
+		if n.Operator != 0 {
+			return Operand{Operation: n}
+		}
+	case *Sequence:
+		if len(n.Items) == 1 {
+			return operand(n.Items[0])
+		}
+	}
+	return Operand{Node: n}
 }
 
 // arguments reads all that follows a method's name. It is bare if it has neither parentheses nor arguments.

@@ -4,9 +4,11 @@ func (p *parser) def() Node {
 	p.skipSpaces()
 	n := &Def{At: p.at()}
 	word := p.peekWord()
-	if word != "" && p.ahead(len(word)) == '.' {
+	if word != "" && (p.ahead(len(word)) == '.' || p.sees(word+"::")) {
 		n.Owner = p.methodOwner(word)
-		p.expect(".")
+		if !p.accept("::") {
+			p.expect(".")
+		}
 	}
 	n.Name = p.methodName()
 	n.Routine = p.routine(false, func(r *Routine) {
@@ -88,6 +90,16 @@ func (p *parser) parameters(closer byte) Params {
 		}
 	}
 	return params
+}
+
+func (all *Params) arePlain() bool {
+	for _, required := range all.Required {
+		_, isName := required.(*Local)
+		if !isName {
+			return false
+		}
+	}
+	return all.Optional == nil && all.Rest == nil && all.Keywords == nil && all.KeywordRest == nil && all.Block == nil && !all.Comma
 }
 
 func (p *parser) parameter(params *Params, closer byte) {

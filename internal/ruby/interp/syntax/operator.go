@@ -200,7 +200,7 @@ func (p *parser) operation(at Offset, operator string, left, right Node) Node {
 		}
 		left = inner.Items[0]
 	}
-	return call
+	return withOperator(call)
 }
 
 func (p *parser) namedMatch(call *Call, left Node) Node {

@@ -152,6 +152,7 @@ func (p *parser) routine(isBlock bool, read func(*Routine)) *Routine {
 		return r
 	})
 	r.Slots = len(p.scope.names)
+	r.Params.Plain = r.Params.arePlain()
 	p.scope = around
 	return r
 }

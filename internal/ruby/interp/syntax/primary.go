@@ -24,7 +24,7 @@ func (p *parser) chain() Node {
 			index := &Call{At: p.at(), Receiver: n, Name: "[]"}
 			p.pos++
 			index.Arguments = p.bracketed("]")
-			n = index
+			n = withOperator(index)
 		default:
 			return n
 		}

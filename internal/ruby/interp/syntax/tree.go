@@ -76,6 +76,8 @@ type Params struct {
 	Block       *Local
 	// Comma is set by |a,|, which takes the first item of an array.
 	Comma bool
+	// Plain is set if all are required names, which then have the first slots.
+	Plain bool
 }
 
 // Param is a parameter with a default. A required keyword has none.
@@ -235,6 +237,10 @@ type (
 		Arguments
 		// Safe is set by &., and Bare by the lack of both parentheses and arguments.
 		Safe, Bare bool
+		// Operator is set for some calls that have a receiver, one plain argument and no block.
+		Operator Operator
+		// Operands then has the receiver and the argument.
+		Operands *[2]Operand
 	}
 	// Super calls the inherited method. If Implicit, it passes on the parameters.
 	Super struct {
@@ -250,6 +256,28 @@ type (
 		Arguments
 	}
 )
+
+// Operator names a method that the evaluator has a quick way to call. The zero Operator is any other.
+type Operator uint8
+
+// The operators.
+const (
+	Plus Operator = iota + 1
+	Minus
+	Xor
+	Less
+	Greater
+	Equal
+	Append
+	Index
+)
+
+// Operand is a node without its parentheses, in the first of these fields that fits it.
+type Operand struct {
+	Local     *Local
+	Operation *Call
+	Node      Node
+}
 
 // Arguments are what a call is given. BlockValue is &value; it and Block may be absent.
 type Arguments struct {

@@ -1,0 +1,59 @@
+package interp
+
+import "bunraku/internal/ruby/interp/syntax"
+
+// siteCount is enough for the places in a loop to seldom share an entry.
+const siteCount = 251
+
+// site is what was last found at a place in the code. The tree is shared between
+// VMs and never changes, so each VM keeps these in a small table of its own.
+type site struct {
+	node        syntax.Node
+	definitions int
+	// A call has the receiver's class and its method, and a constant its surroundings and its value.
+	class   *Class
+	method  *Method
+	nesting *nesting
+	value   Object
+}
+
+// siteOf returns the entry for a node, and whether it holds what was found for that node.
+func (vm *VM) siteOf(n syntax.Node, at syntax.Offset) (*site, bool) {
+	s := &vm.sites[uint32(at)%siteCount]
+	return s, s.node == n && s.definitions == vm.definitions
+}
+
+// sendAt is send for a call that is written in the code.
+func (vm *VM) sendAt(n *syntax.Call, receiver Object, given arguments) (Object, error) {
+	class := dispatchClass(receiver)
+	s, known := vm.siteOf(n, n.At)
+	if !known || s.class != class {
+		*s = site{node: n, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
+	}
+	privately := n.Receiver == nil || isSelf(n.Receiver)
+	if s.method != nil && (privately || s.method.visibility == public) {
+		return vm.invoke(s.method, receiver, given)
+	}
+	return vm.send(receiver, n.Name, given, privately)
+}
+
+func (f *frame) constant(n *syntax.Constant) (Object, error) {
+	s, known := f.vm.siteOf(n, n.At)
+	if known && s.nesting == f.nesting {
+		return s.value, nil
+	}
+	v, err := f.findConstant(n)
+	if v == nil && err == nil {
+		return nil, f.vm.RaiseUnworded(NameError)
+	}
+	if err == nil && isFixed(n) {
+		*s = site{node: n, definitions: f.vm.definitions, nesting: f.nesting, value: v}
+	}
+	return v, err
+}
+
+// isFixed reports whether a constant is named by constants alone.
+func isFixed(n *syntax.Constant) bool {
+	scope, isConstant := n.Scope.(*syntax.Constant)
+	return n.Scope == nil || isConstant && isFixed(scope)
+}
