@@ -202,8 +202,8 @@ func (s *step) heading(indent string) (heading, detail string) {
 	return s.name, ""
 }
 
-func (l *location) label() string {
-	if l.kind == "uri" {
+func (at *location) label() string {
+	if at.kind == "uri" {
 		return "URI"
 	}
 	return "Path"

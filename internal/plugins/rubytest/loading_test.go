@@ -1,6 +1,7 @@
 package rubytest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,12 +49,16 @@ func TestProfileSaysWhatRanInRubyAndWhy(t *testing.T) {
 
 // compile returns the error of compiling with an interpreter.
 func (n *node) compile(ruby, manifest string) error {
+	return n.compileWith(value.NewHash(0), ruby, manifest)
+}
+
+func (n *node) compileWith(known *value.Hash, ruby, manifest string) error {
 	quiet := diag.LoggerFunc(func(diag.Entry) {})
 	site, err := compile.NewSite(n.settings(map[string]string{"ruby": ruby}), quiet)
 	if err != nil {
 		return err
 	}
-	session, err := site.Session(n.t.Context(), compile.Node{Facts: facts.FromHash(value.NewHash(0))}, quiet)
+	session, err := site.Session(n.t.Context(), compile.Node{Facts: facts.FromHash(known)}, quiet)
 	if err != nil {
 		return err
 	}
@@ -124,7 +129,9 @@ func TestASchemaThatDependsOnMoreThanItsCodeIsNotCached(t *testing.T) {
 		`File.exist?('DIR/marker')`:                           false,
 		`Dir.glob('DIR/*')`:                                   false,
 		`ENV['MORE']`:                                         false,
-		`Facter.value(:kernel)`:                               false,
+		`Gem::Version.new('1'); require 'ipaddr'`:             true,
+		`Facter.to_hash`:                                      false,
+		`Facter.add(:a) { setcode { 1 } }; Facter.value(:a)`:  false,
 		`Puppet[:certname]`:                                   false,
 		`system('true')`:                                      false,
 		`require 'puppet_x/reader'`:                           false,
@@ -144,6 +151,42 @@ func TestASchemaThatDependsOnMoreThanItsCodeIsNotCached(t *testing.T) {
 				t.Errorf("without Ruby the second compile gives %v", err)
 			}
 		})
+	}
+}
+
+func TestASchemaIsCachedForTheFactsThatItRead(t *testing.T) {
+	n := newNode(t, map[string]string{"puppet/type/knob.rb": `Puppet::Type.newtype(:knob) do
+  newparam(:name)
+  newparam(:zone) if Facter.value(:kernel) == 'SunOS'
+end`})
+	for _, step := range []struct{ kernel, ruby, problem string }{
+		{"Linux", "ruby", "zone"}, {"Darwin", "no-such-ruby", "needs Ruby"}, {"Darwin", "ruby", "zone"},
+		{"Linux", "no-such-ruby", "zone"}, {"Darwin", "no-such-ruby", "zone"},
+		{"SunOS", "ruby", "<nil>"}, {"SunOS", "no-such-ruby", "<nil>"}, {"Linux", "no-such-ruby", "needs Ruby"},
+	} {
+		known := value.NewHash(1).SetField("kernel", value.String(step.kernel))
+		err := n.compileWith(known, step.ruby, `knob { 'x': zone => 1 }`)
+		if !strings.Contains(fmt.Sprint(err), step.problem) {
+			t.Fatalf("%v gives %v", step, err)
+		}
+	}
+}
+
+func TestAProvidersHelperCountsOnlyForTypesThatUseIt(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"puppet_x/m/util.rb":            "MORE = ENV['MORE']",
+		"puppet/type/knob.rb":           "require 'puppet/util'; Puppet::Type.newtype(:knob) { newparam(:name) }",
+		"puppet/provider/knob/plain.rb": "require 'puppet_x/m/util'; Puppet::Type.type(:knob).provide(:plain)",
+		"puppet/type/dial.rb":           "require_relative '../../puppet_x/m/util'; Puppet::Type.newtype(:dial) { newparam(:name) }",
+	})
+	if err := n.compile("ruby", `knob { 'x': } dial { 'x': }`); err != nil {
+		t.Fatal(err)
+	}
+	if err := n.compile("no-such-ruby", `knob { 'x': }`); err != nil {
+		t.Error(err)
+	}
+	if n.compile("no-such-ruby", `dial { 'x': }`) == nil {
+		t.Error("a type that reads the environment was cached")
 	}
 }
 

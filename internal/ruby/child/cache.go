@@ -6,14 +6,17 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
+	"bunraku/internal/value"
 )
 
 // cacheFormat is the version of cacheEntry. An entry of any other is made anew.
@@ -25,9 +28,17 @@ type cacheEntry struct {
 	// Library is the digest of our own Ruby.
 	Library string `json:"library"`
 	// Files maps the path of each of the modules' files to its digest.
-	Files   map[string]string `json:"files"`
-	Outline *outline          `json:"schema"`
+	Files map[string]string `json:"files"`
+	// Facts holds the readings of facts that are known to give this outline, oldest first.
+	Facts   []factReading `json:"facts"`
+	Outline *outline      `json:"schema"`
 }
+
+// factReading maps the name of each fact that a type read as it loaded to its value's digest.
+type factReading map[string]string
+
+// maxFactReadings bounds the entry of a type that reads a fact which differs on every node.
+const maxFactReadings = 64
 
 var libraryDigest = sync.OnceValue(func() string { return digest(librarySource()) })
 
@@ -69,16 +80,50 @@ func (r *Runtime) cachedOutline(p Plugin) (*outline, bool) {
 	if kept, ok := shared.entries.Load(path); ok && r.isCurrent(kept.(*cacheEntry)) {
 		return kept.(*cacheEntry).Outline, true
 	}
-	text, err := readPrivate(path)
-	entry := &cacheEntry{}
-	if err != nil || json.Unmarshal(text, entry) != nil || !r.isCurrent(entry) {
+	entry := readEntry(path)
+	if !r.isCurrent(entry) {
 		return nil, false
 	}
 	shared.entries.Store(path, entry)
 	return entry.Outline, true
 }
 
+// readEntry returns an empty entry in place of one that is missing or damaged.
+func readEntry(path string) *cacheEntry {
+	text, err := readPrivate(path)
+	entry := &cacheEntry{}
+	if err != nil || json.Unmarshal(text, entry) != nil {
+		return &cacheEntry{}
+	}
+	return entry
+}
+
 func (r *Runtime) isCurrent(entry *cacheEntry) bool {
+	return r.hasCurrentCode(entry) && slices.ContainsFunc(entry.Facts, r.readsTheSame)
+}
+
+func (r *Runtime) readsTheSame(reading factReading) bool {
+	for name, sum := range reading {
+		if r.factDigest(name) != sum {
+			return false
+		}
+	}
+	return true
+}
+
+// factDigest returns "" for a fact without a value.
+func (r *Runtime) factDigest(name string) string {
+	if r.facts == nil {
+		return ""
+	}
+	v, found := r.facts.Fact(name)
+	if !found {
+		return ""
+	}
+	return digest([]byte(value.Inspect(v)))
+}
+
+func (r *Runtime) hasCurrentCode(entry *cacheEntry) bool {
 	if entry.Format != cacheFormat || entry.Library != libraryDigest() || entry.Outline == nil {
 		return false
 	}
@@ -108,12 +153,22 @@ func readPrivate(path string) ([]byte, error) {
 }
 
 // cacheOutline only logs a failure, since the cache is for speed alone.
-func (r *Runtime) cacheOutline(p Plugin, o *outline, loaded []string) {
+func (r *Runtime) cacheOutline(p Plugin, o *outline, loaded, facts []string) {
 	entry := cacheEntry{Format: cacheFormat, Library: libraryDigest(), Files: map[string]string{}, Outline: o}
 	for _, path := range slices.Concat(loaded, r.config.Modules.ProviderFiles(p.Name), []string{p.Path}) {
 		entry.Files[path] = r.fileDigest(path)
 	}
+	reading := factReading{}
+	for _, name := range facts {
+		reading[name] = r.factDigest(name)
+	}
 	path := r.cachePath(p)
+	earlier := readEntry(path)
+	if r.hasCurrentCode(earlier) && reflect.DeepEqual(earlier.Outline, o) {
+		entry.Facts = earlier.Facts[max(0, len(earlier.Facts)+1-maxFactReadings):]
+		maps.Copy(entry.Files, earlier.Files)
+	}
+	entry.Facts = append(entry.Facts, reading)
 	text, err := json.Marshal(entry)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o750)

@@ -22,7 +22,7 @@ func (r *Runtime) Schema(p Plugin) (*resource.Schema, error) {
 		}
 		outline = readOutline(described)
 		if value.Truthy(field(described, "cacheable")) {
-			r.cacheOutline(p, outline, asList(field(described, "files")).texts())
+			r.cacheOutline(p, outline, asList(field(described, "files")).texts(), asList(field(described, "facts")).texts())
 		}
 	}
 	r.schemas[p.Name] = r.schemaOf(p, outline)

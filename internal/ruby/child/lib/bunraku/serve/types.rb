@@ -16,7 +16,8 @@ module Bunraku
           files = sources(name, before)
           { 'doc' => type.doc.to_s, 'attributes' => attributes(type), 'providers' => providers(type),
             'patterns' => patterns(type), 'isomorphic' => type.isomorphic?, 'self_refresh' => type.self_refresh,
-            'capability' => type.is_capability?, 'files' => files, 'cacheable' => Purity.cacheable?(files, path) }
+            'capability' => type.is_capability?, 'files' => files, 'facts' => Purity.facts(files, path),
+            'cacheable' => Purity.cacheable?(files, path) }
         end
 
         def parse_title(name, title)
