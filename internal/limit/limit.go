@@ -53,7 +53,7 @@ var definitions = [Count]Definition{
 	Nesting:        {"max_nesting", 200, 2000, "How deep data files and Jinja may nest."},
 	CodeNesting:    {"max_code_nesting", 2000, 50_000, "How deep Puppet code and patterns may nest."},
 	Recursion:      {"max_recursion", 2000, 10_000, "How deep calls, templates, classes, lookups and the values that code builds may nest."},
-	Steps:          {"max_steps", 5_000_000, 1 << 40, "The most calls and rounds of loops in one compile, or in one ERB or Jinja template."},
+	Steps:          {"max_steps", 5_000_000, 1 << 40, "The most calls and rounds of loops in one compile, template or call of a Ruby function."},
 	Expansion:      {"max_expansion", 1_000_000, 1 << 30, "The most values that aliases, substitutions or a glob's braces may stand for, matches in one text, or items in Jinja."},
 	Resources:      {"max_resources", 300_000, 1 << 30, "The most resources in a catalog."},
 	PatternSeconds: {"max_pattern_seconds", 3, 1 << 20, "The most seconds that one match of a pattern may take."},

@@ -52,7 +52,7 @@ func codeSettings() []Definition {
 		{Name: "strict_variables", Kind: Boolean, Default: "false", Doc: "Make reading an unknown variable an error."},
 		{Name: "include_legacy_facts", Kind: Boolean, Default: "true", Doc: "Offer flat facts such as osfamily beside the structured ones."},
 		{Name: "disable_warnings", Kind: List, Doc: "Warnings to silence: deprecations, undefined_variables, undefined_resources."},
-		{Name: "twins", Kind: Boolean, Default: "true", Doc: "Use Go stand-ins for known Ruby plugins, and Go's ERB. Off, all Ruby runs in Ruby."},
+		{Name: "twins", Kind: Boolean, Default: "true", Doc: "Use the built-in Ruby interpreter, and Go stand-ins for known types. Off, all Ruby runs in Ruby."},
 		{Name: "ruby", Default: "ruby", Doc: "The Ruby interpreter, for plugins and templates that need one."},
 		{Name: "ruby_timeout", Kind: Duration, Default: "10m", Doc: "The longest that one call into a Ruby plugin may take, not counting the commands that a provider runs. 0 is no limit."},
 	}
