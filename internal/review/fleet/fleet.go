@@ -2,6 +2,7 @@
 // export, and the answers to queries. It asks a server, or reads what one answered before.
 //
 //	fleet.go     Fleet, and what a compile gets from it
+//	index.go     finding the exports that a collector may want
 //	server.go    asking a server
 //	snapshot.go  saving the answers, and reading them in place of a server
 package fleet
@@ -48,6 +49,7 @@ type Fleet struct {
 	// exportedTypes are those of which some node exports a resource.
 	exportedTypes []string
 	exports       memo[[]compiler.Export]
+	indexes       memo[index]
 	answers       memo[value.Value]
 }
 
@@ -115,11 +117,11 @@ func (f *Fleet) Node(name string) (compile.Node, error) {
 func (f *Fleet) Join(node compile.Node, environment string) compile.Node {
 	node.ServerFacts = f.serverFacts
 	node.Query = f.query
-	node.Exported = func(typeName string, _ value.Array) ([]compiler.Export, error) {
+	node.Exported = func(typeName string, filter value.Array) ([]compiler.Export, error) {
 		if !slices.Contains(f.exportedTypes, typeName) {
 			return nil, nil
 		}
-		all, err := f.offers("exports/" + typeName)
+		all, err := f.candidates(typeName, filter)
 		return slices.DeleteFunc(slices.Clone(all), func(e compiler.Export) bool { return e.Node == node.Name }), err
 	}
 	node.Produced = func(ref value.Ref) ([]compiler.Export, error) {
