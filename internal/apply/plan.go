@@ -55,9 +55,9 @@ func (a *Run) foresee() *foresight {
 	a.stateless = true
 	a.adjust = func(opts *transaction.Options) {
 		opts.SaveState = nil
-		opts.Foresee = func(step plan.Step, e plan.Evidence) {
+		opts.Foresee = func(step plan.Step, e plan.Evidence, schema *resource.Schema) {
 			// Every catalog is given some of these, which would only swell the count.
-			if !strings.HasPrefix(step.Resource, "Schedule[") && !strings.HasPrefix(step.Resource, "Filebucket[") || step.Action != plan.None {
+			if !schema.ConfiguresRun || step.Action != plan.None {
 				f.plan.Add(step, e)
 			}
 			f.private.Evidence = append(f.private.Evidence, e)

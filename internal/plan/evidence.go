@@ -56,6 +56,9 @@ type Difference struct {
 	Message  string `json:"message"`
 }
 
+// Destroyed names the value that stands for all that a change of ensure would remove.
+const Destroyed = "what would be removed"
+
 // Compare returns what has changed between the making of a plan and now.
 func Compare(then, now []Evidence) []Difference {
 	var causes, effects []Difference
@@ -93,6 +96,9 @@ func (e Evidence) differences(now Evidence) (messages []string) {
 		return []string{"it was " + string(e.Turn) + ", and is now " + string(now.Turn)}
 	}
 	for _, name := range keysOf(e.Values, now.Values) {
+		if name == Destroyed && e.Incoming == "" {
+			continue // A plan need not have this of every type.
+		}
 		old, wasPlanned := e.Changes[name]
 		fresh, isNeeded := now.Changes[name]
 		message := name + " has changed"
@@ -113,7 +119,7 @@ func (e Evidence) differences(now Evidence) (messages []string) {
 		}
 		messages = append(messages, message)
 	}
-	if messages == nil && e.Incoming != now.Incoming {
+	if messages == nil && e.Incoming != "" && e.Incoming != now.Incoming {
 		return []string{"its source has changed"}
 	}
 	return messages

@@ -26,9 +26,8 @@ type Instance interface {
 }
 
 // State is a resource as it was read, beside what was declared. The harness
-// goes through Managed in order, and calls Compare and then, unless in noop,
-// Apply. If "ensure" changes or fails, or the resource does not exist, it
-// skips the others.
+// calls Compare and then, unless in noop, Apply, for each property that
+// EachProperty visits.
 type State interface {
 	// Managed returns the properties that have a desired value, "ensure" first.
 	Managed() []string
@@ -39,12 +38,12 @@ type State interface {
 	// Compare returns what must change in a property, or nil if nothing must.
 	// With an error it may return a Change too, for the values in the message.
 	Compare(property string) (*Change, error)
-	// Apply makes a change that Compare returned. It may set the change's
-	// Message and Event, where those depend on the outcome.
-	Apply(change *Change) error
+	// Apply makes a change that Compare returned.
+	Apply(change Change) error
 }
 
 // Change is the difference between a property as it is and as it should be.
+// It is a plain value, which making the change does not alter.
 type Change struct {
 	Property string
 	// From and To are the report's previous and desired values.
@@ -57,16 +56,13 @@ type Change struct {
 	Message string
 	// Event is the report's name for the change. Empty means "PROPERTY_changed".
 	Event string
-	// Diff, if set, returns a unified diff. It is called before Apply, and
-	// only when diffs are shown and the change is no secret.
-	Diff func() (string, error)
+	// HasDiff says that the State is a Differ with more to show of this change.
+	HasDiff bool
 	// Sensitive marks a change that holds a secret from some other attribute.
 	// The harness itself redacts a property that was declared Sensitive.
 	Sensitive bool
-	// Discreet says that Message holds no value, so it stands even when redacted.
-	Discreet bool
-	// Veiled says that both values are Sensitive ones, whose text reveals nothing.
-	Veiled bool
+	// ValuesAreRedacted says that both values are Sensitive ones, whose text reveals nothing.
+	ValuesAreRedacted bool
 	// SwallowsRefresh drops the refresh events that the resource has received,
 	// as a service that was just started needs no restart.
 	SwallowsRefresh bool

@@ -37,6 +37,19 @@ type Shower interface {
 	Show(property string, v value.Value) string
 }
 
+// Differ is a State that can show a change in full.
+type Differ interface {
+	// Diff returns a unified diff. It is called before Apply, and only when
+	// diffs are shown and the change is no secret.
+	Diff(change Change) (string, error)
+}
+
+// OutcomeDescriber is a State whose message for a change is known only once that is made.
+type OutcomeDescriber interface {
+	// DescribeOutcome is called after Apply. Empty means the change's own message.
+	DescribeOutcome(change Change) string
+}
+
 // Witness is a State whose changes involve more than its properties show, and
 // that a saved plan must therefore know more of.
 type Witness interface {
@@ -45,14 +58,14 @@ type Witness interface {
 	// Incoming returns something that differs whenever what a change would take
 	// from outside the catalog does, as the content of a file's source.
 	Incoming() (value.Value, error)
-	// Doomed does the same for what a change of ensure would destroy.
-	Doomed() (value.Value, error)
+	// Destroyed does the same for what a change of ensure would destroy.
+	Destroyed() (value.Value, error)
 	// Preview returns what a change of ensure would write, as a diff, or "".
 	Preview() (string, error)
 }
 
-// Worder is a State that words its declared values itself, and may hide secrets there.
-type Worder interface {
+// WantedDescriber is a State that words its declared values itself, and may hide secrets there.
+type WantedDescriber interface {
 	Wanted(property string) string
 }
 

@@ -10,7 +10,7 @@
 //	declare.go    Declaration: a declaration read against its schema
 //	getters.go    a Declaration's values as strings, lists, booleans and integers
 //	provider.go   choosing a provider
-//	insync.go     a probe for any type that reads without side effects
+//	converge.go   the order in which properties are compared and changed
 //
 // A native type is a package that exports Schema() *Schema, and
 // New(*Run) Type, which is called once a run and only if the type is used.
@@ -53,6 +53,16 @@ type Schema struct {
 	// Yields marks a capability type that Puppet lacks. It gives way to a define
 	// or type alias of its name, and defined() does not see it.
 	Yields bool
+	// ConfiguresRun marks a type whose resources only say how others are applied, as a schedule does.
+	ConfiguresRun bool
+	// ChecksAnywhere says that a Checker's check reads only the catalog, so it can be made away from the node.
+	ChecksAnywhere bool
+	// GeneratesAnywhere says the same of a Generator.
+	GeneratesAnywhere bool
+	// PassesOnAudit marks a LateGenerator whose resources are of its own type, and are audited as it is.
+	PassesOnAudit bool
+	// AsksBeforePurging marks a Generator whose removals a PurgeGuard may refuse.
+	AsksBeforePurging bool
 	// Compile, if set, may rewrite a finished resource while it is compiled.
 	Compile func(Compiler, *catalog.Resource) error
 }

@@ -29,4 +29,4 @@ func (Stateless) Current(string) (value.Value, error) { return Absent, nil }
 func (Stateless) Compare(string) (*Change, error) { return nil, nil }
 
 // Apply implements State.
-func (s Stateless) Apply(*Change) error { return errors.New(string(s) + " has no properties") }
+func (s Stateless) Apply(Change) error { return errors.New(string(s) + " has no properties") }

@@ -111,9 +111,7 @@ func (n *node) declareFirst() error {
 	if err != nil {
 		return n.scrubError(err)
 	}
-	if n.t.seer != nil {
-		n.t.seer.noteDeferred(n, decl)
-	}
+	n.t.observers.tell(func(o observer) { o.declared(n, decl) })
 	n.decl = decl
 	return n.declare()
 }
@@ -180,7 +178,7 @@ func (n *node) readMetaparameter(name string, v value.Value) error {
 	switch name {
 	case "noop":
 		n.declaredNoop = v.String() == "true"
-		n.noop = n.declaredNoop || n.t.seer != nil
+		n.noop = n.declaredNoop || n.t.previewing
 	case "loglevel":
 		n.level, _ = diag.ParseLevel(v.String())
 	case "schedule":

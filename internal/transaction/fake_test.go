@@ -218,11 +218,15 @@ func (f *fakeThing) Compare(property string) (*resource.Change, error) {
 	}
 	return &resource.Change{
 		From: current, To: f.d.Value(property), SwallowsRefresh: f.d.Bool("starts"),
-		Diff: func() (string, error) { return "+" + f.d.String(property), nil },
+		HasDiff: true,
 	}, nil
 }
 
-func (f *fakeThing) Apply(change *resource.Change) error {
+func (f *fakeThing) Diff(change resource.Change) (string, error) {
+	return "+" + f.d.String(change.Property), nil
+}
+
+func (f *fakeThing) Apply(change resource.Change) error {
 	if err := f.w.step("apply", f.Name(), change.Property); err != nil {
 		return fmt.Errorf("setting %s: %w", change.To, err)
 	}

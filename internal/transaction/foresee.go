@@ -11,13 +11,13 @@ import (
 	"bunraku/internal/value"
 )
 
-// seer makes a plan of a run in which nothing changes. Unlike noop, it reads on
-// past a failure, since a change that comes first may well prevent that.
-type seer struct {
+// planRecorder makes a plan of a run in which nothing changes.
+type planRecorder struct {
+	passive
 	t     *Transaction
 	notes map[*node]*foresight
-	// expectant says that some resource so far may change.
-	expectant bool
+	// anyChange says that some resource so far may change.
+	anyChange bool
 }
 
 // foresight is what is foreseen of one vertex.
@@ -32,7 +32,7 @@ type foresight struct {
 	swallows bool
 }
 
-func (s *seer) of(n *node) *foresight {
+func (s *planRecorder) of(n *node) *foresight {
 	f := s.notes[n]
 	if f == nil {
 		f = &foresight{evidence: plan.Evidence{Turn: plan.Read, Values: map[string]string{}}}
@@ -42,14 +42,14 @@ func (s *seer) of(n *node) *foresight {
 }
 
 // unread marks a resource that cannot be read, and so may do anything.
-func (s *seer) unread(n *node, action plan.Action, why string) {
+func (s *planRecorder) unread(n *node, action plan.Action, why string) {
 	if f := s.of(n); f.evidence.Turn != plan.Unread {
 		f.evidence.Turn, f.step.Action, f.step.Unknown = plan.Unread, action, n.scrub(why)
 	}
 }
 
-// noteDeferred is given a resource's declaration with its Deferred values resolved.
-func (s *seer) noteDeferred(n *node, resolved *catalog.Resource) {
+// declared is given a resource's declaration with its Deferred values resolved.
+func (s *planRecorder) declared(n *node, resolved *catalog.Resource) {
 	for _, p := range n.decl.Params {
 		if v, _ := resolved.Get(p.Name); isDeferred(p) {
 			s.of(n).evidence.Values["the Deferred value of "+p.Name] = plan.Digest(v)
@@ -57,19 +57,7 @@ func (s *seer) noteDeferred(n *node, resolved *catalog.Resource) {
 	}
 }
 
-// passOver stands in for the turn of a resource that waits for a Deferred,
-// whose value may depend on changes that are not being made.
-func (s *seer) passOver(n *node) error {
-	defer s.t.walk.Finish(n.first)
-	defer s.conclude(n)
-	status := n.openStatus()
-	skip, err := s.t.skips(n)
-	status.Skipped = skip
-	s.unread(n, plan.Unknown, "it has a Deferred value, which is resolved in its turn")
-	return err
-}
-
-func (s *seer) noteChange(u *turn, change *resource.Change, secret bool, diff string) {
+func (s *planRecorder) differs(u *turn, change resource.Change, secret bool, diff string) {
 	f := s.of(u.node)
 	from, to := change.Texts()
 	wanted := plan.Wanted{From: u.scrub(from), To: u.scrub(to), Digest: plan.Digest(value.String(to))}
@@ -92,8 +80,8 @@ func (s *seer) noteChange(u *turn, change *resource.Change, secret bool, diff st
 	}
 }
 
-// noteValues records what was read of a resource, once it has been compared.
-func (s *seer) noteValues(u *turn) (err error) {
+// compared records what was read of a resource, once it has been compared.
+func (s *planRecorder) compared(u *turn) (err error) {
 	f := s.of(u.node)
 	witness, _ := u.state.(resource.Witness)
 	if !slices.Contains(u.state.Managed(), "ensure") {
@@ -120,8 +108,8 @@ func (s *seer) noteValues(u *turn) (err error) {
 	if f.evidence.Incoming, err = incoming(witness); err != nil || !ensured {
 		return err
 	}
-	doomed, err := witness.Doomed()
-	f.evidence.Values["what would be removed"] = plan.Digest(doomed)
+	destroyed, err := witness.Destroyed()
+	f.evidence.Values[plan.Destroyed] = plan.Digest(destroyed)
 	if err == nil && s.t.opts.ShowDiff {
 		var diff string
 		diff, err = witness.Preview()
@@ -139,29 +127,32 @@ func incoming(witness resource.Witness) (string, error) {
 }
 
 // noteCreation lists the properties that a change of ensure hides.
-func (s *seer) noteCreation(u *turn) {
+func (s *planRecorder) noteCreation(u *turn) {
 	f := s.of(u.node)
-	shy, isShy := u.decl.Get("show_diff")
+	// A type that previews its content hides only that for show_diff; any other hides its values.
+	_, hasDiff := u.state.(resource.Witness)
+	showDiff, given := u.decl.Get("show_diff")
+	hidesValues := given && showDiff.String() != "true" && !hasDiff
 	for _, a := range u.kind.schema.Attributes {
 		declared, given := u.decl.Get(a.Name)
 		if !given || a.Role != resource.Property || a.Name == "ensure" {
 			continue
 		}
-		if _, hasDiff := u.state.(resource.Witness); hasDiff && a.Name == "content" {
+		if hasDiff && a.Name == "content" {
 			continue
 		}
 		text := resource.Display(declared)
-		if u.isSecret(a.Name) || isShy && shy.String() != "true" && u.decl.Type != "File" {
+		if u.isSecret(a.Name) || hidesValues {
 			text = value.Redacted
-		} else if worder, ok := u.state.(resource.Worder); ok {
-			text = worder.Wanted(a.Name)
+		} else if describer, ok := u.state.(resource.WantedDescriber); ok {
+			text = describer.Wanted(a.Name)
 		}
 		f.step.Changes = append(f.step.Changes, plan.Change{Property: a.Name, To: u.scrub(text)})
 	}
 }
 
-// conclude ends a vertex's turn: it reports a resource's step, and tells those that follow.
-func (s *seer) conclude(n *node) {
+// concluded ends a vertex's turn: it reports a resource's step, and tells those that follow.
+func (s *planRecorder) concluded(n *node) {
 	f := s.of(n)
 	emits := plan.No
 	switch {
@@ -176,14 +167,14 @@ func (s *seer) conclude(n *node) {
 	follows := f.follows
 	if n.role == primitive {
 		if emits != plan.No {
-			follows, s.expectant = n, true
+			follows, s.anyChange = n, true
 		}
 		f.evidence.ID, f.evidence.Resource, f.step.Resource = stepID(n), n.label, n.label
 		f.step.File, f.step.Line = n.decl.Pos.File(), int(n.decl.Pos.Line)
 		if n.origin != nil {
 			f.step.AddedBy, f.step.File, f.step.Line = n.origin.label, "", 0
 		}
-		s.t.opts.Foresee(f.step, f.evidence)
+		s.t.opts.Foresee(f.step, f.evidence, n.kind.schema)
 	}
 	for _, e := range s.t.graph.Out(n.first) {
 		target := s.t.vertices[e.To]
@@ -197,7 +188,7 @@ func (s *seer) conclude(n *node) {
 func stepID(n *node) string { return plan.Digest(value.String(n.label)) }
 
 // judge completes a resource's step, and returns whether it will send an event.
-func (s *seer) judge(n *node, f *foresight) (emits plan.Certainty) {
+func (s *planRecorder) judge(n *node, f *foresight) (emits plan.Certainty) {
 	for _, event := range n.status.Events {
 		switch event.Result {
 		case report.Failure:
@@ -214,7 +205,7 @@ func (s *seer) judge(n *node, f *foresight) (emits plan.Certainty) {
 		*f = foresight{evidence: plan.Evidence{Turn: plan.Skipped}, follows: f.follows}
 		return emits
 	}
-	if f.step.Action == plan.Fail && s.expectant {
+	if f.step.Action == plan.Fail && s.anyChange {
 		f.step.Action = plan.Unknown
 	}
 	s.judgeRefresh(n, f)
@@ -232,7 +223,7 @@ func (s *seer) judge(n *node, f *foresight) (emits plan.Certainty) {
 	return emits.Or(f.step.Refresh)
 }
 
-func (s *seer) judgeRefresh(n *node, f *foresight) {
+func (s *planRecorder) judgeRefresh(n *node, f *foresight) {
 	refresh := f.notified
 	if n.owed() || f.evidence.Changes != nil && n.refreshesItself() {
 		refresh = plan.Yes
@@ -246,7 +237,7 @@ func (s *seer) judgeRefresh(n *node, f *foresight) {
 	}
 }
 
-func (s *seer) judgeCommand(n *node, f *foresight) {
+func (s *planRecorder) judgeCommand(n *node, f *foresight) {
 	commander, ok := n.instance.(resource.Commander)
 	switch {
 	case !ok:

@@ -11,6 +11,7 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/plan"
 	"bunraku/internal/report"
+	"bunraku/internal/resource"
 	"bunraku/internal/resource/resourcetest"
 	"bunraku/internal/value"
 )
@@ -58,7 +59,9 @@ func TestAPlanForeseesWhatAnOrdinaryRunDoes(t *testing.T) {
 
 		w, cat := randomRun(t, seed)
 		steps, evidence := map[string]plan.Step{}, []plan.Evidence(nil)
-		w.options.Foresee = func(s plan.Step, e plan.Evidence) { steps[s.Resource], evidence = s, append(evidence, e) }
+		w.options.Foresee = func(s plan.Step, e plan.Evidence, _ *resource.Schema) {
+			steps[s.Resource], evidence = s, append(evidence, e)
+		}
 		if w.applyCatalog(cat); len(w.deeds()) > 0 {
 			t.Fatalf("seed %d: planning did %q", seed, w.deeds())
 		}

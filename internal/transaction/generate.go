@@ -110,14 +110,13 @@ func (n *node) generate(method string, list func() ([]resource.Generated, error)
 // already. Those are incomplete, as a file without its content, and must not be applied.
 func (n *node) failToGenerate(method string, err error) {
 	if errors.Is(err, errWaitsForDeferred) {
-		n.t.seer.unread(n, plan.Unknown, errWaitsForDeferred.Error())
+		n.cannotBeRead(plan.Unknown, errWaitsForDeferred.Error())
 		return
 	}
 	n.t.report.FailedToGenerate = true
 	n.logf(diag.Err, "Failed to generate additional resources using '%s': %s", method, diag.Explain(err))
-	if n.t.seer != nil {
-		n.t.seer.unread(n, plan.Fail, "Failed to generate additional resources: "+err.Error())
-	} else if n.hasParts {
+	n.cannotBeRead(plan.Fail, "Failed to generate additional resources: "+err.Error())
+	if n.hasParts && !n.t.previewing {
 		n.unfinished = err
 	}
 }
@@ -134,7 +133,7 @@ func (n *node) declareChildren(generated []resource.Generated, inherited []strin
 			return nil, err
 		}
 		wanted := true
-		if g, ok := c.instance.(resource.PurgeGuard); ok && c.purge && n.decl.Type == "Resources" {
+		if g, ok := c.instance.(resource.PurgeGuard); ok && c.purge && n.kind.schema.AsksBeforePurging {
 			if wanted, err = guarded(func() (bool, error) { return g.Purgeable(n.decl) }); err != nil {
 				return nil, err
 			}
@@ -210,9 +209,9 @@ func (t *Transaction) generateLate(n *node) {
 	t.walk.AddEdge(n.first, end.first, refreshes)
 }
 
-// inheritedLate passes audit on only from a file, whose children are files.
+// inheritedLate lists the metaparameters of what a resource generates in its turn.
 func (n *node) inheritedLate() []string {
-	if n.decl.Type == "File" {
+	if n.kind.schema.PassesOnAudit {
 		return []string{"noop", "loglevel", "schedule", "audit"}
 	}
 	return []string{"noop", "loglevel", "schedule"}

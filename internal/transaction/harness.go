@@ -59,36 +59,21 @@ func (u *turn) converge() (err error) {
 	if err := u.readAudited(); err != nil {
 		return err
 	}
-	u.syncProperties()
+	absent := resource.EachProperty(u.state, u.sync)
+	if absent {
+		u.logf(diag.Debug, "Nothing to manage: no ensure and the resource doesn't exist")
+	}
 	u.reportAudited()
-	if u.t.seer != nil && !u.status.Failed {
-		return u.t.seer.noteValues(u)
+	if !u.status.Failed {
+		if err := u.t.observers.ask(func(o observer) error { return o.compared(u) }); err != nil {
+			return err
+		}
 	}
 	if !u.status.Changed() {
 		return nil
 	}
 	u.record.Synced = time.Now()
-	if flusher, ok := u.instance.(resource.Flusher); ok {
-		return flusher.Flush()
-	}
-	return nil
-}
-
-func (u *turn) syncProperties() {
-	managed := u.state.Managed()
-	if len(managed) > 0 && managed[0] == "ensure" {
-		if !u.sync("ensure") {
-			return
-		}
-		managed = managed[1:]
-	}
-	if !u.state.Exists() {
-		u.logf(diag.Debug, "Nothing to manage: no ensure and the resource doesn't exist")
-		return
-	}
-	for _, property := range managed {
-		u.sync(property)
-	}
+	return resource.Flush(u.instance)
 }
 
 // sync brings one property in line, and reports whether it already was.
@@ -102,9 +87,13 @@ func (u *turn) sync(property string) (inSync bool) {
 		change = u.uncompared(property)
 	}
 	change.Property = property
-	secret := change.Sensitive || u.isSecret(property) && !change.Veiled
+	secret := change.Sensitive || u.isSecret(property) && !change.ValuesAreRedacted
 	if err == nil {
-		err = guard(func() error { return u.carryOut(change, secret) })
+		var made resource.Change
+		made, err = guarded(func() (resource.Change, error) { return u.carryOut(*change, secret) })
+		if err == nil {
+			change = &made
+		}
 	}
 	if err != nil {
 		u.t.log(diag.Err, "%s", u.scrub(diag.Explain(err)))
@@ -126,40 +115,37 @@ func (u *turn) uncompared(property string) *resource.Change {
 	return change
 }
 
-func (u *turn) carryOut(change *resource.Change, secret bool) error {
+// carryOut makes a change, unless in noop, and returns it with the message of its outcome.
+func (u *turn) carryOut(change resource.Change, secret bool) (resource.Change, error) {
 	var diff string
-	if u.t.opts.ShowDiff && change.Diff != nil {
+	if u.t.opts.ShowDiff && change.HasDiff {
 		diff = u.showDiff(change, secret)
 	}
-	if u.t.seer != nil {
-		u.t.seer.noteChange(u, change, secret, diff)
-	}
+	u.t.observers.tell(func(o observer) { o.differs(u, change, secret, diff) })
 	if u.noop {
-		return nil
+		return change, nil
 	}
-	if orders := u.t.opts.Orders; orders != nil {
-		if err := orders.permitChange(u, change); err != nil {
-			return err
-		}
+	if err := u.t.observers.ask(func(o observer) error { return o.beforeChange(u, change) }); err != nil {
+		return change, err
 	}
 	if !u.indebted {
 		debts, err := u.t.oweRefreshes(u.node)
 		if err != nil {
-			return err
+			return change, err
 		}
 		u.debts, u.indebted = debts, true
 	}
 	u.t.aboutToChange()
-	return u.state.Apply(change)
+	return resource.Make(u.state, change)
 }
 
 // showDiff returns what it logged.
-func (u *turn) showDiff(change *resource.Change, secret bool) string {
+func (u *turn) showDiff(change resource.Change, secret bool) string {
 	if secret {
 		u.Log(u.level, change.Property, resource.RedactedDiff)
 		return resource.RedactedDiff
 	}
-	diff, err := change.Diff()
+	diff, err := u.state.(resource.Differ).Diff(change)
 	if err != nil {
 		u.Log(diag.Warning, change.Property, "Could not make a diff: "+err.Error())
 	} else if diff != "" {
@@ -182,7 +168,7 @@ func (u *turn) newEvent(change *resource.Change, secret bool, failure error) *re
 		event.Result, event.Message = report.Failure, fmt.Sprintf("change from %s to %s failed: %v", from, to, failure)
 	case u.noop:
 		event.Result, event.Message = report.Noop, "current_value "+from+", should be "+to+" (noop)"
-	case secret && !change.Discreet:
+	case secret:
 		event.Result, event.Message = report.Success, "changed "+from+" to "+to
 	default:
 		event.Result, event.Message = report.Success, change.Describe()

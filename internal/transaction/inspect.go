@@ -81,7 +81,7 @@ func Inspect(cat *catalog.Catalog, opts Options, opaque bool) *Inspection {
 	for _, n := range t.declared {
 		in.link(n)
 		// A Ruby type's check before the run may look at the machine.
-		if checker, ok := n.instance.(resource.Checker); ok && n.decl.Type == "File" {
+		if checker, ok := n.instance.(resource.Checker); ok && n.kind.schema.ChecksAnywhere {
 			in.fault(n.decl, n.scrubError(guard(checker.CheckCatalog)))
 		}
 	}
@@ -141,12 +141,12 @@ func (n *node) declareForAnyProvider() error {
 	return err
 }
 
-// generateFromCatalog runs the one common generator that reads only the catalog.
+// generateFromCatalog runs the generators that read only the catalog.
 func (in *inspector) generateFromCatalog() {
 	declared := in.declared
 	in.declared = nil
 	for _, n := range declared {
-		if n.decl.Type == "Concat_file" {
+		if n.kind != nil && n.kind.schema.GeneratesAnywhere {
 			in.place(n, nil)
 		} else {
 			in.declared = append(in.declared, n)

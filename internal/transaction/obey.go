@@ -17,6 +17,7 @@ type Orders struct {
 	// Unplanned lists each, whether it was made or not.
 	Unplanned []plan.Difference
 
+	passive
 	evidence map[string]*plan.Evidence
 }
 
@@ -38,7 +39,7 @@ func (o *Orders) of(n *node) *plan.Evidence {
 	return &plan.Evidence{Open: n.origin != nil && n.generator == nil && o.of(n.origin).Open}
 }
 
-func (o *Orders) permitChange(u *turn, change *resource.Change) error {
+func (o *Orders) beforeChange(u *turn, change resource.Change) error {
 	e := o.of(u.node)
 	if e.Open {
 		return nil
@@ -52,7 +53,7 @@ func (o *Orders) permitChange(u *turn, change *resource.Change) error {
 	if _, to := change.Texts(); planned && wanted.Digest != plan.Digest(value.String(to)) {
 		return o.refuse(u.node, "The plan changes "+change.Property+" to "+wanted.To)
 	}
-	if witness, ok := u.state.(resource.Witness); ok {
+	if witness, ok := u.state.(resource.Witness); ok && (e.Incoming != "" || len(e.Changes) == 0) {
 		if digest, err := incoming(witness); err != nil {
 			return err
 		} else if digest != e.Incoming {
@@ -62,8 +63,8 @@ func (o *Orders) permitChange(u *turn, change *resource.Change) error {
 	return nil
 }
 
-// permitRefresh leaves a refresh that it refuses to the next run.
-func (o *Orders) permitRefresh(n *node) error {
+// beforeRefresh leaves a refresh that it refuses to the next run.
+func (o *Orders) beforeRefresh(n *node) error {
 	if e := o.of(n); e.Open || e.Refresh {
 		return nil
 	}
@@ -83,8 +84,8 @@ func (o *Orders) refuse(n *node, why string) error {
 	return errors.New(why)
 }
 
-// review tells of a planned change that turned out not to be needed.
-func (o *Orders) review(n *node) {
+// evaluated tells of a planned change that turned out not to be needed.
+func (o *Orders) evaluated(n *node) {
 	if e := o.of(n); len(e.Changes) > 0 && len(n.status.Events) == 0 {
 		n.logf(diag.Notice, "The planned change is no longer needed")
 	}

@@ -43,7 +43,7 @@ func (t *Transaction) Resolve(ref value.Ref) (resource.Entry, error) {
 		return resource.Entry{}, fmt.Errorf("%s is not in the catalog", ref.Label())
 	case !n.pending:
 		return n.entry(), nil
-	case t.seer != nil:
+	case t.previewing:
 		return resource.Entry{}, errWaitsForDeferred
 	}
 	whole := n.decl

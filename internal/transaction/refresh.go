@@ -113,10 +113,8 @@ func (t *Transaction) refresh(n *node) {
 }
 
 func (t *Transaction) callRefresh(n *node) error {
-	if t.opts.Orders != nil {
-		if err := t.opts.Orders.permitRefresh(n); err != nil {
-			return err
-		}
+	if err := t.observers.ask(func(o observer) error { return o.beforeRefresh(n) }); err != nil {
+		return err
 	}
 	if t.opts.SaveState == nil {
 		n.settleDebt() // without keep_refreshes, one that a plan left is tried once

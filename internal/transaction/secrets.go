@@ -56,7 +56,7 @@ func appendSecrets(texts []string, v value.Value, secret bool) []string {
 // is for what a Ruby provider logs in no resource's name, such as the commands
 // that it runs, and is safe for concurrent use.
 func (t *Transaction) Scrub(message string) string {
-	if n := t.confidant.Load(); n != nil {
+	if n := t.secretHolder.Load(); n != nil {
 		return n.scrub(message)
 	}
 	return message

@@ -11,6 +11,7 @@
 //	relate.go       relationships and containment, as a graph; cycles; --graph
 //	traverse.go     each resource's turn: providers, skipping, failed dependencies
 //	harness.go      read, compare and change, for every type alike
+//	observer.go     how plans and undo follow the harness
 //	history.go      audited values, and telling corrective changes from intended ones
 //	refresh.go      events, refreshes, and those that are owed across runs
 //	readahead.go    reading unchanged resources in parallel
@@ -58,7 +59,7 @@ type Options struct {
 	BeforeChange func()
 	// Foresee, if set, is given each resource's part in a plan. Nothing is then
 	// changed, even by a resource with noop => false.
-	Foresee func(plan.Step, plan.Evidence)
+	Foresee func(plan.Step, plan.Evidence, *resource.Schema)
 	// Orders, if set, holds the run to a plan.
 	Orders *Orders
 
@@ -87,10 +88,12 @@ type Transaction struct {
 	vertices  []*node
 	used      []*backend
 	ahead     readAhead
-	// seer is nil unless a plan is being made.
-	seer *seer
-	// confidant is the resource whose turn it is, if that has secrets.
-	confidant atomic.Pointer[node]
+	observers observers
+	// previewing says that nothing changes, whatever a resource's noop says, and that
+	// reading goes on past a failure, which a change that comes first may well prevent.
+	previewing bool
+	// secretHolder is the resource whose turn it is, if that has secrets.
+	secretHolder atomic.Pointer[node]
 	// turns counts the vertices that have had their turn.
 	turns int
 	// halted says that a resource has asked to end the run.
@@ -108,7 +111,11 @@ func New(cat *catalog.Catalog, opts Options) (*Transaction, error) {
 	}
 	t := &Transaction{opts: opts, index: newIndex(len(cat.Resources)), kinds: map[string]*kind{}}
 	if opts.Foresee != nil {
-		t.opts.Noop, t.seer = true, &seer{t: t, notes: map[*node]*foresight{}}
+		t.opts.Noop, t.previewing = true, true
+		t.observers = append(t.observers, &planRecorder{t: t, notes: map[*node]*foresight{}})
+	}
+	if opts.Orders != nil {
+		t.observers = append(t.observers, opts.Orders)
 	}
 	opts.Run.Catalog, opts.Run.Touched, opts.Run.QuotesSecret = t, t.ahead.drop, t.quotesSecret
 	opts.Run.Epoch = func() uint64 { return t.ahead.epoch }

@@ -58,8 +58,8 @@ func (t *Transaction) traverse() error {
 			continue
 		}
 		n := t.vertices[v]
-		if n.pending && t.seer != nil {
-			if err := t.seer.passOver(n); err != nil {
+		if n.pending && t.previewing {
+			if err := t.passOver(n); err != nil {
 				return err
 			}
 			continue
@@ -83,6 +83,18 @@ func (t *Transaction) traverse() error {
 	return ErrInterrupted
 }
 
+// passOver stands in for the turn of a resource that waits for a Deferred,
+// whose value may depend on changes that are not being made.
+func (t *Transaction) passOver(n *node) error {
+	defer t.walk.Finish(n.first)
+	defer n.conclude()
+	status := n.openStatus()
+	skip, err := t.skips(n)
+	status.Skipped = skip
+	n.cannotBeRead(plan.Unknown, "it has a Deferred value, which is resolved in its turn")
+	return err
+}
+
 func (n *node) provider() (string, error) {
 	if provided, ok := n.instance.(resource.Provided); ok {
 		return guarded(provided.Provider)
@@ -96,11 +108,9 @@ func (t *Transaction) giveUp(u unsuited, orphanedTypes []error) []error {
 	n := u.node
 	defer t.walk.Finish(n.first)
 	status := n.openStatus()
-	if t.seer != nil {
-		status.Skipped = t.lacksTags(n)
-		t.seer.unread(n, plan.Fail, u.reason.Error())
-		defer t.seer.conclude(n)
-	}
+	status.Skipped = t.previewing && t.lacksTags(n)
+	n.cannotBeRead(plan.Fail, u.reason.Error())
+	defer n.conclude()
 	if t.lacksTags(n) {
 		return orphanedTypes
 	}
@@ -132,8 +142,8 @@ func (t *Transaction) takeTurn(n *node, provider string) error {
 	defer t.walk.Finish(n.first)
 	t.turns++
 	if len(n.secrets) > 0 {
-		t.confidant.Store(n)
-		defer t.confidant.Store(nil)
+		t.secretHolder.Store(n)
+		defer t.secretHolder.Store(nil)
 	}
 	if n.role == primitive {
 		if t.opts.Progress != nil {
@@ -163,15 +173,11 @@ func (t *Transaction) takeTurn(n *node, provider string) error {
 	default:
 		if n.role == primitive {
 			t.evaluate(n)
-		}
-		if t.opts.Orders != nil && n.role == primitive {
-			t.opts.Orders.review(n)
+			t.observers.tell(func(o observer) { o.evaluated(n) })
 		}
 		t.refresh(n)
 	}
-	if t.seer != nil {
-		t.seer.conclude(n)
-	}
+	n.conclude()
 	return nil
 }
 
@@ -215,7 +221,7 @@ func (t *Transaction) inheritFailures(n *node) {
 	if n.backend != nil && n.backend.broken {
 		n.failWith("Prefetch failed for " + n.kind.schema.Name + " provider '" + n.backend.provider + "'")
 	}
-	if t.seer != nil {
+	if t.previewing {
 		return
 	}
 	var seen map[*node]bool

@@ -100,39 +100,8 @@ func (h *Harness) Converge(instance resource.Instance) ([]*resource.Change, erro
 	if err := h.prefetch(instance); err != nil {
 		return nil, err
 	}
-	state, err := instance.Read()
-	if err != nil {
-		return nil, err
-	}
-	changes, err := syncAll(state)
-	h.epoch++
-	if flusher, ok := instance.(resource.Flusher); ok && err == nil && len(changes) > 0 {
-		err = flusher.Flush()
-	}
-	return changes, err
-}
-
-func syncAll(state resource.State) ([]*resource.Change, error) {
-	var changes []*resource.Change
-	for _, property := range state.Managed() {
-		if property != "ensure" && !state.Exists() {
-			break
-		}
-		change, err := state.Compare(property)
-		if err != nil {
-			return changes, err
-		}
-		if change == nil {
-			continue
-		}
-		if err := state.Apply(change); err != nil {
-			return changes, err
-		}
-		if changes = append(changes, change); property == "ensure" {
-			break
-		}
-	}
-	return changes, nil
+	defer func() { h.epoch++ }()
+	return resource.Converge(instance)
 }
 
 func (h *Harness) prefetch(instance resource.Instance) error {

@@ -121,6 +121,8 @@ type state struct {
 	*instance
 	exists  bool
 	managed []string
+	// outcome is the message of the last change.
+	outcome string
 }
 
 func (s *state) Exists() bool      { return s.exists }
@@ -161,17 +163,19 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 	return &resource.Change{
 		Property: property, From: field(found, "from"), To: field(found, "to"),
 		FromText: field(found, "from_text").String(), ToText: field(found, "to_text").String(),
-		Event:     field(found, "event").String(),
-		Veiled:    value.Truthy(field(found, "veiled")),
-		Sensitive: value.Truthy(field(found, "sensitive")), SwallowsRefresh: value.Truthy(field(found, "swallows")),
+		Event:             field(found, "event").String(),
+		ValuesAreRedacted: value.Truthy(field(found, "veiled")),
+		Sensitive:         value.Truthy(field(found, "sensitive")), SwallowsRefresh: value.Truthy(field(found, "swallows")),
 	}, failure
 }
 
-// Apply takes its message from Ruby, because modules hide secrets there.
-func (s *state) Apply(change *resource.Change) error {
+func (s *state) Apply(change resource.Change) error {
 	message, err := s.proceed("sync", value.String(change.Property))
 	if err == nil {
-		change.Message = message.String()
+		s.outcome = message.String()
 	}
 	return err
 }
+
+// DescribeOutcome takes the message from Ruby, because modules hide secrets there.
+func (s *state) DescribeOutcome(resource.Change) string { return s.outcome }

@@ -35,27 +35,6 @@ func (r *Runtime) declareOutside(kind resource.Type, decl *catalog.Resource) (re
 	return one, provider, err
 }
 
-// due returns what a run would change: ensure alone if it differs, and nothing else of what is absent.
-func due(state resource.State) ([]*resource.Change, error) {
-	var changes []*resource.Change
-	for _, property := range state.Managed() {
-		if property != "ensure" && !state.Exists() {
-			break
-		}
-		change, err := state.Compare(property)
-		if err != nil {
-			return nil, err
-		} else if change == nil {
-			continue
-		}
-		change.Property = property
-		if changes = append(changes, change); property == "ensure" {
-			break
-		}
-	}
-	return changes, nil
-}
-
 // survey returns the values of some properties, and the names of those that are due to change.
 func survey(one resource.Instance, properties []string) (value.Value, error) {
 	state, err := one.Read()
@@ -70,7 +49,7 @@ func survey(one resource.Instance, properties []string) (value.Value, error) {
 		}
 		current.SetField(property, v)
 	}
-	changes, err := due(state)
+	changes, err := resource.Differences(state)
 	var pending value.Array
 	for _, change := range changes {
 		pending = append(pending, value.String(change.Property))
@@ -83,10 +62,7 @@ func compare(one resource.Instance, property string) (resource.State, *resource.
 	if err != nil {
 		return nil, nil, err
 	}
-	change, err := state.Compare(property)
-	if change != nil {
-		change.Property = property
-	}
+	change, err := resource.Difference(state, property)
 	return state, change, err
 }
 
@@ -104,19 +80,10 @@ func syncOutside(one resource.Instance, property string) error {
 	if change == nil || err != nil {
 		return err
 	}
-	return applyOutside(one, state, []*resource.Change{change})
-}
-
-func applyOutside(one resource.Instance, state resource.State, changes []*resource.Change) error {
-	for _, change := range changes {
-		if err := state.Apply(change); err != nil {
-			return err
-		}
+	if err := state.Apply(*change); err != nil {
+		return err
 	}
-	if flusher, can := one.(resource.Flusher); can && len(changes) > 0 {
-		return flusher.Flush()
-	}
-	return nil
+	return resource.Flush(one)
 }
 
 // save applies a declaration of any type at once, and returns its events.
@@ -152,13 +119,5 @@ func (r *Runtime) converge(decl *catalog.Resource) ([]*resource.Change, error) {
 			return nil, err
 		}
 	}
-	state, err := one.Read()
-	if err != nil {
-		return nil, err
-	}
-	changes, err := due(state)
-	if err != nil {
-		return nil, err
-	}
-	return changes, applyOutside(one, state, changes)
+	return resource.Converge(one)
 }

@@ -86,6 +86,8 @@ func (r *Runtime) schemaOf(p Plugin, o *outline) *resource.Schema {
 	schema := &resource.Schema{
 		Name: p.Name, Doc: o.Doc, SharedNames: o.SharedNames, SelfRefresh: o.SelfRefresh, ParseTitle: r.titleParser(p, o),
 		Capability: o.Capability,
+		// Ruby cannot say this of a type. The module concat has the one common generator that reads only the catalog.
+		GeneratesAnywhere: p.Name == "concat_file",
 	}
 	roles := map[string]resource.Role{"property": resource.Property, "namevar": resource.Namevar}
 	for _, a := range o.Attributes {

@@ -67,6 +67,8 @@ func newFileSchema(extra ...resource.Attribute) *resource.Schema {
 		Name:       "concat_file",
 		Doc:        "Manages a file made of the concat_fragments that name its path, its title or its tag.",
 		Attributes: append(attributes, extra...),
+
+		GeneratesAnywhere: true,
 	}
 }
 

@@ -60,7 +60,7 @@ func (s *state) Compare(string) (*resource.Change, error) {
 	return provider.EnsureChange("file_line", provider.Presence(s.exists), provider.Presence(s.present)), nil
 }
 
-func (s *state) Apply(*resource.Change) error {
+func (s *state) Apply(resource.Change) error {
 	edit := s.withoutLine
 	if s.present {
 		edit = s.withLine

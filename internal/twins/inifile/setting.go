@@ -82,7 +82,7 @@ func (s *setting) Refresh() error {
 	if state.exists == state.wantsPresent && !state.valueDiffers() {
 		return nil
 	}
-	return state.Apply(nil)
+	return state.Apply(resource.Change{})
 }
 
 type settingState struct {
@@ -125,7 +125,7 @@ func (s *settingState) Compare(property string) (*resource.Change, error) {
 	return nil, nil
 }
 
-func (s *settingState) Apply(*resource.Change) error {
+func (s *settingState) Apply(resource.Change) error {
 	doc, name := s.doc, s.entry.setting
 	switch {
 	case s.sectionOnly && s.wantsPresent:

@@ -156,7 +156,7 @@ func (s *subsettingState) Compare(property string) (*resource.Change, error) {
 	return s.valueChange(s.currentValue()), nil
 }
 
-func (s *subsettingState) Apply(*resource.Change) error {
+func (s *subsettingState) Apply(resource.Change) error {
 	edited, err := s.edited()
 	if err == nil && !resource.InSync(s.state(edited), nil) {
 		err = fmt.Errorf("the subsetting would not be read back from %s as it was written; check its quotes and separators", s.path)

@@ -75,7 +75,7 @@ func (s groupState) Compare(property string) (*resource.Change, error) {
 	}, nil
 }
 
-func (s groupState) Apply(change *resource.Change) error {
+func (s groupState) Apply(change resource.Change) error {
 	tools := s.tools.Hiding(s.decl, "gid", "members")
 	switch {
 	case change.Property == "members":

@@ -29,7 +29,7 @@ func option(property string) (tool, flag string) {
 	return "usermod", "-" + property[:1]
 }
 
-func (s userState) Apply(change *resource.Change) error {
+func (s userState) Apply(change resource.Change) error {
 	text := change.To.String()
 	switch change.Property {
 	case "ensure":

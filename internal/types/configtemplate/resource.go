@@ -96,12 +96,15 @@ func (i *instance) CheckCatalog() error {
 
 func (i *instance) Read() (resource.State, error) {
 	s, err := i.File.Read()
-	return state{s, i}, err
+	if err != nil {
+		return nil, err
+	}
+	return state{s.(file.State), i}, nil
 }
 
 // state is the file's, with messages that name the keys.
 type state struct {
-	resource.State
+	file.State
 	instance *instance
 }
 
@@ -133,10 +136,10 @@ func (s state) Compare(property string) (*resource.Change, error) {
 	return change, nil
 }
 
-// Apply keeps the message of Compare, which the file would replace with a digest.
-func (s state) Apply(change *resource.Change) error {
-	message := change.Message
-	err := s.State.Apply(change)
-	change.Message = cmp.Or(message, change.Message)
-	return err
+// DescribeOutcome keeps the message of Compare, which the file would replace with a digest.
+func (s state) DescribeOutcome(change resource.Change) string {
+	if change.Message != "" {
+		return change.Message
+	}
+	return s.State.DescribeOutcome(change)
 }

@@ -275,4 +275,4 @@ func (s state) Compare(string) (*resource.Change, error) {
 	}, nil
 }
 
-func (s state) Apply(*resource.Change) error { return s.run() }
+func (s state) Apply(resource.Change) error { return s.run() }

@@ -20,6 +20,9 @@ type Computed struct {
 	Content func() (text string, sensitive bool, err error)
 }
 
+// State is what a File's Read returns. A type that wraps it embeds this, so that it hides none of its abilities.
+type State = *state
+
 // NewComputed returns a File for decl's type to use as its Instance, or to
 // embed in that. Errors name decl. Purging and tidy leave the file alone.
 func NewComputed(run *resource.Run, ctx resource.Context, decl *catalog.Resource, c Computed) (*File, error) {

@@ -102,9 +102,7 @@ func (s *state) compareContent(property string) (*resource.Change, error) {
 	}
 	// An error comes with its change, or the harness would log the declared content.
 	change := &resource.Change{From: shownSum(property, s.sum), To: shownSum(property, s.wantedSum()), Sensitive: s.secret}
-	if s.showDiff {
-		change.Diff = s.diff
-	}
+	change.HasDiff = s.showDiff
 	return change, err
 }
 

@@ -140,7 +140,7 @@ func TestDiffShowsTextOnly(t *testing.T) {
 		b.must(err)
 		change, err := s.Compare("content")
 		b.must(err)
-		if got, err := change.Diff(); !strings.HasSuffix(got, want) {
+		if got, err := s.(*state).Diff(*change); !strings.HasSuffix(got, want) {
 			t.Errorf("got %q, %v", got, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"bunraku/internal/host"
+	"bunraku/internal/resource"
 	"bunraku/internal/settings"
 )
 
@@ -40,7 +41,8 @@ func FileSide(path string) Side {
 	}}
 }
 
-func (s *state) diff() (text string, err error) {
+// Diff implements resource.Differ.
+func (s *state) Diff(resource.Change) (text string, err error) {
 	err = s.withContent(func(fill func(io.Writer) error) error {
 		run := s.file.t.run
 		text, err = Diff(run.Context, run.Settings, FileSide(s.path), Side{Label: s.path + " (new)", Fill: fill})

@@ -43,8 +43,8 @@ func (s *state) compareEnsure() *resource.Change {
 }
 
 // applyEnsure words the failures that Puppet's type does not foresee as Puppet does.
-func (s *state) applyEnsure(change *resource.Change) error {
-	err := s.become(change)
+func (s *state) applyEnsure() error {
+	err := s.become()
 	_, fromSystem := errors.AsType[syscall.Errno](err)
 	if _, missing := errors.AsType[missingAccount](err); missing || fromSystem {
 		return diag.Errorf(s.file.d.Resource.Pos.LineOnly(), "Could not set '%s' on ensure: %w", s.ensure(), err)
@@ -52,7 +52,7 @@ func (s *state) applyEnsure(change *resource.Change) error {
 	return err
 }
 
-func (s *state) become(change *resource.Change) error {
+func (s *state) become() error {
 	switch s.ensure() {
 	case absent:
 		return s.remove()
@@ -61,11 +61,15 @@ func (s *state) become(change *resource.Change) error {
 	case link:
 		return s.makeLink()
 	}
-	err := s.write()
-	if err == nil && s.managesContent() {
-		change.Message = "defined content as '" + s.wantedSum().String() + "'"
+	return s.write()
+}
+
+// DescribeOutcome implements resource.OutcomeDescriber. A source's checksum may be known only once it is copied.
+func (s *state) DescribeOutcome(change resource.Change) string {
+	if change.Property != "ensure" || !s.writesContent() {
+		return ""
 	}
-	return err
+	return "defined content as '" + s.wantedSum().String() + "'"
 }
 
 // mayDisplace backs up what is at the path, and reports whether it may go.

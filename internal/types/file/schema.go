@@ -20,7 +20,7 @@ var schema = sync.OnceValue(func() *resource.Schema {
 		attributes = append(attributes, group...)
 	}
 	return &resource.Schema{
-		Name: "file",
+		Name: "file", ChecksAnywhere: true, PassesOnAudit: true,
 		Doc: "Manages a file, a folder or a symbolic link: its content, owner and mode. It comes after the nearest " +
 			"managed folder above it, after the target of a link, and after its owner and group.",
 		Attributes: attributes,

@@ -166,10 +166,10 @@ func (s *state) Compare(property string) (change *resource.Change, err error) {
 	return change, s.conceal(err)
 }
 
-func (s *state) Apply(change *resource.Change) (err error) {
+func (s *state) Apply(change resource.Change) (err error) {
 	switch change.Property {
 	case "ensure":
-		err = s.applyEnsure(change)
+		err = s.applyEnsure()
 	case "content", "checksum_value":
 		err = s.write()
 	case "target":

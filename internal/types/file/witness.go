@@ -57,24 +57,24 @@ func (s *state) wholeSum() (checksum.Sum, error) {
 	return sum, err
 }
 
-// Doomed implements resource.Witness. It goes by sizes and times, as what is
+// Destroyed implements resource.Witness. It goes by sizes and times, as what is
 // tidied away may be huge.
-func (s *state) Doomed() (value.Value, error) {
-	doomed := value.Array{}
+func (s *state) Destroyed() (value.Value, error) {
+	destroyed := value.Array{}
 	if s.info == nil || s.kind == directory && !s.force {
-		return doomed, nil
+		return destroyed, nil
 	}
 	err := filepath.WalkDir(s.path, func(path string, entry fs.DirEntry, err error) error {
-		if doomed = append(doomed, value.String(path)); err != nil || entry.IsDir() {
+		if destroyed = append(destroyed, value.String(path)); err != nil || entry.IsDir() {
 			return err
 		}
 		info, err := entry.Info()
 		if err == nil {
-			doomed = append(doomed, value.Int(info.Size()), value.Int(info.ModTime().UnixNano()))
+			destroyed = append(destroyed, value.Int(info.Size()), value.Int(info.ModTime().UnixNano()))
 		}
 		return err
 	})
-	return doomed, err
+	return destroyed, err
 }
 
 // Preview implements resource.Witness.

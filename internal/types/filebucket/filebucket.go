@@ -24,7 +24,7 @@ func Schema() *resource.Schema { return schema() }
 
 var schema = sync.OnceValue(func() *resource.Schema {
 	return &resource.Schema{
-		Name: "filebucket",
+		Name: "filebucket", ConfiguresRun: true,
 		Doc: "Names a store for the old content of files. A file whose `backup` is the bucket's name saves " +
 			"its content there before it is replaced or removed. The command `filebucket` gets it back.",
 		Attributes: []resource.Attribute{

@@ -130,7 +130,7 @@ func (s *state) frozen(property string) error {
 	return nil
 }
 
-func (s *state) Apply(change *resource.Change) error {
+func (s *state) Apply(change resource.Change) error {
 	switch {
 	case change.Property != "ensure":
 		if err := s.frozen(change.Property); err != nil {

@@ -77,7 +77,7 @@ func (n *notice) Compare(string) (*resource.Change, error) {
 	return &resource.Change{From: resource.Absent, To: n.message, Sensitive: n.secret}, nil
 }
 
-func (n *notice) Apply(*resource.Change) error {
+func (n *notice) Apply(resource.Change) error {
 	text := rubyfmt.String(n.message)
 	if words, ok := n.message.(value.Array); ok {
 		text = rubyops.Join(words, " ")

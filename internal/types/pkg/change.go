@@ -28,7 +28,7 @@ type purger interface {
 // errNoSource is the one failure of "present" that Puppet words as unforeseen.
 var errNoSource = errors.New("You cannot install dpkg packages without a source")
 
-func (s *state) Apply(change *resource.Change) error {
+func (s *state) Apply(change resource.Change) error {
 	r := s.r.forChange()
 	if change.Property == "mark" {
 		return hold(r, s.have.name, r.mark == "hold")

@@ -224,16 +224,7 @@ func (p *pack) Probe() bool {
 	}
 	r, silent := p.request(), true
 	r.tools, r.log = r.tools.Quiet(), func(diag.Level, string) { silent = false }
-	s, err := p.read(r)
-	if err != nil {
-		return false
-	}
-	for _, property := range s.Managed() {
-		if change, err := s.Compare(property); change != nil || err != nil {
-			return false
-		}
-	}
-	return silent
+	return resource.InSync(p.read(r)) && silent
 }
 
 // target finds the program of a provider whose packages may each name their own.

@@ -90,7 +90,7 @@ func changeAfterStop(t *testing.T, h *resourcetest.Harness, name string, attribu
 	}
 	change, _ := state.Compare("ensure")
 	stop()
-	return state.Apply(change)
+	return state.Apply(*change)
 }
 
 func TestAStopEndsTheWaitForALockButNoInstaller(t *testing.T) {

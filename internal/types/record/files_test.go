@@ -107,7 +107,7 @@ func TestWhatIsWrittenMeanwhileStays(t *testing.T) {
 	state, _ := instance.Read()
 	change, _ := state.Compare("ensure")
 	r.write(r.path, "::3 late\n")
-	if state.Apply(change) != nil || instance.(resource.Flusher).Flush() != nil {
+	if state.Apply(*change) != nil || instance.(resource.Flusher).Flush() != nil {
 		t.Fatal("the host was not written")
 	}
 	r.expect(r.path, "::3 late\n::2\tweb\n")

@@ -234,7 +234,7 @@ func (m *mount) Compare(property string) (*resource.Change, error) {
 	return change, nil
 }
 
-func (m *mount) Apply(change *resource.Change) error {
+func (m *mount) Apply(change resource.Change) error {
 	if change.Property != "ensure" {
 		return m.record.Apply(change)
 	}

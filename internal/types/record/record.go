@@ -127,7 +127,7 @@ func (r *record) differing(e *entry) []string {
 	return properties
 }
 
-func (r *record) Apply(change *resource.Change) error {
+func (r *record) Apply(change resource.Change) error {
 	switch {
 	case change.Property != "ensure":
 		r.stage(change.Property)

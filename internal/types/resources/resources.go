@@ -14,7 +14,7 @@ import (
 // Schema describes the type.
 func Schema() *resource.Schema {
 	return &resource.Schema{
-		Name: "resources",
+		Name: "resources", AsksBeforePurging: true,
 		Doc: "Removes the resources of one type that the catalog does not declare. They take on its metaparameters, " +
 			"so `noop => true` shows what would go. One that a staying resource depends on is spared.",
 		Attributes: []resource.Attribute{

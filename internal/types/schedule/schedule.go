@@ -20,7 +20,7 @@ func periods() []string { return []string{"hourly", "daily", "weekly", "monthly"
 // Schema describes the type.
 func Schema() *resource.Schema {
 	return &resource.Schema{
-		Name: "schedule",
+		Name: "schedule", ConfiguresRun: true,
 		Doc: "Limits when the resources that name it in their `schedule` metaparameter are applied. It starts no run: " +
 			"a run outside the schedule skips them. Every catalog has the schedules `hourly`, `daily`, `weekly`, " +
 			"`monthly`, `never` and `puppet` (twice an hour).",

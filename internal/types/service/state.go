@@ -73,7 +73,7 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 	}, nil
 }
 
-func (s *state) Apply(change *resource.Change) error {
+func (s *state) Apply(change resource.Change) error {
 	if change.Property == "enable" {
 		return s.manager().(enabler).enable(s.changing(), change.To.String())
 	}
@@ -90,7 +90,7 @@ func (s *state) Apply(change *resource.Change) error {
 		return err
 	}
 	if change, _ := s.Compare("enable"); change != nil {
-		return s.Apply(change)
+		return s.Apply(*change)
 	}
 	return nil
 }
