@@ -61,7 +61,22 @@ type evaluation struct {
 	calls []call
 	// includedAt is the line of the Puppetfile that is running other text, or 0.
 	includedAt int
+	// hasVariables is set once some text has had local variables.
+	hasVariables bool
 }
+
+// parse declines where included text could share a local variable with the text around it, as it would in Ruby.
+func (e *evaluation) parse(name, text string) *syntax.Program {
+	program := parseRuby(name, text)
+	if e.hasVariables && program.Main.Slots > 0 {
+		interp.Decline("variables both in itself and in the text that it includes")
+	}
+	e.hasVariables = e.hasVariables || program.Main.Slots > 0
+	return program
+}
+
+// errNeedsRuby is the cause of a decline.
+var errNeedsRuby = errors.New("cannot evaluate the Puppetfile without Ruby")
 
 // line returns the line of the Puppetfile that led to a position.
 func (e *evaluation) line(pos diag.Pos) int {
@@ -71,7 +86,7 @@ func (e *evaluation) line(pos diag.Pos) int {
 	return int(pos.Line)
 }
 
-// evaluateCalls runs a Puppetfile. There is no turning to real Ruby, so it can neither run a command nor write a file.
+// evaluateCalls runs a Puppetfile in the interpreter. If that declines it, the error wraps errNeedsRuby.
 func evaluateCalls(ctx context.Context, path, text string) ([]call, error) {
 	if err := (&diag.Source{Name: path, Text: text}).CheckLines(); err != nil {
 		return nil, err
@@ -80,26 +95,22 @@ func evaluateCalls(ctx context.Context, path, text string) ([]call, error) {
 	stdlib.ProcessOf(vm).Dir = filepath.Dir(path)
 	state := interp.StateOf[evaluation](vm)
 	err := vm.Attempt(func() error {
-		_, err := vm.Run(parseRuby(path, text), interp.NewInstance(puppetfileClass))
+		_, err := vm.Run(state.parse(path, text), interp.NewInstance(puppetfileClass))
 		return err
 	})
 	if err == nil {
 		return state.calls, nil
 	}
 	// The position has no text, so that the error does not quote a line with a password.
+	declined, isDecline := errors.AsType[*interp.Declined](err)
+	if isDecline {
+		return nil, diag.Errorf(diag.At(path, state.line(declined.Pos)), "%w: it uses %s", errNeedsRuby, declined.Reason)
+	}
 	pos, reason := explainFailure(vm, err)
 	return nil, diag.Errorf(diag.At(path, state.line(pos)), "cannot evaluate the Puppetfile: %w", reason)
 }
 
 func explainFailure(vm *interp.VM, err error) (diag.Pos, error) {
-	declined, isDecline := errors.AsType[*interp.Declined](err)
-	if isDecline {
-		return declined.Pos, errors.New("it uses " + strings.NewReplacer(
-			"syntax that only Ruby reads: ", "syntax that is wrong or not supported: ",
-			" of an instance of Puppetfile", ", which a Puppetfile does not have",
-			"a command", "a command, which a Puppetfile may not run",
-		).Replace(declined.Reason))
-	}
 	stopped, isStop := errors.AsType[*interp.Stopped](err)
 	if isStop {
 		return stopped.Pos, stopped.Err
@@ -151,7 +162,7 @@ func noteCall(c *interp.Call) (interp.Object, error) {
 	return interp.Nil, nil
 }
 
-// includeText runs the text of another file, which is how one Puppetfile includes another. The two share no local variables.
+// includeText runs the text of another file, which is how one Puppetfile includes another.
 func includeText(c *interp.Call) (interp.Object, error) {
 	name := "(eval)"
 	if c.Has(1) && c.Name == "instance_eval" {
@@ -161,7 +172,7 @@ func includeText(c *interp.Call) (interp.Object, error) {
 	outer := state.includedAt
 	state.includedAt = state.line(c.Position())
 	c.Enter()
-	result, err := c.Run(parseRuby(name, c.Text(0)), c.Self)
+	result, err := c.Run(state.parse(name, c.Text(0)), c.Self)
 	c.Leave()
 	// A failure is reported at the line that included the text.
 	if err == nil {

@@ -12,6 +12,7 @@
 //	tree.go       modules drawn as a tree
 //	puppetfile.go Puppetfile: what its calls ask for
 //	evaluate.go   running a Puppetfile on the interpreter, to get those calls
+//	evaluate_ruby.go  running one that the interpreter declines, through puppetfile.rb
 //	lock.go       the lock file, and each module's receipt
 //	sync.go       Sync: pin, fetch and check all modules, then replace
 //	folders.go    what is in a module's place, and what is left over

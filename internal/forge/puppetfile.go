@@ -89,6 +89,10 @@ func ReadPuppetfile(ctx context.Context, path string) (*Puppetfile, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", path, host.Cause(err))
 	}
 	calls, err := evaluateCalls(ctx, path, string(text))
+	declined, isLocated := errors.AsType[*diag.Error](err)
+	if isLocated && errors.Is(err, errNeedsRuby) {
+		calls, err = evaluateInRuby(ctx, path, declined)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/testenv"
 )
 
 const everyForm = `# a comment
@@ -90,13 +91,27 @@ mod 'me/last'`)
 	same(t, found, "2 me-a 1.0.0\n3 me-b \n4 me-last \n")
 }
 
-func TestWhatCannotBeRunIsRefusedAtItsLineWithoutQuotingIt(t *testing.T) {
+func TestWhatTheInterpreterDeclinesRunsInRuby(t *testing.T) {
+	testenv.Program(t, "ruby")
+	same(t, described(t, "mod 'a', git: 'g', branch: `echo next`.chomp"), "1 {a modules/a git g branch next false}\n")
+	same(t, described(t, "tag = 'v1'\neval('tag = \"v2\"')\nmod 'a', git: 'g', tag: tag"), "3 {a modules/a git g tag v2 false}\n")
+	for _, text := range []string{"mod 'a',\n  svn: 's', password: 'hunter2'\n  rev: 1", "mod 'a', svn: 's', password: 'hunter2'\n\nmdo 'me/b'"} {
+		_, err := ReadPuppetfile(t.Context(), puppetfile(t, text))
+		wantError(t, err, "line: 3")
+		if strings.Contains(diag.Render(err), "hunter2") {
+			t.Errorf("the error shows a password: %v", err)
+		}
+	}
+}
+
+func TestWithoutRubyTheRestIsRefusedAtItsLineWithoutQuotingIt(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
 	marker := filepath.Join(t.TempDir(), "marker")
 	for text, want := range map[string]string{
-		"mod 'b', password: 'hunter2' rev: 1":     "syntax that is wrong or not supported",
-		"mdo 'me/b', password: 'hunter2'":         "the method mdo, which a Puppetfile does not have",
-		"mod 'me/b', `touch " + marker + "`":      "a command, which a Puppetfile may not run",
-		"system('touch " + marker + "')":          "a command, which a Puppetfile may not run",
+		"mod 'b', password: 'hunter2' rev: 1":     "syntax that only Ruby reads",
+		"mdo 'me/b', password: 'hunter2'":         "the method mdo",
+		"mod 'me/b', `touch " + marker + "`":      "without Ruby: it uses a command",
+		"system('touch " + marker + "')":          "without Ruby: it uses a command",
 		"File.write('" + marker + "', 'hunter2')": "the method write of File",
 		"mod 'caf\xe9', local: true":              "not UTF-8",
 		"raise 'not here'":                        "not here (RuntimeError)",

@@ -74,7 +74,7 @@ func newHost(ctx context.Context, code *Code, log diag.Logger, pool *child.Pool)
 	h.ruby = child.New(child.Config{
 		Context: ctx, Settings: code.Settings, Environment: code.Environment, Modules: rubyFiles{code.Loader},
 		Native: nativeForRuby, Backup: h.backup, Sources: sources{ctx, h}, Vardir: code.Vardir,
-		Log: diag.LoggerFunc(h.logOnce), Mode: "user", Types: &code.rubyTypes, Pool: pool,
+		Log: diag.LoggerFunc(h.logOnce), Mode: code.Settings.RunMode(), Types: &code.rubyTypes, Pool: pool,
 		// Standard output may be a catalog.
 		Output: os.Stderr,
 	})
