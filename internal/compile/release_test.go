@@ -45,3 +45,20 @@ func TestEachAgentIsCompiledForAsItsOwnRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsCutFromASecretStaysSecret(t *testing.T) {
+	files := map[string]string{"manifests/site.pp": `
+		$parts = split(Sensitive('a,b'), ',')
+		$whole = regsubst(Sensitive('abc'), /b/, 'x')
+		$mixed = regsubst(['ab', Sensitive('bc')], 'b', 'x')
+		notify { "${parts} ${parts.unwrap} ${whole} ${whole.unwrap} ${mixed[0]} ${mixed[1]} ${mixed[1].unwrap}": }`}
+	node := Node{Name: "n", Facts: facts.FromHash(value.NewHash(0))}
+	compiled, _, err := poolOf(t, map[string]string{}, files)().Compile(t.Context(), node, diag.LoggerFunc(func(diag.Entry) {}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := strings.ReplaceAll(compiled.Resources[len(compiled.Resources)-1].Title, "Sensitive [value redacted]", "*")
+	if got != "* [a, b] * axc ax * xc" {
+		t.Errorf("got %s", got)
+	}
+}
