@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/query"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -79,7 +79,7 @@ func printRows(w io.Writer, format string, answer []byte) error {
 	}
 	if format == "csv" {
 		out := bufio.NewWriter(w)
-		writeLines(out, lines, ",", csvCell)
+		writeLines(out, lines, ",", query.CSVCell)
 		return out.Flush()
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
@@ -97,34 +97,9 @@ func writeLines(w io.Writer, lines []value.Array, separator string, cell func(va
 	}
 }
 
-// cellText returns a string as it is, and anything else as JSON.
-func cellText(v value.Value) string {
-	if v.Kind() == value.KindString {
-		return v.String()
-	}
-	text, _ := json.Append(nil, v) // it was read from JSON
-	return string(text)
-}
-
 func tableCell(v value.Value) string {
 	if v == value.Undef {
 		return "-"
 	}
-	return diag.PrintableLine(strings.ReplaceAll(cellText(v), "\t", `\t`))
-}
-
-// csvCell quotes every text, since some spreadsheets split at semicolons too.
-// One that a spreadsheet would run as a formula gets an apostrophe, which makes it text.
-func csvCell(v value.Value) string {
-	switch v.Kind() {
-	case value.KindUndef:
-		return ""
-	case value.KindInt, value.KindFloat, value.KindBool:
-		return cellText(v)
-	}
-	text := diag.Printable(cellText(v))
-	if strings.IndexAny(strings.TrimLeftFunc(text, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
-		text = "'" + text
-	}
-	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	return diag.PrintableLine(strings.ReplaceAll(query.CellText(v), "\t", `\t`))
 }

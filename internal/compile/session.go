@@ -141,7 +141,7 @@ func (s *Session) compile(code *diag.Source) (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := s.version()
+	version, err := CodeVersion(s.ctx, s.site.Environment)
 	if err != nil {
 		return nil, err
 	}
@@ -153,12 +153,13 @@ func (s *Session) compile(code *diag.Source) (*catalog.Catalog, error) {
 	return compiled, nil
 }
 
-func (s *Session) version() (value.Value, error) {
-	command := s.site.Environment.ConfigVersion
+// CodeVersion returns what an environment's config_version prints or, without one, the time.
+func CodeVersion(ctx context.Context, env *settings.Environment) (value.Value, error) {
+	command := env.ConfigVersion
 	if command == "" {
 		return value.Int(time.Now().Unix()), nil
 	}
-	out, err := host.Output(s.ctx, host.Command{Args: host.Shell(command), Combine: true})
+	out, err := host.Output(ctx, host.Command{Args: host.Shell(command), Combine: true})
 	if err != nil {
 		return nil, fmt.Errorf("Execution of config_version command `%s` failed: %w", command, err)
 	}

@@ -8,6 +8,8 @@
 //	ast.go      the AST
 //	field.go    dotted paths, which both languages share
 //	pattern.go  PostgreSQL's regular expressions
+//	filters.go  the conditions of short filters, such as NAME=VALUE
+//	cells.go    an answer's values as text and as CSV
 package query
 
 import "bunraku/internal/value"

@@ -28,6 +28,8 @@ type Config struct {
 	Classifier []string
 	// Now is the clock that certificates go by.
 	Now func() time.Time
+	// RecordClock, if set, dates facts, catalogs and reports. The example fleet lives a day in seconds by it.
+	RecordClock func() time.Time
 	// Engine runs jobs and deployments. It may be nil.
 	Engine jobs.Engine
 }

@@ -98,6 +98,9 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if s.Catalogs, err = catalogs.New(s.Settings, s.Environments, s.Queries, config.Classifier); err != nil {
 		return nil, err
 	}
+	if config.RecordClock != nil {
+		s.Catalogs.Now = config.RecordClock
+	}
 	s.Jobs = &jobs.Service{Store: s.Store, Engine: config.Engine, KeepEvents: s.Settings.Duration("report_ttl")}
 	own, err := s.CA.ServerCertificate(ctx, s.Settings.String("certname"), config.altNames())
 	if err != nil {

@@ -13,11 +13,7 @@ import (
 	"bunraku/internal/query"
 	"bunraku/internal/server/querysql"
 	"bunraku/internal/server/store"
-	"bunraku/internal/value"
 )
-
-// missedRuns is how many of runinterval may pass before a node is silent.
-const missedRuns = 4
 
 var nodeStates = []string{"failed", "changed", "unchanged", "pending", "silent", "expired", "deactivated"}
 
@@ -55,7 +51,7 @@ type listedNode struct {
 
 func listed(s session, n store.Node) listedNode {
 	interval := s.config.Settings.Duration("runinterval")
-	return listedNode{n, interval > 0 && !n.Seen.IsZero() && time.Since(n.Seen)/missedRuns > interval}
+	return listedNode{n, interval > 0 && !n.Seen.IsZero() && time.Since(n.Seen)/store.MissedRuns > interval}
 }
 
 // states returns how the node's last run ended, and then whether it has been heard from.
@@ -108,20 +104,20 @@ func listNodes(s session, f nodeFilter) error {
 func (f nodeFilter) matching(s session) (map[string]bool, error) {
 	q := query.From("nodes", "certname")
 	for _, fact := range f.facts {
-		condition, err := hasFact(fact)
+		condition, err := query.HasFact(fact)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("--fact takes NAME=VALUE, not %q; for other comparisons, use 'bunraku-server query'", fact)
 		}
 		q.Restrict(condition)
 	}
 	for _, class := range f.classes {
-		q.Restrict(hasResource("Class[" + class + "]"))
+		q.Restrict(query.HasResource("Class[" + class + "]"))
 	}
 	for _, reference := range f.resources {
 		if strings.Contains(reference, "[") != strings.HasSuffix(reference, "]") {
 			return nil, fmt.Errorf("--resource takes TYPE[TITLE] or TYPE, not %q", reference)
 		}
-		q.Restrict(hasResource(reference))
+		q.Restrict(query.HasResource(reference))
 	}
 	answer, err := s.db.Ask(s.Context(), store.Question{Request: querysql.Request{Query: q}})
 	if err != nil {
@@ -134,37 +130,6 @@ func (f nodeFilter) matching(s session) (map[string]bool, error) {
 		names[row.Certname] = true
 	}
 	return names, err
-}
-
-// hasFact reads NAME=VALUE. A command line has no types, so 12 matches both the number and the text.
-func hasFact(text string) (query.Condition, error) {
-	name, wanted, hasValue := strings.Cut(text, "=")
-	field, err := query.ParseField("facts." + strings.TrimPrefix(strings.TrimSpace(name), "facts."))
-	if err != nil || !hasValue || strings.ContainsAny(name, "!<>~") || strings.HasPrefix(wanted, "=") {
-		return nil, fmt.Errorf("--fact takes NAME=VALUE, not %q; for other comparisons, use 'bunraku-server query'", text)
-	}
-	field.Form = query.FactForm
-	values := value.Array{value.String(wanted)}
-	typed, err := query.Decode(value.String(wanted))
-	if err == nil {
-		values = append(values, typed)
-	}
-	return query.InList{Field: field, Values: values}, nil
-}
-
-// hasResource reads TYPE[TITLE] or TYPE, with a type's or class's name in any case. What a node only exports, it does not have.
-func hasResource(reference string) query.Condition {
-	typeName, title, hasTitle := strings.Cut(reference, "[")
-	title = strings.TrimSuffix(title, "]")
-	if len(title) > 1 && strings.Contains(`'"`, title[:1]) && title[0] == title[len(title)-1] {
-		title = title[1 : len(title)-1]
-	}
-	ref := value.NewRef(typeName, title)
-	q := query.From("resources").Restrict(query.Is("type", ref.Type), query.Compare{Operator: query.Equal, Field: query.Named("exported"), Value: value.Bool(false)})
-	if hasTitle {
-		q.Restrict(query.Is("title", ref.Title))
-	}
-	return query.Related{Query: q}
 }
 
 func printNodes(s session, nodes []listedNode) error {

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"bunraku/internal/diag"
@@ -154,7 +153,7 @@ func (a *API) report(c *call) error {
 	if err != nil {
 		return err
 	}
-	now := time.Now()
+	now := a.Catalogs.Now()
 	report, err := record.ReadReport(record.Stamp{Environment: c.environment, Producer: a.Settings.String("certname"), Produced: now, Received: now}, string(body))
 	switch {
 	case err != nil:

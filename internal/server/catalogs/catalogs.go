@@ -15,6 +15,7 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
+	"time"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/compile"
@@ -32,6 +33,8 @@ import (
 // Service compiles catalogs. It is safe for concurrent use.
 type Service struct {
 	Queue *Queue
+	// Now is the clock that records go by.
+	Now func() time.Time
 
 	settings     *settings.Settings
 	environments *code.Environments
@@ -49,7 +52,7 @@ func New(s *settings.Settings, environments *code.Environments, queries *queryap
 	names, err := readExtensionNames(s.String("trusted_oid_mapping_file"))
 	return &Service{
 		Queue: newQueue(s.Int("max_compiles"), s.Int("max_queued_compiles")), settings: s, environments: environments,
-		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(s), extensionNames: names,
+		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(s), extensionNames: names, Now: time.Now,
 	}, err
 }
 
@@ -149,9 +152,10 @@ func (s *Service) compile(ctx context.Context, req Request, class Classification
 			Classes: class.Classes, Classification: class.Classification.Classification,
 			Exported: others.exported(ctx), Query: others.query(ctx), Produced: s.producedIn(ctx, class.Environment),
 		}, req.Log)
-		if err == nil {
-			result.encoded, err = result.catalog.Encode()
+		if err != nil {
+			return withVersion(ctx, d, err)
 		}
+		result.encoded, err = result.catalog.Encode()
 		return err
 	})
 	return result, err

@@ -3,9 +3,9 @@ package catalogs
 import (
 	"context"
 	"errors"
-	"time"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/compile"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/rawjson"
 	"bunraku/internal/server/record"
@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Service) stamp(req Request) record.Stamp {
-	now := time.Now()
+	now := s.Now()
 	return record.Stamp{Node: req.Node, Environment: req.Environment, Producer: s.settings.String("certname"), Produced: now, Received: now}
 }
 
@@ -37,11 +37,36 @@ func (s *Service) submitFacts(ctx context.Context, facts record.Facts) error {
 	return s.queries.PuppetDB.Submit(ctx, facts.Command())
 }
 
+// codeError is a compile's failure, with the version of the code that failed.
+type codeError struct {
+	error
+	version string
+}
+
+func (e codeError) Unwrap() error { return e.error }
+
+// withVersion asks for the version anew, since a compile may fail before it does.
+func withVersion(ctx context.Context, d *code.Deployment, failure error) error {
+	if d.Site.Environment.ConfigVersion == "" {
+		return failure
+	}
+	version, err := compile.CodeVersion(ctx, d.Site.Environment)
+	if err != nil {
+		return failure
+	}
+	return codeError{failure, version.String()}
+}
+
 // noteFailure stores why a node gets no catalog, with its facts, which help to find the fault. It returns the cause.
 func (s *Service) noteFailure(ctx context.Context, facts record.Facts, cause error) error {
+	var version string
+	failure, isOfCode := errors.AsType[codeError](cause)
+	if isOfCode {
+		version = failure.version
+	}
 	// A node that is told to come back, or that has gone away, has not failed.
 	if ctx.Err() == nil && !errors.Is(cause, ErrBusy) && !errors.Is(cause, code.ErrDeploying) {
-		_ = s.store.SaveFailure(ctx, facts, cause.Error()) // the cause is the error to report
+		_ = s.store.SaveFailure(ctx, facts, cause.Error(), version) // the cause is the error to report
 	}
 	return cause
 }

@@ -8,6 +8,7 @@
 //	resource.go   one resource, with its secrets taken out
 //	report.go     a report, as an agent sends it, and its events
 //	run.go        a report as the command store_report has it
+//	cause.go      what failed or changed, in a form that nodes share
 package record
 
 import (

@@ -31,7 +31,8 @@ func (s *Store) SaveFacts(ctx context.Context, facts record.Facts) error {
 }
 
 // SaveFailure replaces a node's facts, and notes why it got no catalog. Its next catalog clears that.
-func (s *Store) SaveFailure(ctx context.Context, facts record.Facts, cause string) error {
+// Version is that of the code, or empty.
+func (s *Store) SaveFailure(ctx context.Context, facts record.Facts, cause, version string) error {
 	return s.update(ctx, func(tx Tx) error {
 		node, err := tx.touch(ctx, facts.Stamp, false)
 		if err == nil {
@@ -40,7 +41,7 @@ func (s *Store) SaveFailure(ctx context.Context, facts record.Facts, cause strin
 		if err != nil {
 			return err
 		}
-		return tx.exec(ctx, "UPDATE nodes SET failure = ?2 WHERE id = ?1", node.id, record.ShortError(cause))
+		return tx.noteFailedCompile(ctx, node.id, facts.Stamp, cause, version)
 	})
 }
 

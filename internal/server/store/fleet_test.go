@@ -26,6 +26,7 @@ var fleetChecks = map[string]func(fleet){
 	"queries": checkQueries, "faults": checkFaults, "limits": checkLimits, "secrets": checkSecrets, "odd text": checkOddText,
 	"sharing": checkSharing, "catalogs at random": checkRandomCatalogs, "facts at random": checkRandomFacts, "writers": checkConcurrentWriters,
 	"late commands": checkLateCommands, "silence": checkSilence, "report bodies": checkReportBodies, "report expiry": checkReportExpiry,
+	"failures": checkFailures, "changes": checkChanges, "surveys": checkSurveys, "logins": checkLogins,
 }
 
 func TestTheFleetInSQLite(t *testing.T) {

@@ -9,6 +9,9 @@ import (
 	"bunraku/internal/server/record"
 )
 
+// MissedRuns is how many of runinterval may pass before a node is silent.
+const MissedRuns = 4
+
 // Node is a machine that has sent facts or a report. A time that has not come is zero.
 type Node struct {
 	Name          string    `json:"name"`

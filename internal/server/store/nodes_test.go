@@ -38,7 +38,7 @@ func checkSilence(f fleet) {
 		f.Errorf("%v expired, and %s can be collected: %v", expired, exports, err)
 	}
 	f.expectNodes("resources", `node_state = "inactive"`, "a")
-	must(f.T, f.SaveFailure(f.Context(), record.Facts{Stamp: stampOf("a", now)}, "syntax error"))
+	must(f.T, f.SaveFailure(f.Context(), record.Facts{Stamp: stampOf("a", now)}, "syntax error", ""))
 	f.expectNodes("resources", `nodes { run_status = "failed" and run_error = "syntax error" }`, "a")
 	// Only a catalog undoes an operator's deactivation.
 	must(f.T, f.Deactivate(f.Context(), "a", now))

@@ -85,6 +85,12 @@ func (tx Tx) insertReport(ctx context.Context, node int64, id string, r record.R
 	if err == nil {
 		err = tx.insertEvents(ctx, seq, r.Events, used)
 	}
+	if err == nil {
+		err = tx.noteReport(ctx, node, seq, r)
+	}
+	if err == nil {
+		err = tx.countRun(ctx, node, r, exactUntil == 0)
+	}
 	if err != nil {
 		return err
 	}
@@ -166,6 +172,9 @@ func (s *Store) expireReports(ctx context.Context, before time.Time) (int64, err
 		if err == nil {
 			_, err = s.deleteBefore(ctx, table, "id", "used", before)
 		}
+	}
+	if err == nil {
+		err = s.expireSummaries(ctx, before)
 	}
 	if err == nil {
 		_, err = s.deleteBefore(ctx, "report_timings", "report", "expires", time.Now())

@@ -65,7 +65,7 @@ CREATE TABLE deliveries (
 	due BIGINT NOT NULL, attempts INTEGER NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (processor, id));
 CREATE INDEX deliveries_by_due ON deliveries (processor, due)`,
 
-		fleetTables,
+		fleetTables + consoleTables,
 	}
 }
 

@@ -19,6 +19,12 @@
 //	bodies.go        the stored form of a report
 //	timings.go       cutting the timings out of one
 //	deliveries.go    reports that a processor has yet to take
+//	console_tables.go  the tables that only the console reads
+//	runs.go          runs over time: counted by the hour, and listed by outcome
+//	incidents.go     noting which node met which failure or change, and since when
+//	causes.go        reading those in groups
+//	surveys.go       the facts and resources of many nodes, each read once
+//	logins.go        who may see the console
 //	bucket.go        backups of files
 //
 // One set of statements serves both databases. A method that writes returns
