@@ -11,15 +11,21 @@ import (
 type Array struct {
 	Header
 	items []Object
-	// source is the Puppet value that the array stands for, if any. Its items
-	// are converted by importer, which is then dropped, when one is first read.
-	source   value.Array
-	importer *VM
-	// stamp is imports.changes when the array was made. While they agree, it equals its source.
-	stamp int
+	// origin is set for an array that stands for one of Puppet's.
+	origin *arrayOrigin
 	// bytes stands in for the items of String#bytes until they are needed as a slice.
 	bytes string
 }
+
+type arrayOrigin struct {
+	source value.Array
+	// importer converts the items when one is first read, and is then dropped.
+	importer *VM
+	// stamp is imports.changes when the array was made. While they agree, it equals its source.
+	stamp int
+}
+
+func (a *Array) awaitsImport() bool { return a.origin != nil && a.origin.importer != nil }
 
 // NewArray returns an array that takes over items.
 func NewArray(items []Object) *Array { return &Array{items: items} }
@@ -44,8 +50,8 @@ func (*Array) Class() *Class { return ArrayClass }
 
 // Len returns the number of items.
 func (a *Array) Len() int {
-	if a.importer != nil {
-		return len(a.source)
+	if a.awaitsImport() {
+		return len(a.origin.source)
 	}
 	return len(a.items) + len(a.bytes)
 }
@@ -53,10 +59,10 @@ func (a *Array) Len() int {
 // Items returns the array's own items. To change them in place, call VM.Modify
 // first. A block may change the array, so a loop that yields asks again each round.
 func (a *Array) Items() []Object {
-	if a.importer != nil {
-		a.items = a.importer.ImportAll(a.source)
-		a.importer.imports.items += len(a.items)
-		a.importer = nil
+	if a.awaitsImport() {
+		a.items = a.origin.importer.ImportAll(a.origin.source)
+		a.origin.importer.imports.items += len(a.items)
+		a.origin.importer = nil
 	}
 	if a.bytes != "" {
 		a.items = make([]Object, len(a.bytes))
@@ -88,7 +94,7 @@ func (a *Array) At(i int) Object {
 func (a *Array) SetItems(vm *VM, items []Object) {
 	vm.Modify(a)
 	vm.checkCount(len(items))
-	a.items, a.importer, a.bytes = items, nil, ""
+	a.items, a.origin, a.bytes = items, nil, ""
 }
 
 // Push adds items at the end.

@@ -114,10 +114,15 @@ func (c *Call) Block() *Proc {
 
 // Yield calls the block, which must have been given. Any error is to be returned as it is.
 func (c *Call) Yield(args ...Object) (Object, error) {
-	if !c.HasBlock() {
+	block := c.block
+	c.blockSeen = true
+	if block == nil {
 		Decline("%s without a block", c.Name)
 	}
-	return c.CallProc(c.block, args...)
+	if block.takesPlainly(len(args)) {
+		return block.callPlain(args)
+	}
+	return c.CallProc(block, args...)
 }
 
 // Forward calls another method with the arguments from i on, and the block.

@@ -119,6 +119,12 @@ func IsA(v Object, c *Class) bool { return dispatchClass(v).DescendsFrom(c) }
 // dispatchClass returns the class in which the search for an object's method begins.
 func dispatchClass(v Object) *Class {
 	switch v := v.(type) {
+	case *String:
+		return StringClass
+	case *Array:
+		return ArrayClass
+	case *Hash:
+		return HashClass
 	case *Class:
 		if v.meta != nil {
 			return v.meta

@@ -93,7 +93,7 @@ func (vm *VM) importCollection(v value.Value) Object {
 	if isHash {
 		made = &Hash{Header: Header{imported: true}, source: hash, importer: vm, stamp: vm.imports.changes}
 	} else {
-		made = &Array{Header: Header{imported: true}, source: items, importer: vm, stamp: vm.imports.changes}
+		made = &Array{Header: Header{imported: true}, origin: &arrayOrigin{items, vm, vm.imports.changes}}
 	}
 	if id == (identity{}) {
 		return made
@@ -155,8 +155,8 @@ func (e *exporter) value(v Object) value.Value {
 	case *Regexp:
 		return v.Regexp
 	case *Array:
-		if v.imported && v.stamp == e.vm.imports.changes && v.source != nil {
-			return v.source
+		if v.origin != nil && v.origin.stamp == e.vm.imports.changes && v.origin.source != nil {
+			return v.origin.source
 		}
 		return e.collection(v)
 	case *Hash:

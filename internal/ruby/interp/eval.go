@@ -31,6 +31,13 @@ func (f *frame) eval(n syntax.Node) (Object, error) {
 		result, err := f.methodCall(n)
 		f.vm.expressions--
 		return result, err
+	}
+	return f.evalOther(n)
+}
+
+// evalOther is apart from eval to keep that small, and so quick to enter.
+func (f *frame) evalOther(n syntax.Node) (Object, error) {
+	switch n := n.(type) {
 	case *syntax.String:
 		return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}, nil
 	case *syntax.Nil:

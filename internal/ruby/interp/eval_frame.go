@@ -89,49 +89,59 @@ func (f *frame) body() *frame {
 }
 
 // run evaluates code whose parameters, if it has any, are in their slots.
-func (f *frame) run(body syntax.Node) (Object, error) {
-	caller, at := f.begin()
-	result, err := f.eval(body)
-	return f.end(caller, at, result, err)
+func (f *frame) run(body syntax.Node) (result Object, err error) {
+	vm := f.vm
+	caller, at := vm.frame, vm.at
+	vm.Enter()
+	vm.frame, f.natives, f.ended = f, vm.natives, false
+	result, err = f.eval(body)
+	vm.frame, vm.at, f.ended = caller, at, true
+	vm.Leave()
+	if err != nil {
+		return f.returned(err)
+	}
+	return result, nil
+}
+
+// returned ends a return that is the frame's own.
+func (f *frame) returned(err error) (Object, error) {
+	leaving := asJump(err, jumpReturn)
+	if leaving != nil && leaving.frame == f {
+		return leaving.value, nil
+	}
+	return nil, err
 }
 
 // call evaluates a method or a block.
-func (f *frame) call(routine *syntax.Routine, given arguments) (Object, error) {
-	caller, at := f.begin()
-	var result Object
-	err := f.bind(&routine.Params, given)
-	if err == nil {
-		result, err = f.eval(routine.Body)
+func (f *frame) call(routine *syntax.Routine, given arguments) (result Object, err error) {
+	if routine.Params.Plain && len(given.list) == len(routine.Params.Required) {
+		copy(f.slots, given.list)
+	} else {
+		err = f.bindInside(&routine.Params, given)
 	}
-	result, err = f.end(caller, at, result, err)
+	if err == nil {
+		result, err = f.run(routine.Body)
+	} else {
+		result, err = f.returned(err)
+	}
 	f.release()
 	return result, err
 }
 
-func (f *frame) begin() (caller *frame, at syntax.Offset) {
-	f.vm.Enter()
-	caller, at = f.vm.frame, f.vm.at
-	f.vm.frame, f.natives = f, f.vm.natives
-	return caller, at
-}
-
-func (f *frame) end(caller *frame, at syntax.Offset, result Object, err error) (Object, error) {
-	f.ended = true
-	f.vm.frame, f.vm.at = caller, at
-	f.vm.Leave()
-	returned := asJump(err, jumpReturn)
-	if returned != nil && returned.frame == f {
-		return returned.value, nil
-	}
-	return result, err
+// bindInside binds as the frame's own code, which the defaults of its parameters are.
+func (f *frame) bindInside(params *syntax.Params, given arguments) error {
+	vm := f.vm
+	caller, at := vm.frame, vm.at
+	vm.Enter()
+	vm.frame, f.natives = f, vm.natives
+	err := f.bind(params, given)
+	vm.frame, vm.at = caller, at
+	vm.Leave()
+	return err
 }
 
 func (f *frame) bind(params *syntax.Params, given arguments) error {
 	list := given.list
-	if params.Plain && len(list) == len(params.Required) {
-		copy(f.slots, list)
-		return nil
-	}
 	var keywords *Hash
 	takesKeywords := params.Keywords != nil || params.KeywordRest != nil
 	if takesKeywords && given.keywords {

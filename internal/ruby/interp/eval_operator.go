@@ -5,32 +5,49 @@ import "bunraku/internal/ruby/interp/syntax"
 // operation evaluates a call with one plain argument. The commonest operators of the
 // core's classes, which code cannot redefine here, are answered without a call.
 func (f *frame) operation(n *syntax.Call) (Object, error) {
-	vm := f.vm
-	var operands [2]Object
-	for i := range operands {
-		operand := &n.Operands[i]
-		if operand.Local != nil {
-			operands[i] = f.local(operand.Local)
-			continue
+	var left, right Object
+	var err error
+	operands := n.Operands
+	if operands[0].Local != nil {
+		left = f.local(operands[0].Local)
+	} else {
+		left, err = f.operand(&operands[0])
+	}
+	if operands[1].Local != nil {
+		right = f.local(operands[1].Local)
+	} else if err == nil {
+		right, err = f.operand(&operands[1])
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.vm.at = n.At
+	number, isNumber := right.(Int)
+	switch left := left.(type) {
+	case Int:
+		if isNumber && isQuick(n.Operator, left, number) {
+			return integerOperation(n.Operator, left, number), nil
 		}
-		var err error
-		vm.descend()
-		if operand.Operation != nil {
-			operands[i], err = f.operation(operand.Operation)
-		} else {
-			operands[i], err = f.eval(operand.Node)
+	case *Array:
+		if isNumber && n.Operator == syntax.Index {
+			return left.At(int(number)), nil
 		}
-		vm.expressions--
-		if err != nil {
-			return nil, err
+	case *String:
+		if n.Operator == syntax.Append && f.vm.appendQuickly(left, right) {
+			return left, nil
 		}
 	}
-	vm.at = n.At
-	result := vm.shortcut(n.Operator, operands[0], operands[1])
-	if result != nil {
-		return result, nil
+	return f.vm.sendOperator(n, left, right)
+}
+
+func (f *frame) operand(n *syntax.Operand) (result Object, err error) {
+	if n.Operation == nil {
+		return f.eval(n.Node)
 	}
-	return vm.sendOperator(n, operands[0], operands[1])
+	f.vm.descend()
+	result, err = f.operation(n.Operation)
+	f.vm.expressions--
+	return result, err
 }
 
 func (vm *VM) sendOperator(n *syntax.Call, left, right Object) (Object, error) {
@@ -41,57 +58,38 @@ func (vm *VM) sendOperator(n *syntax.Call, left, right Object) (Object, error) {
 	return result, err
 }
 
-// shortcut returns Go's nil if the method has to be called.
-func (vm *VM) shortcut(operator syntax.Operator, left, right Object) Object {
-	number, isNumber := right.(Int)
-	switch left := left.(type) {
-	case Int:
-		if isNumber {
-			return integerShortcut(operator, left, number)
-		}
-	case *Array:
-		if isNumber && operator == syntax.Index {
-			return left.At(int(number))
-		}
+// appendQuickly reports false if the method has to be called.
+func (vm *VM) appendQuickly(s *String, added Object) bool {
+	switch added := added.(type) {
 	case *String:
-		if operator == syntax.Append {
-			return vm.appendShortcut(left, right)
+		s.Append(vm, added)
+		return true
+	case Int:
+		if s.binary && added == Int(byte(added)) {
+			s.appendByte(vm, byte(added))
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
-func (vm *VM) appendShortcut(s *String, right Object) Object {
-	switch right := right.(type) {
-	case *String:
-		s.Append(vm, right)
-		return s
-	case Int:
-		if s.binary && right == Int(byte(right)) {
-			vm.modify(&s.Header, s)
-			s.appendByte(vm, byte(right))
-			return s
-		}
-	}
-	return nil
+// isQuick holds for numbers whose sum and difference cannot overflow.
+func isQuick(operator syntax.Operator, a, b Int) bool {
+	return operator <= syntax.Equal && a == Int(int32(a)) && b == Int(int32(b))
 }
 
-func integerShortcut(operator syntax.Operator, a, b Int) Object {
-	// Neither a sum nor a difference of such numbers can overflow.
-	small := a == Int(int32(a)) && b == Int(int32(b))
-	switch {
-	case operator == syntax.Plus && small:
+func integerOperation(operator syntax.Operator, a, b Int) Object {
+	switch operator {
+	case syntax.Plus:
 		return a + b
-	case operator == syntax.Minus && small:
+	case syntax.Minus:
 		return a - b
-	case operator == syntax.Xor:
+	case syntax.Xor:
 		return a ^ b
-	case operator == syntax.Less:
+	case syntax.Less:
 		return Bool(a < b)
-	case operator == syntax.Greater:
+	case syntax.Greater:
 		return Bool(a > b)
-	case operator == syntax.Equal:
-		return Bool(a == b)
 	}
-	return nil
+	return Bool(a == b)
 }

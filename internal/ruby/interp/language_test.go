@@ -116,3 +116,29 @@ func BenchmarkCalls(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkBytes is the kind of loop with which modules derive keys by hand.
+func BenchmarkBytes(b *testing.B) {
+	const code = `class Mixer
+		def mix(a, b)
+			out = ''.encode('ASCII-8BIT')
+			theirs = b.bytes.to_a
+			a.bytes.each_with_index { |byte, i| out << (byte ^ theirs[i]) }
+			out
+		end
+		def run(digest)
+			sum = last = OpenSSL::HMAC.digest(digest, 'key', 'salt')
+			1.upto(10_000) do
+				last = OpenSSL::HMAC.digest(digest, 'key', last)
+				sum = mix(sum, last)
+			end
+		end
+	end
+	Mixer.new.run(OpenSSL::Digest.new('sha1'))`
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := interptest.Eval(world(), code); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -68,7 +68,7 @@ func (p *Proc) Arity() int {
 
 // CallProc calls a block.
 func (vm *VM) CallProc(p *Proc, args ...Object) (Object, error) {
-	if p.routine != nil && p.routine.Params.Plain && len(args) == len(p.routine.Params.Required) {
+	if p.takesPlainly(len(args)) {
 		return p.callPlain(args)
 	}
 	height := len(vm.stack)
@@ -86,6 +86,10 @@ func (vm *VM) callProc(p *Proc, given arguments) (Object, error) {
 	return p.enter().call(p.routine, given)
 }
 
+func (p *Proc) takesPlainly(count int) bool {
+	return p.routine != nil && p.routine.Params.Plain && count == len(p.routine.Params.Required)
+}
+
 // callPlain is the way of nearly every round of a loop: the arguments are the block's first variables.
 // One frame serves all the rounds, unless a block inside holds it.
 func (p *Proc) callPlain(args []Object) (Object, error) {
@@ -94,14 +98,13 @@ func (p *Proc) callPlain(args []Object) (Object, error) {
 		f = p.enter()
 	}
 	p.idle = nil
-	for i := range f.slots {
-		if i < len(args) {
-			f.slots[i] = args[i]
-		} else {
-			f.slots[i] = nil
-		}
+	slots := f.slots
+	for i, arg := range args {
+		slots[i] = arg
 	}
-	f.ended = false
+	if len(slots) > len(args) {
+		clear(slots[len(args):])
+	}
 	result, err := f.run(p.routine.Body)
 	if !f.held {
 		p.idle = f

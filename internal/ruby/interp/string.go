@@ -74,16 +74,19 @@ func (s *String) appendBytes(vm *VM, text string) {
 }
 
 func (s *String) appendByte(vm *VM, b byte) {
+	vm.modify(&s.Header, s)
 	s.makeRoom(vm, 1)
 	s.grown.WriteByte(b)
 	s.text = s.grown.String()
 }
 
-// makeRoom asks the limits only when the string has to grow.
 func (s *String) makeRoom(vm *VM, more int) {
-	if s.grown != nil && s.grown.Cap()-s.grown.Len() >= more {
-		return
+	if s.grown == nil || s.grown.Cap()-s.grown.Len() < more {
+		s.grow(vm, more)
 	}
+}
+
+func (s *String) grow(vm *VM, more int) {
 	needed := len(s.text) + more
 	vm.AllowBytes(needed)
 	s.grown = &strings.Builder{}

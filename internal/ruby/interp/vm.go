@@ -81,6 +81,8 @@ type budget struct {
 	steps, bytes int
 	// nextLook is the number of steps at which the limit and the context are next looked at.
 	nextLook uint
+	// deepest is the limit on recursion, as it was at the last look.
+	deepest int
 }
 
 // New returns a VM that has run nothing.
@@ -215,6 +217,10 @@ func (vm *VM) Spend(steps int) {
 }
 
 func (vm *VM) look() {
+	vm.spent.deepest = limit.Recursion.Value()
+	if vm.depth > vm.spent.deepest {
+		stopRecursion()
+	}
 	if limit.Steps.Passed(vm.spent.steps) || vm.spent.steps < 0 {
 		stop("takes too many steps", limit.Steps)
 	}
@@ -227,9 +233,9 @@ func (vm *VM) look() {
 // Enter counts one level of recursion, as into a nested array. Leave undoes it; it need not be deferred.
 func (vm *VM) Enter() {
 	vm.depth++
-	vm.Spend(1)
-	if limit.Recursion.Passed(vm.depth) {
-		stopRecursion()
+	vm.spent.steps++
+	if vm.depth > vm.spent.deepest || uint(vm.spent.steps) >= vm.spent.nextLook {
+		vm.look()
 	}
 }
 

@@ -73,7 +73,11 @@ func encodingOf(c *Call, v Object) encoding {
 	case encoding:
 		return v
 	case *String:
-		switch mapASCII(v.Text(), upperByte) {
+		name := v.Text()
+		if strings.ToUpper(name) != name {
+			name = mapASCII(name, upperByte)
+		}
+		switch name {
 		case "UTF-8":
 			return utf8Encoding
 		case "ASCII-8BIT", "BINARY":

@@ -146,12 +146,25 @@ func eachElement(c *Call) (Object, error) {
 }
 
 func eachWithIndex(c *Call) (Object, error) {
+	list, isArray := c.Self.(*Array)
+	if isArray {
+		return list, eachItemWithIndex(c, list)
+	}
 	index := Int(-1)
 	return c.Self, walk(c, func(e element) error {
 		index++
 		_, err := c.Yield(e.value, index)
 		return err
 	})
+}
+
+func eachItemWithIndex(c *Call, list *Array) error {
+	for i := 0; i < list.Len(); i++ {
+		if _, err := c.Yield(list.At(i), Int(i)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func eachWithObject(c *Call) (Object, error) {

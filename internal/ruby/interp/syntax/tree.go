@@ -260,7 +260,7 @@ type (
 // Operator names a method that the evaluator has a quick way to call. The zero Operator is any other.
 type Operator uint8
 
-// The operators.
+// The operators. Those up to Equal are Integer's.
 const (
 	Plus Operator = iota + 1
 	Minus
