@@ -83,7 +83,7 @@ func (a *Array) At(i int) Object {
 	case uint(i) < uint(len(a.items)):
 		return a.items[i]
 	case uint(i) < uint(len(a.bytes)):
-		return Int(a.bytes[i])
+		return smallIntegers[a.bytes[i]]
 	case uint(i) < uint(a.Len()):
 		return a.Items()[i]
 	}

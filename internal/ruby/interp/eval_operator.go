@@ -81,11 +81,11 @@ func isQuick(operator syntax.Operator, a, b Int) bool {
 func integerOperation(operator syntax.Operator, a, b Int) Object {
 	switch operator {
 	case syntax.Plus:
-		return a + b
+		return boxed(a + b)
 	case syntax.Minus:
-		return a - b
+		return boxed(a - b)
 	case syntax.Xor:
-		return a ^ b
+		return boxed(a ^ b)
 	case syntax.Less:
 		return Bool(a < b)
 	case syntax.Greater:

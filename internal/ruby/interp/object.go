@@ -39,6 +39,21 @@ func Integer(n *big.Int) Object {
 	return &BigInt{Value: n}
 }
 
+// smallIntegers spares the commonest numbers a call into Go's runtime as they become objects.
+var smallIntegers = func() (all [256]Object) {
+	for i := range all {
+		all[i] = Int(i)
+	}
+	return all
+}()
+
+func boxed(n Int) Object {
+	if uint64(n) < uint64(len(smallIntegers)) {
+		return smallIntegers[n]
+	}
+	return n
+}
+
 // Range is a Range. Either end may be Nil.
 type Range struct {
 	From, To  Object

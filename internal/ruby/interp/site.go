@@ -3,12 +3,13 @@ package interp
 import "bunraku/internal/ruby/interp/syntax"
 
 // siteCount is enough for the places in a loop to seldom share an entry.
-const siteCount = 251
+const siteCount = 1 << 9
 
 // site is what was last found at a place in the code. The tree is shared between
 // VMs and never changes, so each VM keeps these in a small table of its own.
 type site struct {
-	node        syntax.Node
+	// place is the address of the node's offset, which tells any node from all others.
+	place       *syntax.Offset
 	definitions int
 	// A call has the receiver's class and its method, and a constant its surroundings and its value.
 	class   *Class
@@ -18,17 +19,17 @@ type site struct {
 }
 
 // siteOf returns the entry for a node, and whether it holds what was found for that node.
-func (vm *VM) siteOf(n syntax.Node, at syntax.Offset) (*site, bool) {
-	s := &vm.sites[uint32(at)%siteCount]
-	return s, s.node == n && s.definitions == vm.definitions
+func (vm *VM) siteOf(place *syntax.Offset) (*site, bool) {
+	s := &vm.sites[uint32(*place)%siteCount]
+	return s, s.place == place && s.definitions == vm.definitions
 }
 
 // sendAt is send for a call that is written in the code.
 func (vm *VM) sendAt(n *syntax.Call, receiver Object, given arguments) (Object, error) {
 	class := dispatchClass(receiver)
-	s, known := vm.siteOf(n, n.At)
+	s, known := vm.siteOf(&n.At)
 	if !known || s.class != class {
-		*s = site{node: n, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
+		*s = site{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
 	}
 	privately := n.Receiver == nil || isSelf(n.Receiver)
 	if s.method != nil && (privately || s.method.visibility == public) {
@@ -38,7 +39,7 @@ func (vm *VM) sendAt(n *syntax.Call, receiver Object, given arguments) (Object, 
 }
 
 func (f *frame) constant(n *syntax.Constant) (Object, error) {
-	s, known := f.vm.siteOf(n, n.At)
+	s, known := f.vm.siteOf(&n.At)
 	if known && s.nesting == f.nesting {
 		return s.value, nil
 	}
@@ -47,7 +48,7 @@ func (f *frame) constant(n *syntax.Constant) (Object, error) {
 		return nil, f.vm.RaiseUnworded(NameError)
 	}
 	if err == nil && isFixed(n) {
-		*s = site{node: n, definitions: f.vm.definitions, nesting: f.nesting, value: v}
+		*s = site{place: &n.At, definitions: f.vm.definitions, nesting: f.nesting, value: v}
 	}
 	return v, err
 }

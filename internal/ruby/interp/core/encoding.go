@@ -74,7 +74,7 @@ func encodingOf(c *Call, v Object) encoding {
 		return v
 	case *String:
 		name := v.Text()
-		if strings.ToUpper(name) != name {
+		if name != string(utf8Encoding) && name != string(binaryEncoding) {
 			name = mapASCII(name, upperByte)
 		}
 		switch name {
