@@ -94,8 +94,7 @@ func evaluator(t *testing.T, modulepath string) func(code string) (string, error
 
 func evaluatorWith(t *testing.T, flags map[string]string) func(code string) (string, error) {
 	log := diag.LoggerFunc(func(diag.Entry) {})
-	flags["confdir"] = t.TempDir()
-	s, err := settings.Load(settings.Options{Flags: flags})
+	s, err := settings.Isolated(t.TempDir(), flags)
 	must(t, err)
 	site, err := compile.NewSite(s, log)
 	must(t, err)
