@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/pki"
 	"bunraku/internal/server/store"
@@ -26,6 +27,12 @@ func IsFolder(dir string) bool {
 // has that CA already, it adds what is new. It takes all or nothing.
 func Import(ctx context.Context, db *store.Store, dir string, opts Options) (*Authority, error) {
 	a, err := importFolder(ctx, db, dir, opts)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, &diag.Error{
+			Message: fmt.Sprintf("cannot take over the CA in %s: %v", dir, err),
+			Hint:    "Run 'bunraku-server ca import " + dir + "' as root first. For a new CA, set cadir to a folder that has none.",
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot take over the CA in %s: %w", dir, err)
 	}
