@@ -150,7 +150,7 @@ func TestAMalformedCommandIsRefusedWhole(t *testing.T) {
 }
 
 func TestListsShowWhatFailedAndWhy(t *testing.T) {
-	s := start(t, texts{manifest: queried}, nil)
+	s := start(t, texts{manifest: queried}, texts{"dns_alt_names": "puppet,IP:127.0.0.1"})
 	report := func(name, fields string) {
 		a := s.enrol(name)
 		a.catalog(`{"role":"`+strings.TrimSuffix(name, ".test")+`","os":{"major":"12"},"cpus":4,"note":"=cmd|' /C calc'!A0"}`, 200)
@@ -188,6 +188,9 @@ func TestListsShowWhatFailedAndWhy(t *testing.T) {
 	s.query(pql, "--format csv", 0, `"certname","facts.note","facts.cpus","facts.os","facts.none"`+"\n"+`"web.test","'=cmd|' /C calc'!A0",4,"{""major"":""12""}",`+"\n")
 	s.query(pql, "", 0, `web.test  =cmd|' /C calc'!A0  4           {"major":"12"}  -`)
 	s.query(pql, "--format json", 0, `"facts.cpus": 4`)
+	s.operator()
+	s.bunraku("", "query --server 127.0.0.1 nodes[count()]{}", 0, "count\n4\n")
+	s.bunraku("", "query --server 127.0.0.1 nodes{a=1}", 1, `no field "a"`, "^")
 	s.query("nodes { = }", "", 1, "expected a field", "nodes { = }\n          ^")
 }
 

@@ -94,6 +94,7 @@ func readCompiled(encoded string, exports []string) ([]Resource, error) {
 		r := readResource(item)
 		// One that the node exports and collects too is there already, and any other is not this node's export.
 		r.Exported = false
+		r.hideUnmarkedSecrets()
 		g.add(r)
 		applied = append(applied, reference{r.Type, r.Title})
 	})

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"time"
 
 	"bunraku/internal/server/rawjson"
@@ -15,6 +16,11 @@ const (
 	PackagesFact = "_puppet_inventory_1"
 )
 
+// maxFacts bounds the facts of a node, not counting what is within each. Every one is a row, written while other writers wait.
+const maxFacts = 100_000
+
+var errTooManyFacts = fmt.Errorf("there are more than the limit of %d facts", maxFacts)
+
 // Facts is what a node says of itself, and what its certificate says.
 type Facts struct {
 	Stamp
@@ -24,6 +30,9 @@ type Facts struct {
 
 // NewFacts returns a node's facts, in which a fact named "trusted" gives way to the real one. Trusted may be nil.
 func NewFacts(stamp Stamp, facts, trusted *value.Hash) (Facts, error) {
+	if facts.Len() > maxFacts {
+		return Facts{}, errTooManyFacts
+	}
 	f := Facts{Stamp: stamp, Values: make([]rawjson.Member, 0, facts.Len()+1)}
 	var scratch []byte
 	add := func(name string, v value.Value) (err error) {
@@ -51,7 +60,9 @@ func ParseFacts(body string, received time.Time) (Facts, error) {
 	f := Facts{Stamp: o.stamp(received)}
 	seen := map[string]bool{}
 	for name, text := range rawjson.Members(o.typed("values", "object")) {
-		if seen[name] {
+		if len(seen) == maxFacts {
+			return f, errTooManyFacts
+		} else if seen[name] {
 			o.fail("it has the fact %.100q twice", name)
 		}
 		seen[name] = true

@@ -81,6 +81,31 @@ func TestAReportSaysTheSameAsItsCommand(t *testing.T) {
 	}
 }
 
+func TestSecretsThatAreNotMarkedAreHiddenToo(t *testing.T) {
+	for parameters, want := range map[string]string{
+		`{"password":"hunter2","shell":"sh"}`:                           `{"shell":"sh"}`,
+		`{"a":["db://app:hun@ter2@db/x?key=hunter2 next"]}`:             `{"a":["db://app:[redacted]@db/x?[redacted] next"]}`,
+		`{"a":"get https://hunter2@git/x\nthen"}`:                       `{"a":"get https://[redacted]@git/x\nthen"}`,
+		`{"source":"https://files/x?hunter2"}`:                          `{"source":"https://files/x?[redacted]"}`,
+		`{"a":"ssh://git@host:22/x","b":"http://web:80/a@b?full=true"}`: `{"a":"ssh://git@host:22/x","b":"http://web:80/a@b?full=true"}`,
+	} {
+		r := Resource{Type: "User", Parameters: parameters}
+		r.hideUnmarkedSecrets()
+		if r.Parameters != want {
+			t.Errorf("%s became %s, want %s", parameters, r.Parameters, want)
+		}
+	}
+}
+
+func TestASmallReportCannotGrowWithoutBound(t *testing.T) {
+	nested := strings.Repeat(`{"__ptype":"Hash","__pvalue":[`, 60) + `"k"` + strings.Repeat(`,1]}`, 60)
+	status := `{"title":"` + strings.Repeat("x", 1<<20) + `","events":[{"desired_value":` + nested + `}` + strings.Repeat(",{}", 1000) + `]}`
+	r, err := ReadReport(Stamp{}, `{"resource_statuses":{"a":`+status+`}}`)
+	if err != nil || len(r.Events) != 63 || len(r.Events[0].New) > 8*maxKey {
+		t.Errorf("it has %d events: %v", len(r.Events), err)
+	}
+}
+
 // FuzzCommands checks that whatever is taken can be written again as JSON.
 func FuzzCommands(f *testing.F) {
 	command, _ := compiledAt(1).Command()

@@ -13,8 +13,13 @@ import (
 	"bunraku/internal/server/rawjson"
 )
 
-// maxError bounds the first error that is kept beside a report, for lists.
-const maxError = 2000
+const (
+	// maxError bounds the first error that is kept beside a report, for lists.
+	maxError = 2000
+	// maxListed bounds the events, log entries and metrics that queries see of one report, and maxEventBytes
+	// the text of those events, each of which repeats its resource's. The report itself is kept whole.
+	maxListed, maxEventBytes = 100_000, 64 << 20
+)
 
 // Report is the report of one run. An empty text is one that the report lacks.
 type Report struct {
@@ -31,6 +36,8 @@ type Report struct {
 	// Body is the report as an agent sends it. Before, Statuses and After are
 	// its three parts, of which the second is the value of resource_statuses.
 	Body, Before, Statuses, After string
+
+	eventBytes int
 }
 
 // Event is a change that a run made, tried or skipped.
@@ -145,12 +152,24 @@ func (r *Report) readStatus(o *object) {
 		e.Time, e.Status, e.Corrective = timeOr(item.text("time"), resource.Time), item.text("status"), item.flag("corrective_change")
 		e.Property, e.Name, e.Message = item.text("property"), item.text("name"), item.text("message")
 		e.Old, e.New = r.eventValue(item.raw("previous_value")), r.eventValue(item.raw("desired_value"))
-		r.Events = append(r.Events, e)
+		if !r.addEvent(e) {
+			return
+		}
 	}
 	if len(r.Events) == before && o.flag("skipped") {
 		resource.Status = "skipped"
-		r.Events = append(r.Events, resource)
+		r.addEvent(resource)
 	}
+}
+
+// addEvent reports whether there was room for the event.
+func (r *Report) addEvent(e Event) bool {
+	r.eventBytes += len(e.ResourceType) + len(e.ResourceTitle) + len(e.File) + 2*len(e.Path) + len(e.Message) + len(e.Old) + len(e.New)
+	fits := len(r.Events) < maxListed && r.eventBytes <= maxEventBytes
+	if fits {
+		r.Events = append(r.Events, e)
+	}
+	return fits
 }
 
 // eventValue makes an agent's value a string, as Puppet does on the way to PuppetDB.
@@ -170,6 +189,9 @@ func Logs(summary string) string {
 		entry := new(writer).optional("file", o.text("file")).number("line", o.integer("line")).raw("tags", o.texts("tags")).
 			text("time", o.text("time")).text("level", o.text("level")).text("source", o.text("source")).text("message", o.text("message"))
 		entries = append(entries, entry.String())
+		if len(entries) == maxListed {
+			break
+		}
 	}
 	return array(entries)
 }
@@ -180,8 +202,8 @@ func Metrics(summary string) string {
 	for category, group := range rawjson.Members(rawjson.Dig(strings.TrimSpace(summary), "metrics")) {
 		for _, row := range rawjson.Members(rawjson.Dig(group, "values")) {
 			number := rawjson.Dig(row, "2")
-			if rawjson.Kind(number) == "number" {
-				entries = append(entries, new(writer).text("name", textOf(rawjson.Dig(row, "0"))).raw("value", number).text("category", category).String())
+			if rawjson.Kind(number) == "number" && len(entries) < maxListed {
+				entries = append(entries, new(writer).text("name", textOf(rawjson.Dig(row, "0"))).raw("value", number).text("category", category[:min(len(category), maxKey)]).String())
 			}
 		}
 	}

@@ -1,11 +1,13 @@
 package record
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bunraku/internal/server/rawjson"
+	"bunraku/internal/value"
 )
 
 // Resource is one resource as queries see it. All but Export is free of secrets.
@@ -27,6 +29,9 @@ type Resource struct {
 
 // Edge is the start of a relationship.
 type Edge struct{ Relationship, SourceType, SourceTitle string }
+
+// maxKey bounds a key of a hash that JSON cannot hold, such as one whose keys are arrays.
+const maxKey = 4096
 
 // redactedText stands for a Sensitive value within a parameter, as it does in Puppet's logs.
 const redactedText = `"Sensitive [value redacted]"`
@@ -69,6 +74,8 @@ func hashFromPairs(pairs string) string {
 	for _, item := range rawjson.Members(pairs) {
 		if isKey {
 			key = rawjson.Text(string(rawjson.Style{Replace: plainData}.Append(nil, item)))
+			// Keys within keys would double in length at each level, by their escapes.
+			key = key[:min(len(key), maxKey)]
 		} else {
 			out.raw(key, item)
 		}
@@ -96,6 +103,37 @@ func readResource(o *object) Resource {
 	}
 	r.Parameters = string(sorting.AppendObject(make([]byte, 0, len(parameters)), public))
 	return r
+}
+
+var (
+	// urlLogin is the start of a URL with a password, or of a web address with any login, which may be a token. Then come the rest and the query.
+	urlLogin = regexp.MustCompile(`(https?://|://[^\s"\\/@:]*:)[^\s"\\/]+@([^\s"\\?]*)(\?[^\s"\\]+)?`)
+	urlQuery = regexp.MustCompile(`(://[^\s"\\?]*)\?[^\s"\\]+`)
+)
+
+// hideUnmarkedSecrets takes out what is a secret without being Sensitive: a user's password, a URL's login, and the
+// query of such a URL or of a source. Other URLs keep theirs, since code that queries the fleet may need it.
+func (r *Resource) hideUnmarkedSecrets() {
+	if r.Type != "User" && !strings.Contains(r.Parameters, "://") {
+		return
+	}
+	var public writer
+	for name, text := range rawjson.Members(r.Parameters) {
+		if r.Type == "User" && name == "password" {
+			continue
+		}
+		hideQuery := func(url string) string { return urlQuery.ReplaceAllString(url, "${1}?"+value.Redacted) }
+		if strings.Contains(text, "@") {
+			text = urlLogin.ReplaceAllStringFunc(text, func(url string) string {
+				return hideQuery(urlLogin.ReplaceAllString(url, "${1}"+value.Redacted+"@${2}${3}"))
+			})
+		}
+		if name == "source" {
+			text = hideQuery(text)
+		}
+		public.raw(name, text)
+	}
+	r.Parameters = public.String()
 }
 
 // ParseExport reads an exported resource as a catalog has it.
