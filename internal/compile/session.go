@@ -63,6 +63,9 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 	if err != nil {
 		return nil, err
 	}
+	if err := site.Environment.CheckModulePath(); err != nil {
+		return nil, err
+	}
 	if node.Trusted == nil {
 		node.Trusted = LocalTrust(s.String("certname"))
 	}

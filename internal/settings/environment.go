@@ -42,6 +42,7 @@ type Environment struct {
 	// withPlugins is modules, and then those of VendorDir.
 	withPlugins []*Module
 	byName      map[string]*Module
+	unlisted    error
 }
 
 // Locate returns where to read a path that code or a hiera.yaml names.
@@ -200,10 +201,19 @@ func (e *Environment) Module(name string) (*Module, bool) {
 	return m, ok
 }
 
+// CheckModulePath fails if a folder of ModulePath cannot be listed, since a later module could then pass for one of its.
+func (e *Environment) CheckModulePath() error {
+	e.once.Do(e.listModules)
+	return e.unlisted
+}
+
 func (e *Environment) listModules() {
 	e.byName = map[string]*Module{}
 	for _, dir := range e.ModulePath {
-		entries, _ := os.ReadDir(dir) // Puppet's default path names folders that few machines have
+		entries, err := os.ReadDir(dir)
+		if err != nil && isDir(dir) { // Puppet's default path names folders that few machines have
+			e.unlisted = fmt.Errorf("could not list the modules of the modulepath: %w", err)
+		}
 		for _, entry := range entries {
 			name := entry.Name()
 			if e.byName[name] != nil || !validModuleName(name) {

@@ -55,7 +55,7 @@ func TestLookupAnswersForANode(t *testing.T) {
 		env + "hiera.yaml":        "version: 5\nhierarchy:\n  - {name: all, paths: ['%{trusted.certname}.yaml', '%{::role}.yaml', common.yaml]}",
 		env + "data/n1.yaml":      "list: [c, --a]",
 		env + "data/web.yaml":     "who: web",
-		env + "data/common.yaml":  "list: [b, a]\nwho: '%{facts.who}'\nsecret: x\nlookup_options: {secret: {convert_to: Sensitive}}",
+		env + "data/common.yaml":  "list: [b, a]\nwho: '%{facts.who}'\nsecret: x\nlookup_options: {secret: {convert_to: Sensitive}}\nrole: '%{::role}'",
 		env + "manifests/site.pp": "$role = 'web'",
 		"n1.yaml":                 "who: me",
 	})
@@ -68,7 +68,7 @@ func TestLookupAnswersForANode(t *testing.T) {
 	s.expect(lookup+"absent --default 5", 0, "--- '5'\n")
 	s.expect(lookup+"who --type Integer", 1, "The value is set at (file: DIR/"+env+"data/common.yaml, line: 2)")
 	s.expect(lookup+"list --merge hash", 1, "data/n1.yaml, line: 1) and (file: DIR/"+env+"data/common.yaml, line: 1)")
-	s.expect(lookup+"who --strict error", 1, "Undefined variable '::role' (file: DIR/"+env+"hiera.yaml, line: 3)")
+	s.expect(lookup+"role --strict error", 1, "Undefined variable '::role' (file: DIR/"+env+"data/common.yaml, line: 5)")
 	s.expect(lookup+"who --sort-merged-arrays", 1, "only available with '--merge deep'")
 	s.expect("lookup who --node other", 1, "No facts available")
 }

@@ -23,6 +23,7 @@ const mostRemembered = 8192
 type Files struct {
 	loader    *loader.Loader
 	paths     memo[string, string]
+	folders   memo[string, string]
 	programs  memo[string, parsed]
 	templates memo[diag.Source, parsed]
 	types     memo[string, *datatype.Type]
@@ -69,9 +70,19 @@ func (f *Files) find(name string) string {
 		if !found {
 			return ""
 		}
-		real, _ := filepath.EvalSymlinks(path) // Real Ruby reports a file that is not there.
-		return real
+		return f.realPath(path)
 	})
+}
+
+// realPath resolves each folder once. It returns "" for a file that is not there, which real Ruby reports.
+func (f *Files) realPath(path string) string {
+	parent, name := filepath.Split(path)
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode()&os.ModeSymlink != 0 || len(parent) <= 1 || name == "" {
+		real, _ := filepath.EvalSymlinks(path)
+		return real
+	}
+	return filepath.Join(f.folders.get(parent, func() string { return f.realPath(parent[:len(parent)-1]) }), name)
 }
 
 func (f *Files) program(path string) (*syntax.Program, error) {

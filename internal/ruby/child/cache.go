@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -40,7 +41,18 @@ type factReading map[string]string
 // maxFactReadings bounds the entry of a type that reads a fact which differs on every node.
 const maxFactReadings = 64
 
-var libraryDigest = sync.OnceValue(func() string { return digest(librarySource()) })
+// libraryDigest reads through one small buffer, since a compile that starts no Ruby has no other use for the text.
+var libraryDigest = sync.OnceValue(func() string {
+	sum, buffer := sha256.New(), make([]byte, 8192)
+	_ = fs.WalkDir(library, "lib", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			file, _ := library.Open(path) // embedded files cannot fail to read
+			_, _ = io.CopyBuffer(sum, file, buffer)
+		}
+		return nil
+	})
+	return hex.EncodeToString(sum.Sum(nil))
+})
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
