@@ -24,7 +24,7 @@ type Call struct {
 	read      uint64
 	rest      int
 	blockSeen bool
-	options   *Options
+	options   Options
 }
 
 // Len returns the number of arguments, less any that Options has taken.
@@ -147,26 +147,21 @@ type Options struct {
 
 // Options takes the keyword arguments, if there are any, off the end of the arguments.
 func (c *Call) Options() *Options {
-	if c.options != nil {
-		return c.options
-	}
-	c.options = &Options{}
 	if c.keywords {
 		last := len(c.args) - 1
 		c.options.given = c.args[last].(*Hash)
 		c.args = c.args[:last]
 		c.keywords = false
 	}
-	return c.options
+	return &c.options
 }
 
 // OptionsAt is Options for a method that takes them as a hash, at argument i, however they were written.
 func (c *Call) OptionsAt(i int) *Options {
-	c.options = &Options{}
 	if c.Has(i) {
 		c.options.given = ArgAs[*Hash](c, i)
 	}
-	return c.options
+	return &c.options
 }
 
 // Get returns the value under a symbol, or Nil and false.
@@ -200,7 +195,7 @@ func (c *Call) checkRead() {
 	if c.block != nil && !c.blockSeen {
 		c.Unknown()
 	}
-	if c.options != nil && c.options.given != nil && len(c.options.read) < c.options.given.Len() {
+	if c.options.given != nil && len(c.options.read) < c.options.given.Len() {
 		c.Unknown()
 	}
 }

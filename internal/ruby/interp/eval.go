@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"fmt"
-
 	"bunraku/internal/limit"
 	"bunraku/internal/ruby/interp/syntax"
 )
@@ -19,23 +17,26 @@ func (vm *VM) descend() {
 
 func stopRecursion() { stop("nests too deeply", limit.Recursion) }
 
-func (f *frame) eval(n syntax.Node) (Object, error) {
-	switch n := n.(type) {
-	case *syntax.Local:
-		return f.local(n), nil
-	case *syntax.Call:
-		if n.Operator != 0 {
-			return f.operation(n)
-		}
-		f.vm.descend()
-		result, err := f.methodCall(n)
-		f.vm.expressions--
-		return result, err
+// eval itself has only the commonest nodes, which keeps it small and so quick to enter.
+func (f *frame) eval(n syntax.Node) (result Object, err error) {
+	local, isLocal := n.(*syntax.Local)
+	if isLocal {
+		return f.local(local), nil
 	}
-	return f.evalOther(n)
+	f.vm.descend()
+	call, isCall := n.(*syntax.Call)
+	switch {
+	case !isCall:
+		result, err = f.evalOther(n)
+	case call.Operator != 0:
+		result, err = f.operation(call)
+	default:
+		result, err = f.methodCall(call)
+	}
+	f.vm.expressions--
+	return result, err
 }
 
-// evalOther is apart from eval to keep that small, and so quick to enter.
 func (f *frame) evalOther(n syntax.Node) (Object, error) {
 	switch n := n.(type) {
 	case *syntax.String:
@@ -47,35 +48,20 @@ func (f *frame) evalOther(n syntax.Node) (Object, error) {
 	case *syntax.Bool:
 		return Bool(n.Value), nil
 	case *syntax.Integer:
-		if n.Big != nil {
-			return &BigInt{Value: n.Big}, nil
-		}
-		return Int(n.Value), nil
+		return integerLiteral(n), nil
 	case *syntax.Float:
 		return Float(n.Value), nil
 	case *syntax.Symbol:
 		return Symbol(n.Name), nil
 	case *syntax.InstanceVariable:
 		f.vm.at = n.At
-		v, _ := f.vm.instanceVariable(f.self, n.Name)
-		return v, nil
+		return f.vm.InstanceVariable(f.self, n.Name), nil
 	case *syntax.ClassVariable:
 		return f.classVariable(n.Name), nil
 	case *syntax.Global:
 		return f.global(n), nil
 	case *syntax.Lambda:
-		lambda := &Proc{routine: n.Routine, frame: f, lambda: true}
-		lambda.hold()
-		return lambda, nil
-	}
-	f.vm.descend()
-	result, err := f.evalCompound(n)
-	f.vm.expressions--
-	return result, err
-}
-
-func (f *frame) evalCompound(n syntax.Node) (Object, error) {
-	switch n := n.(type) {
+		return f.lambda(n), nil
 	case *syntax.Sequence:
 		return f.sequence(n)
 	case *syntax.If:
@@ -122,6 +108,12 @@ func (f *frame) evalCompound(n syntax.Node) (Object, error) {
 		return f.super(n)
 	case *syntax.Defined:
 		return f.defined(n.Value)
+	}
+	return f.evalDefinition(n)
+}
+
+func (f *frame) evalDefinition(n syntax.Node) (Object, error) {
+	switch n := n.(type) {
 	case *syntax.Def:
 		return f.def(n)
 	case *syntax.Class:
@@ -135,7 +127,7 @@ func (f *frame) evalCompound(n syntax.Node) (Object, error) {
 		f.vm.at = n.At
 		Decline("%s", n.Reason)
 	}
-	Decline("%s where a value belongs", fmt.Sprintf("%T", n)[len("*syntax."):])
+	Decline("a splat or a list of targets where a value belongs")
 	return nil, nil
 }
 

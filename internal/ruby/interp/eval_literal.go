@@ -8,6 +8,19 @@ import (
 	"bunraku/internal/value/rubyfmt"
 )
 
+func integerLiteral(n *syntax.Integer) Object {
+	if n.Big != nil {
+		return &BigInt{Value: n.Big}
+	}
+	return boxed(Int(n.Value))
+}
+
+func (f *frame) lambda(n *syntax.Lambda) *Proc {
+	made := &Proc{routine: n.Routine, frame: f, lambda: true}
+	made.hold()
+	return made
+}
+
 func (f *frame) interpolation(n *syntax.Interpolation) (Object, error) {
 	out := NewString("")
 	for _, part := range n.Parts {

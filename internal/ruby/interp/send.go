@@ -134,7 +134,10 @@ func (vm *VM) callNative(native Native, receiver Object, name string, given argu
 	c := vm.calls[vm.natives]
 	c.Self, c.Name = receiver, name
 	c.args, c.block, c.keywords = given.list, given.block, given.keywords
-	c.read, c.rest, c.blockSeen, c.options = 0, math.MaxInt, false, nil
+	c.read, c.rest, c.blockSeen = 0, math.MaxInt, false
+	if c.options.given != nil {
+		c.options = Options{}
+	}
 	vm.natives++
 	vm.descend()
 	result, err := native(c)

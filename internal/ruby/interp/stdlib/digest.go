@@ -167,7 +167,10 @@ func feed(c *call, state hash.Hash, data string) {
 // digestOf adds the last data, and returns the digest in the form that the method's name asks for.
 func digestOf(c *call, state hash.Hash, data string) object {
 	feed(c, state, data)
-	sum := state.Sum(nil)
+	return digestAsNamed(c, state.Sum(nil))
+}
+
+func digestAsNamed(c *call, sum []byte) object {
 	switch c.Name {
 	case "hexdigest":
 		return interp.NewString(hex.EncodeToString(sum))
@@ -221,15 +224,21 @@ func newHMAC(c *call) (object, error) {
 type lastHMAC struct {
 	name, key string
 	state     hash.Hash
+	// scratch holds the data, and then the sum.
+	scratch []byte
 }
 
 func hmacOf(c *call) (object, error) {
 	a, key, last := algorithmOf(c.Arg(0)), c.Text(1), interp.StateOf[lastHMAC](c.VM)
 	if last.state == nil || last.name != a.name || last.key != key {
-		*last = lastHMAC{a.name, key, keyed(a, key)}
+		*last = lastHMAC{name: a.name, key: key, state: keyed(a, key)}
 	}
 	last.state.Reset()
-	return digestOf(c, last.state, c.Text(2)), nil
+	c.AllowBytes(len(c.Text(2)))
+	last.scratch = append(last.scratch[:0], c.Text(2)...)
+	last.state.Write(last.scratch)
+	last.scratch = last.state.Sum(last.scratch[:0])
+	return digestAsNamed(c, last.scratch), nil
 }
 
 func deriveKeyByOptions(c *call) (object, error) {
