@@ -5,11 +5,15 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/twins/release"
 	"bunraku/internal/types"
+	"bunraku/internal/types/record"
 )
 
 // bundledTwin returns the native type that stands in for one of the *_core modules' types.
 func bundledTwin(name string, v release.Version) types.Native {
 	native, _ := types.Find(name)
+	if name == "host" {
+		native.New = record.NewHostTwin
+	}
 	if name == "yumrepo" && v.Before("2.0.0") {
 		newType := native.New
 		native.New = func(run *resource.Run) resource.Type { return withoutTarget{newType(run).(recordType)} }

@@ -34,11 +34,14 @@ func HostSchema() *resource.Schema {
 }
 
 // NewHost returns the host type for one run.
-func NewHost(run *resource.Run) resource.Type {
-	// In the place of the module's Ruby, the file comes out as that writes it.
-	_, standsIn := run.Environment.Module("host_core")
+func NewHost(run *resource.Run) resource.Type { return newHost(run, false) }
+
+// NewHostTwin is NewHost in the place of host_core's Ruby, which puts tabs between the fields of every host.
+func NewHostTwin(run *resource.Run) resource.Type { return newHost(run, true) }
+
+func newHost(run *resource.Run, respace bool) resource.Type {
 	return newKind(run, dialect{
-		schema: HostSchema(), defaultFile: hostsFile, respace: standsIn,
+		schema: HostSchema(), defaultFile: hostsFile, respace: respace,
 		lists: []string{"ip", "host_aliases"}, defining: []string{"ip"},
 		parse: byLine(parseHost), render: renderHost, declare: declareHost, word: wordHost,
 	})
