@@ -67,7 +67,7 @@ func (s *Store) ask(ctx context.Context, q Question) (answer Answer, err error) 
 	}
 	db, options := s.askers, sql.TxOptions{ReadOnly: true}
 	if q.ForCompile {
-		db = s.readers
+		db = s.compilers
 	}
 	if s.postgres {
 		options.Isolation = sql.LevelRepeatableRead

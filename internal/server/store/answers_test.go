@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bunraku/internal/query"
+	"bunraku/internal/server/querysql"
 	"bunraku/internal/server/record"
 	"bunraku/internal/value"
 )
@@ -124,6 +125,20 @@ func checkLimits(f fleet) {
 	f.populate()
 	f.expectFault("facts {}", QueryLimits{MaxSize: 100}, "max_answer_size of 100 bytes")
 	f.expectFault("facts {}", QueryLimits{Timeout: time.Nanosecond}, "query_timeout")
+	// While every connection for queries is busy, a node's run goes on, and a query waits only for its time.
+	for range f.askers.Stats().MaxOpenConnections {
+		busy, err := f.askers.Conn(f.Context())
+		must(f.T, err)
+		f.Cleanup(func() { busy.Close() })
+	}
+	f.sendCatalog("b", noon, resource("File", "new", "{}"))
+	_, err := f.Ask(f.Context(), Question{Request: querysql.Request{Query: query.From("nodes")}, ForCompile: true})
+	must(f.T, err)
+	f.expectFault("nodes {}", QueryLimits{Timeout: 10 * time.Millisecond}, "query_timeout")
+}
+
+func checkLargestQueries(f fleet) {
+	f.populate()
 	// What the parser allows, the databases must take.
 	f.expectNodes("nodes", strings.Repeat(`certname = "x" or `, 3000)+`certname = "b"`, "b")
 	f.expectNodes("nodes", `certname in [`+strings.Repeat(`"x", `, 50_000)+`"b"]`, "b")

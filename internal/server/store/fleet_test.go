@@ -23,7 +23,7 @@ var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // fleetChecks are what each database must pass. Each starts from an empty one.
 var fleetChecks = map[string]func(fleet){
-	"queries": checkQueries, "faults": checkFaults, "limits": checkLimits, "secrets": checkSecrets, "odd text": checkOddText,
+	"queries": checkQueries, "faults": checkFaults, "limits": checkLimits, "largest queries": checkLargestQueries, "secrets": checkSecrets, "odd text": checkOddText,
 	"sharing": checkSharing, "catalogs at random": checkRandomCatalogs, "facts at random": checkRandomFacts, "writers": checkConcurrentWriters,
 	"late commands": checkLateCommands, "silence": checkSilence, "report bodies": checkReportBodies, "report expiry": checkReportExpiry,
 	"failures": checkFailures, "changes": checkChanges, "surveys": checkSurveys, "logins": checkLogins,

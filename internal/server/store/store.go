@@ -56,8 +56,8 @@ type Store struct {
 	conn
 	// With SQLite, writers is one connection, so that writes queue and do not poll a lock.
 	readers, writers *sql.DB
-	// askers answer the queries that no catalog waits for.
-	askers *sql.DB
+	// compilers answer the queries of compiles, and askers all others. So a slow one delays no other catalog.
+	compilers, askers *sql.DB
 	// reserve is the path of the file that keeps room on SQLite's disk.
 	reserve string
 	wasFull atomic.Bool
@@ -132,8 +132,9 @@ func openPostgres(location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	askers, err := pool(4)
-	return &Store{conn: conn{db, true}, readers: db, writers: db, askers: askers}, err
+	askers, askersErr := pool(4)
+	compilers, compilersErr := pool(4)
+	return &Store{conn: conn{db, true}, readers: db, writers: db, compilers: compilers, askers: askers}, errors.Join(askersErr, compilersErr)
 }
 
 func openSQLite(path string) (*Store, error) {
@@ -154,8 +155,9 @@ func openSQLite(path string) (*Store, error) {
 	writers, writersErr := openKeeping(name+"&_txlock=immediate", 1)
 	readers, readersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
 	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-8192)", 2)
-	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, askers: askers, reserve: path + "-reserve"}
-	return s, errors.Join(writersErr, readersErr, askersErr)
+	compilers, compilersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
+	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, compilers: compilers, askers: askers, reserve: path + "-reserve"}
+	return s, errors.Join(writersErr, readersErr, askersErr, compilersErr)
 }
 
 // createPrivate never opens a file that exists: closing it would drop this process's locks on it.
@@ -174,7 +176,7 @@ func createPrivate(path string) error {
 
 // Close ends every connection.
 func (s *Store) Close() error {
-	return errors.Join(s.askers.Close(), s.readers.Close(), s.writers.Close())
+	return errors.Join(s.compilers.Close(), s.askers.Close(), s.readers.Close(), s.writers.Close())
 }
 
 func (s *Store) update(ctx context.Context, change func(Tx) error) error {
