@@ -58,7 +58,7 @@ func live(t *testing.T, port string) *node {
 	t.Setenv("FACTER_test_home", n.dir)
 	n.write("conf/csr_attributes.yaml", "custom_attributes: {challengePassword: sesame}\nextension_requests: {pp_role: front}\n")
 	n.write("single", "old")
-	output := n.expect(2, "agent --test --profile --key_type rsa --keylength 2048 --resubmit_facts", "Filebucketed", "Ruby ran")
+	output := n.expect(2, "agent --test --profile --key_type rsa --keylength 2048 --resubmit_facts", "Filebucketed", "PROFILE")
 	for _, unwanted := range []string{"Error:", "hush", "Ruby ran type"} {
 		if strings.Contains(output, unwanted) {
 			t.Fatalf("%q in:\n%s", unwanted, output)
