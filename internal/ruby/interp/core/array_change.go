@@ -230,13 +230,18 @@ func deleteAt(c *Call, a *Array) Object {
 func deleteEqual(c *Call, a *Array) (Object, error) {
 	sought, block := c.Arg(0), c.Block()
 	var removed Object
-	kept := make([]Object, 0, a.Len())
-	for _, item := range scanned(c, a) {
-		if c.Same(item, sought) {
-			removed = item
-		} else {
+	text, seeksText := sought.(*String)
+	items := scanned(c, a)
+	kept := items[:0]
+	for _, item := range items {
+		other, isText := item.(*String)
+		differs := seeksText && isText && !other.Equal(text)
+		if differs || !c.Same(item, sought) {
 			kept = append(kept, item)
+			continue
 		}
+		c.Modify(a)
+		removed = item
 	}
 	switch {
 	case removed != nil:
