@@ -7,6 +7,7 @@
 //	ansible.go  the workloads that Ansible can do too
 //	check.go    a check of 200 nodes, beside two compiles
 //	growth.go   how time and memory grow with ten times the work
+//	drift.go    what recording a run costs, and how soon a watcher repairs
 //	fleet.go    the server beside Puppet Server, and under a fleet's load, for docs/server.md
 //	fleet_server.go, fleet_agent.go  starting and watching a server; its clients
 //
@@ -85,7 +86,9 @@ func (b *bench) run() (err error) {
 		{"100 files, all created, beside Ansible", b.ansibleFiles(true)},
 	})
 	fmt.Printf("\n| Work | Time at %d | at %d | Growth | Memory at %[1]d | at %[2]d | Growth |\n| --- | --- | --- | --- | --- | --- | --- |\n", b.largest/10, b.largest)
-	return errors.Join(err, b.each(b.growthRows()))
+	err = errors.Join(err, b.each(b.growthRows()))
+	fmt.Println("\n| Work | Result |\n| --- | --- |")
+	return errors.Join(err, b.each(b.driftRows()))
 }
 
 // row is one line of a table. Its function works in an empty folder, and returns the cells.

@@ -11,7 +11,6 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/catalog"
 	"bunraku/internal/client"
-	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/report"
@@ -30,41 +29,77 @@ type agentRun struct {
 	unreachable error
 }
 
+// Request says how to make a single run.
+type Request struct {
+	// JobID, if a job started the run, goes to the server and into the report.
+	JobID string
+	// SavePlan, if set, is where to save a plan. Nothing is then changed.
+	SavePlan string
+	// watcher, if set, takes the run over when it has ended.
+	watcher *apply.Watcher
+}
+
 // Once makes one run: it enrols if need be, gets a catalog, applies it and
-// reports. An error means that nothing was changed, and that there is no report.
-// JobID, if a job started the run, goes to the server and into the report.
-func Once(ctx context.Context, s *settings.Settings, jobID string, output apply.Output) (*apply.Applied, error) {
+// reports. An error means that nothing was changed.
+func Once(ctx context.Context, s *settings.Settings, request Request, output apply.Output) (*apply.Applied, error) {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	defer apply.OnSignal(interrupt)()
 	if err := pause(ctx, splay(s, output.Log)); err != nil {
 		return nil, err
 	}
-	return runAgent(ctx, s, jobID, output)
+	return runAgent(ctx, s, request, output)
 }
 
-func runAgent(ctx context.Context, s *settings.Settings, jobID string, output apply.Output) (*apply.Applied, error) {
-	if err := errors.Join(checkAgentSettings(s), checkEnabled(s)); err != nil {
+// admit returns the node's identity, if the agent may run.
+func admit(ctx context.Context, s *settings.Settings, log diag.Logger) (*client.Identity, error) {
+	if err := errors.Join(checkAgentSettings(s), CheckEnabled(s)); err != nil {
 		return nil, err
 	}
-	id, err := Enrol(ctx, s, output.Log)
+	return Enrol(ctx, s, log)
+}
+
+// limitTime cancels a run after runtimeout, unless stop is called first.
+func limitTime(s *settings.Settings, cancel context.CancelCauseFunc) (stop func()) {
+	limit := s.Duration("runtimeout")
+	if limit <= 0 || limit == settings.Unlimited {
+		return func() {}
+	}
+	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("the run took longer than runtimeout, %s", limit)) })
+	return func() { timer.Stop() }
+}
+
+func runAgent(ctx context.Context, s *settings.Settings, request Request, output apply.Output) (*apply.Applied, error) {
+	id, err := admit(ctx, s, output.Log)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := lockRun(ctx, s, output.Log)
+	d := driver{id: id, jobID: request.JobID}
+	unlock, err := d.Lock(ctx, s, output.Log)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	// The agent may have been disabled during either wait.
-	if err := checkEnabled(s); err != nil {
+	// A watcher goes on with the run's context, so that ends only when the run is closed.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer limitTime(s, cancel)()
+	r, err := d.newRun(ctx, s, output)
+	if err != nil {
+		cancel(nil)
 		return nil, err
 	}
-	if limit := s.Duration("runtimeout"); limit > 0 && limit != settings.Unlimited {
-		var release context.CancelFunc
-		ctx, release = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the run took longer than runtimeout, %s", limit))
-		defer release()
+	r.Release = func() { r.client.Close(); cancel(nil) }
+	r.Watched = request.watcher != nil
+	if r.Watched {
+		defer request.watcher.Follow(r.Run, nil)
+	} else {
+		defer r.Close()
 	}
+	return r.run(ctx, request.SavePlan)
+}
+
+// newRun returns a run that has chosen its server, and has no machine yet.
+func (d driver) newRun(ctx context.Context, s *settings.Settings, output apply.Output) (*agentRun, error) {
 	own, err := s.With(map[string]string{
 		"reports":               "none",                            // those are the server's processors
 		"write_catalog_summary": s.String("write_catalog_summary"), // which apply leaves off unless it is set
@@ -74,10 +109,16 @@ func runAgent(ctx context.Context, s *settings.Settings, jobID string, output ap
 	if err != nil {
 		return nil, err
 	}
-	r := &agentRun{Run: &apply.Run{Settings: own, Output: output}}
-	r.client = client.New(s, id, r)
-	defer r.client.Close()
-	return r.run(ctx, jobID), nil
+	r := &agentRun{Run: apply.NewRun(own, output)}
+	r.client = client.New(s, d.id, r)
+	r.Command, r.Driver, r.Send, r.Cache, r.Release = "agent", d, r.send, r.cache, r.client.Close
+	r.Report = &report.Report{
+		Host: s.String("node_name_value"), Time: time.Now(), TransactionUUID: host.NewUUID(), JobID: d.jobID,
+		Environment: s.String("environment"), InitialEnvironment: s.String("environment"),
+		Noop: s.Bool("noop"), OmitUnchanged: s.Bool("exclude_unchanged_resources"), PuppetVersion: s.Release().Version,
+	}
+	r.Report.ServerUsed, r.unreachable = r.client.SelectServer(ctx)
+	return r, nil
 }
 
 func checkAgentSettings(s *settings.Settings) error {
@@ -92,45 +133,49 @@ func checkAgentSettings(s *settings.Settings) error {
 	return nil
 }
 
-func (r *agentRun) run(ctx context.Context, jobID string) *apply.Applied {
+func (r *agentRun) run(ctx context.Context, planPath string) (*apply.Applied, error) {
 	s := r.Settings
-	r.Report = &report.Report{
-		Host: s.String("node_name_value"), Time: time.Now(), TransactionUUID: host.NewUUID(), JobID: jobID,
-		Environment: s.String("environment"), InitialEnvironment: s.String("environment"),
-		Noop: s.Bool("noop"), OmitUnchanged: s.Bool("exclude_unchanged_resources"), PuppetVersion: s.Release().Version,
-	}
-	defer r.closeMachine()
 	if s.Bool("profile") {
 		defer r.LogProfile()
 	}
-	r.Report.ServerUsed, r.unreachable = r.client.SelectServer(ctx)
-	whole := false
-	if cat, fresh := r.retrieve(ctx); cat != nil {
-		whole = r.enforce(ctx, cat, fresh)
-	} else {
+	cat, fresh := r.retrieve(ctx)
+	if cat == nil {
 		r.Logf(diag.Err, "Could not retrieve catalog; skipping run")
+		return r.Conclude(ctx, false), nil
 	}
+	r.serveFiles(ctx)
+	r.inferKinds(cat)
+	if planPath != "" {
+		return r.SavePlan(ctx, cat, planPath)
+	}
+	whole := r.enforce(ctx, cat, fresh)
 	if s.Bool("resubmit_facts") && whole && r.unreachable == nil {
 		r.resubmitFacts(ctx)
 	}
-	applied := r.Conclude(ctx, whole)
-	if s.Bool("report") {
-		if err := r.sendReport(ctx); err != nil {
-			r.Logf(diag.Err, "Could not send report: %v", err)
-		}
-	}
-	return applied
+	return r.Conclude(ctx, whole), nil
 }
 
-// enforce applies a catalog. Fresh is its text, if it came from the server.
-func (r *agentRun) enforce(ctx context.Context, cat *catalog.Catalog, fresh []byte) bool {
-	r.Report.ConfigurationVersion, r.Report.CatalogUUID, r.Report.CodeID = cat.Version, cat.UUID, cat.CodeID
+func (r *agentRun) send(ctx context.Context) {
+	if !r.Settings.Bool("report") {
+		return
+	}
+	if err := r.sendReport(ctx); err != nil {
+		r.Logf(diag.Err, "Could not send report: %v", err)
+	}
+}
+
+// serveFiles connects the types that need the server.
+func (r *agentRun) serveFiles(ctx context.Context) {
 	environment := r.Report.Environment
 	r.Machine.Served = map[string]func(*resource.Run) resource.Type{
 		"file":       func(run *resource.Run) resource.Type { return file.NewWithServer(run, r.client.Files(environment)) },
 		"filebucket": func(*resource.Run) resource.Type { return filebucket.NewWithServer(r.client.Buckets(ctx, environment)) },
 	}
-	r.inferKinds(cat)
+}
+
+// enforce applies a catalog. Fresh is its text, if it came from the server.
+func (r *agentRun) enforce(ctx context.Context, cat *catalog.Catalog, fresh []byte) bool {
+	r.Report.ConfigurationVersion, r.Report.CatalogUUID, r.Report.CodeID = cat.Version, cat.UUID, cat.CodeID
 	tx, err := r.Convert(ctx, cat)
 	if err != nil {
 		r.Logf(diag.Err, "Failed to apply catalog: %s", diag.Render(err))
@@ -155,9 +200,7 @@ func (r *agentRun) openMachine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	synced := &settings.Module{Name: "(synced)", Dir: filepath.Dir(s.String("libdir"))}
-	site := compile.SiteAt(s, &settings.Environment{Name: r.Report.Environment, Synced: synced, VendorDir: s.String("vendormoduledir")})
-	if r.Machine, err = apply.OpenMachine(ctx, site, nil, r); err != nil {
+	if r.Machine, err = apply.OpenMachine(ctx, apply.SyncedSite(s), nil, r); err != nil {
 		return fmt.Errorf("Could not retrieve local facts: %w", err)
 	}
 	r.Report.Host = r.Machine.Session.Name
@@ -186,6 +229,13 @@ func (r *agentRun) gatherFacts(ctx context.Context) (*value.Hash, error) {
 }
 
 func (r *agentRun) resubmitFacts(ctx context.Context) {
+	// The facts come from a machine of their own, as a watcher goes on with the run's.
+	applied := r.Machine
+	r.Machine = nil
+	defer func() {
+		r.closeMachine()
+		r.Machine = applied
+	}()
 	all, err := r.gatherFacts(ctx)
 	if err == nil {
 		err = r.client.SendFacts(ctx, r.node(), all)

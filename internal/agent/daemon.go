@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	"bunraku/internal/apply"
@@ -18,31 +15,27 @@ import (
 
 // Daemon runs the agent every runinterval until ctx ends or the process is told
 // to stop. SIGUSR1 and SIGHUP start a run at once. Reload gives each run its settings.
-func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.Settings, error), output apply.Output) error {
+// With watch, it repairs drift between the runs.
+func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.Settings, error), watch bool, output apply.Output) error {
 	if err := checkAgentSettings(s); err != nil {
 		return err
 	}
-	unlock, err := apply.TryLock(s.String("pidfile"))
+	ctx, wake, release, err := apply.Daemon(ctx, s.String("pidfile"))
 	if err != nil {
 		return err
 	}
-	defer unlock()
-	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer release()
-	// A second signal kills the process as usual.
-	context.AfterFunc(ctx, release)
-	wake := make(chan os.Signal, 1)
-	signal.Notify(wake, syscall.SIGUSR1, syscall.SIGHUP)
-	defer signal.Stop(wake)
+	watcher := &apply.Watcher{Log: output.Log, Enabled: func() error { return CheckEnabled(s) }}
+	defer watcher.Close()
+	var request Request
+	if watch {
+		request.watcher = watcher
+	}
 
 	log := output.Log
 	log.Log(diag.Entry{Level: diag.Notice, Message: "Starting the agent, bunraku " + settings.Version()})
 	for next := time.Now().Add(splay(s, log)); ; {
-		select {
-		case <-ctx.Done():
-		case <-wake:
-		case <-time.After(time.Until(next)):
-		}
+		watcher.Until(ctx, next, wake)
 		if ctx.Err() != nil {
 			log.Log(diag.Entry{Level: diag.Notice, Message: "Stopping the agent"})
 			return nil
@@ -54,7 +47,7 @@ func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.
 		}
 		// The least interval keeps a run that is refused at once from spinning.
 		next = time.Now().Add(max(s.Duration("runinterval"), time.Second))
-		_, err := runAgent(ctx, s, "", output)
+		_, err := runAgent(ctx, s, request, output)
 		if err != nil && ctx.Err() == nil {
 			LogSkipped(log, err)
 		}

@@ -9,7 +9,9 @@ import (
 	"os"
 
 	"bunraku/internal/apply"
+	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/undo"
 )
 
 var errDisabled = errors.New("administratively disabled")
@@ -30,6 +32,26 @@ func Disable(s *settings.Settings, reason string) error {
 	return apply.SaveFile(s.String("agent_disabled_lockfile"), content, 0o644)
 }
 
+// DisableForUndo keeps an agent or a watcher, if the node has one, from redoing what an undo takes back.
+// An earlier reason is kept.
+func DisableForUndo(s *settings.Settings, run *undo.Run, log diag.Logger) error {
+	exists := func(setting string) bool {
+		_, err := os.Stat(s.String(setting))
+		return err == nil
+	}
+	if !run.Synced && !run.Watched && !exists("hostcert") && !exists("pidfile") || exists("agent_disabled_lockfile") {
+		return nil
+	}
+	if err := Disable(s, fmt.Sprintf("run %d was undone; mend the code first", run.ID)); err != nil {
+		// An empty file disables it too, and needs no room on a full disk.
+		if os.WriteFile(s.String("agent_disabled_lockfile"), nil, 0o644) != nil {
+			return fmt.Errorf("Could not disable the agent, which would redo the run: %w", err)
+		}
+	}
+	log.Log(diag.Entry{Level: diag.Notice, Message: "Disabled the agent, so that it does not redo the run. 'bunraku agent --enable' enables it."})
+	return nil
+}
+
 // Enable undoes Disable. It leaves an installed Puppet's lock, since removing that would start Puppet's runs too.
 func Enable(s *settings.Settings) error {
 	if err := os.Remove(s.String("agent_disabled_lockfile")); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -41,8 +63,8 @@ func Enable(s *settings.Settings) error {
 	return nil
 }
 
-// checkEnabled also obeys 'puppet agent --disable': whoever ran that wants the node left alone.
-func checkEnabled(s *settings.Settings) error {
+// CheckEnabled fails while the agent is disabled. It also obeys 'puppet agent --disable': whoever ran that wants the node left alone.
+func CheckEnabled(s *settings.Settings) error {
 	program := "bunraku"
 	if s.AsPuppet() {
 		program = "puppet"

@@ -7,4 +7,5 @@
 //	lock.go       taking turns with an installed Puppet
 //	reports.go    sending a report, and keeping it until that works
 //	ssl.go        waiting for a certificate
+//	plan.go       carrying out a saved plan
 package agent

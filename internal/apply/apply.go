@@ -21,6 +21,7 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
 	"bunraku/internal/transaction"
+	"bunraku/internal/undo"
 )
 
 // Output is where a run shows what it is doing.
@@ -64,11 +65,23 @@ type Applied struct {
 type Run struct {
 	Settings *settings.Settings
 	Output   Output
+	// Command names the run in the history, if not as apply. Watched says that its process goes on to repair drift.
+	Command string
+	Watched bool
+	// Driver, Send and Release are an agent's. Send follows the saving of each report, and Release is part of Close.
+	Driver  Driver
+	Send    func(ctx context.Context)
+	Release func()
+	// Cache, if set, keeps the text of a saved plan's catalog, which is being enforced.
+	Cache func(text []byte)
 	// Machine and Report are set before Convert.
 	Machine *Machine
 	Report  *report.Report
 	state   *report.State
 	phases  []phase
+	started time.Time
+	// recorder is nil if the run is not recorded.
+	recorder *undo.Recorder
 	// transaction is nil until the catalog is declared.
 	transaction atomic.Pointer[transaction.Transaction]
 	// adjust, if set, has the last word on the options of the transaction.
@@ -80,7 +93,7 @@ type Run struct {
 // Apply compiles or reads a catalog, applies it, and saves the state and the
 // report. An error means that nothing was changed, and that there is no report.
 func Apply(ctx context.Context, request Request) (*Applied, error) {
-	a := &Run{Settings: request.Settings, Output: request.Output}
+	a := NewRun(request.Settings, request.Output)
 	unlock, err := LockRun(ctx, a.Settings, a.Output.Log)
 	if err != nil {
 		return nil, err
@@ -96,19 +109,24 @@ func Apply(ctx context.Context, request Request) (*Applied, error) {
 	}
 	defer a.Machine.Close()
 
-	var cat *catalog.Catalog
-	if err := a.Timed("config_retrieval", func() (err error) {
-		cat, err = a.Machine.catalog(request)
-		return err
-	}); err != nil {
+	cat, err := a.retrieve(request)
+	if err != nil {
 		return nil, err
 	}
 	// Until here nothing has changed, so a signal may simply end the process.
 	defer OnSignal(interrupt)()
 	if request.SavePlan != "" {
-		return a.savePlan(ctx, cat, request.SavePlan)
+		return a.SavePlan(ctx, cat, request.SavePlan)
 	}
 	return a.apply(ctx, cat)
+}
+
+func (a *Run) retrieve(request Request) (cat *catalog.Catalog, err error) {
+	err = a.Timed("config_retrieval", func() error {
+		cat, err = a.Machine.catalog(request)
+		return err
+	})
+	return cat, err
 }
 
 func (a *Run) apply(ctx context.Context, cat *catalog.Catalog) (*Applied, error) {
@@ -141,6 +159,9 @@ func (a *Run) Conclude(ctx context.Context, whole bool) *Applied {
 	}
 	a.Report.AddTime("total", time.Since(a.Report.Time))
 	_ = a.Timed("report", func() error { a.publish(context.WithoutCancel(ctx)); return nil })
+	if a.Send != nil {
+		a.Send(ctx)
+	}
 	return &Applied{Report: a.Report, Aborted: !whole}
 }
 
@@ -165,7 +186,12 @@ func OnSignal(interrupt context.CancelCauseFunc) (stop func()) {
 	}
 }
 
+// newReport returns the report for a catalog. An agent has begun its own.
 func (a *Run) newReport(cat *catalog.Catalog) *report.Report {
+	if r := a.Report; r != nil {
+		r.ConfigurationVersion, r.CatalogUUID, r.CodeID = cat.Version, cat.UUID, cat.CodeID
+		return r
+	}
 	return &report.Report{
 		Host: a.Machine.Session.Name, Environment: a.Machine.Environment.Name, Time: time.Now(),
 		ConfigurationVersion: cat.Version, CatalogUUID: cat.UUID, CodeID: cat.CodeID,
@@ -217,6 +243,8 @@ func (a *Run) prepare(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 			return path, SaveFile(path, []byte(dot), 0o644)
 		}
 	}
+	a.recorder = a.newRecorder(0)
+	opts.Record = a.recorder
 	if a.adjust != nil {
 		a.adjust(&opts)
 	}
@@ -244,6 +272,7 @@ func (m *Machine) transactionOptions(ctx context.Context, log diag.Logger, outpu
 func (a *Run) Transact(ctx context.Context, tx *transaction.Transaction) bool {
 	start := time.Now()
 	err := a.Timed("transaction_evaluation", func() error { return tx.Apply(a.Report) })
+	a.closeRecord()
 	if ttl := a.Settings.Duration("statettl"); ttl > 0 && ttl != settings.Unlimited {
 		a.state.Prune(start.Add(-ttl))
 	}

@@ -6,5 +6,9 @@
 //	lock.go       the lock that keeps two runs apart
 //	report.go     saving and sending the report and the summary
 //	plan.go       saving a plan; checking one, and carrying it out
+//	undo.go       recording a run, and reversing one
+//	driver.go     what sets an agent's runs apart
+//	watch.go      apply --watch: full runs, and the code that they follow
+//	watcher.go    repairing drift between full runs
 //	resource.go   showing, listing and changing single resources, and types' schemas
 package apply

@@ -96,8 +96,8 @@ func (m *Machine) codeDigests(types []string) (map[string]string, error) {
 	return digests, nil
 }
 
-// savePlan is apply for a noop run that ends by saving a plan.
-func (a *Run) savePlan(ctx context.Context, cat *catalog.Catalog, path string) (*Applied, error) {
+// SavePlan is apply for a noop run that ends by saving a plan.
+func (a *Run) SavePlan(ctx context.Context, cat *catalog.Catalog, path string) (*Applied, error) {
 	s := a.Settings
 	key, err := plan.EnsureKey(keyPath(s))
 	if err != nil {
@@ -125,6 +125,8 @@ func (a *Run) savePlan(ctx context.Context, cat *catalog.Catalog, path string) (
 			f.private.Settings[name] = s.String(name)
 		}
 	}
+	// The server may have chosen another environment than the setting's.
+	f.private.Settings["environment"], f.private.Agent = a.Report.Environment, a.Driver != nil
 	// Some types word their values by this, and it is their words that are compared.
 	f.private.Settings["show_diff"] = s.String("show_diff")
 	if p.Host, err = os.Hostname(); err == nil {
@@ -148,6 +150,8 @@ type PlanRequest struct {
 	Path     string
 	// AllowUnplanned also makes the changes that show only once earlier ones are made.
 	AllowUnplanned bool
+	// Driver is set by an agent.
+	Driver Driver
 }
 
 // Carried is what became of a plan.
@@ -167,11 +171,16 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 	if err != nil {
 		return nil, err
 	}
+	driver := cmp.Or[Driver](request.Driver, local{})
+	if private.Agent != (request.Driver != nil) {
+		command := map[bool]string{true: "agent", false: "apply"}[private.Agent]
+		return nil, fmt.Errorf("Could not use the plan %s: it was saved by %s, so '%[2]s --plan' applies it", request.Path, command)
+	}
 	cat, err := catalog.Decode(&diag.Source{Name: request.Path, Text: string(private.Catalog)})
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := LockRun(ctx, s, request.Output.Log)
+	unlock, err := driver.Lock(ctx, s, request.Output.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +190,7 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 	defer OnSignal(interrupt)()
 
 	resolved := resolutions{}
-	now, err := rehearse(ctx, s, request.Output, cat, resolved)
+	now, err := rehearse(ctx, driver, s, request.Output, cat, resolved)
 	if err != nil {
 		return nil, fmt.Errorf("Could not check the plan: %w", err)
 	}
@@ -190,11 +199,11 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 		return carried, nil
 	}
 	// Providers keep what they have read, so the real run has a Ruby of its own.
-	a := &Run{Settings: s, Output: request.Output}
-	if a.Machine, err = openMachine(ctx, s, nil, a); err != nil {
+	a, err := driver.Open(ctx, s, request.Output)
+	if err != nil {
 		return nil, err
 	}
-	defer a.Machine.Close()
+	defer a.Close()
 	orders := transaction.NewOrders(private.Evidence)
 	orders.AllowUnplanned = request.AllowUnplanned
 	a.adjust = func(opts *transaction.Options) {
@@ -204,6 +213,9 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 		resolved.share(opts)
 	}
 	carried.Applied, err = a.apply(ctx, cat)
+	if err == nil && a.Cache != nil {
+		a.Cache(private.Catalog)
+	}
 	carried.Unplanned = orders.Unplanned
 	return carried, err
 }
@@ -255,21 +267,16 @@ func unlockPlan(file *plan.File, keyPath string) (*plan.Private, error) {
 }
 
 // rehearse makes a catalog's plan again. All that it logs is for debugging.
-func rehearse(ctx context.Context, s *settings.Settings, output Output, cat *catalog.Catalog, resolved resolutions) (*plan.Private, error) {
+func rehearse(ctx context.Context, driver Driver, s *settings.Settings, output Output, cat *catalog.Catalog, resolved resolutions) (*plan.Private, error) {
 	s, err := s.With(map[string]string{"noop": "true", "graph": "false"})
 	if err != nil {
 		return nil, err
 	}
-	log := output.Log
-	output.Log = diag.LoggerFunc(func(e diag.Entry) {
-		e.Level = diag.Debug
-		log.Log(e)
-	})
-	a := &Run{Settings: s, Output: output}
-	if a.Machine, err = openMachine(ctx, s, nil, a); err != nil {
+	a, err := driver.Open(ctx, s, quietly(output))
+	if err != nil {
 		return nil, err
 	}
-	defer a.Machine.Close()
+	defer a.Close()
 	f := a.foresee()
 	record := a.adjust
 	a.adjust = func(opts *transaction.Options) {
@@ -286,6 +293,16 @@ func rehearse(ctx context.Context, s *settings.Settings, output Output, cat *cat
 		f.private.Code, err = a.Machine.codeDigests(f.types)
 	}
 	return &f.private, err
+}
+
+// quietly returns an output at which all that is logged is for debugging.
+func quietly(output Output) Output {
+	log := output.Log
+	output.Log = diag.LoggerFunc(func(e diag.Entry) {
+		e.Level = diag.Debug
+		log.Log(e)
+	})
+	return output
 }
 
 // resolutions holds the results of Deferred calls, so that the value which was

@@ -131,7 +131,7 @@ func (in *Inspector) Change(ctx context.Context, decl *catalog.Resource) (after 
 }
 
 func (in *Inspector) converge(ctx context.Context, decl *catalog.Resource) (failed bool, err error) {
-	a := &Run{Settings: in.machine.Settings, Output: in.output, Machine: in.machine}
+	a := &Run{Settings: in.machine.Settings, Output: in.output, Machine: in.machine, Command: "resource"}
 	unlock, err := LockRun(ctx, a.Settings, a.Output.Log)
 	if err != nil {
 		return false, err
@@ -147,5 +147,6 @@ func (in *Inspector) converge(ctx context.Context, decl *catalog.Resource) (fail
 		return false, err
 	}
 	err = errors.Join(tx.Apply(a.Report), a.saveState())
+	a.closeRecord()
 	return a.Report.Outcome() == "failed", err
 }

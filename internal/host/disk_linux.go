@@ -20,3 +20,6 @@ func reserve(f *os.File, size int64) error {
 // SyncFileSystem makes all that was written to a folder's file system durable.
 // For many new files, that is far quicker than syncing each.
 func SyncFileSystem(dir *os.File) error { return unix.Syncfs(int(dir.Fd())) }
+
+// SyncData makes a file's content durable, and not its times.
+func SyncData(f *os.File) error { return unix.Fdatasync(int(f.Fd())) }

@@ -56,7 +56,7 @@ func writeInPlace(path string, old fs.FileInfo, opts WriteOptions, fill func(io.
 	stagedAs := opts
 	if opts.Validate == nil {
 		// Only a validator needs the staged file to have the target's owner and mode.
-		old, stagedAs = nil, WriteOptions{StagingDir: opts.StagingDir, NewMode: 0o600, KeepFolderLabel: true}
+		old, stagedAs = nil, WriteOptions{StagingDir: opts.StagingDir, NewMode: 0o600, KeepFolderLabel: true, BeforeCommit: opts.BeforeCommit}
 	}
 	staged, err := prepare(path, old, stagedAs, fill)
 	if err != nil {

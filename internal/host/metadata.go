@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -94,23 +95,87 @@ func setOwnerAndMode(f *os.File, uid, gid *int, mode *uint32) error {
 	return nil
 }
 
+// attributeNames leaves out the attributes that are digests of a file's content.
+func attributeNames(path string) ([]string, error) {
+	list, err := readSized(func(buf []byte) (int, error) { return unix.Llistxattr(path, buf) })
+	if err != nil {
+		return nil, fmt.Errorf("cannot list its extended attributes: %w", err)
+	}
+	names := strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(names, func(name string) bool { return name == "security.ima" || name == "security.evm" }), nil
+}
+
+// Attributes returns the extended attributes of path itself, ACLs and its SELinux label among them.
+func Attributes(path string) (map[string][]byte, error) {
+	names, err := attributeNames(path)
+	if errors.Is(err, errors.ErrUnsupported) || err == nil && len(names) == 0 {
+		return nil, nil
+	}
+	attributes := make(map[string][]byte, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		attributes[names[i]], err = Attribute(path, names[i])
+	}
+	return attributes, err
+}
+
+// SetMetadata gives path itself an owner, a mode and just these extended attributes. A link has no mode.
+func SetMetadata(path string, uid, gid int, mode uint32, attributes map[string][]byte) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	isUID, isGID, _ := Ownership(info)
+	if isUID != uid || isGID != gid {
+		if err := os.Lchown(path, uid, gid); err != nil {
+			return err
+		}
+	}
+	present, err := Attributes(path)
+	for name := range present {
+		// SELinux lets no file go without a label.
+		if _, wanted := attributes[name]; !wanted && name != "security.selinux" {
+			err = errors.Join(err, unix.Lremovexattr(path, name))
+		}
+	}
+	for name, content := range attributes {
+		if now, has := present[name]; !has || !bytes.Equal(now, content) {
+			err = errors.Join(err, unix.Lsetxattr(path, name, content, 0))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot set the extended attributes of %s: %w", path, err)
+	}
+	// A new owner and an ACL each change the mode.
+	if info, err = os.Lstat(path); err != nil {
+		return err
+	}
+	_, _, isMode := Ownership(info)
+	if isMode == mode || info.Mode()&fs.ModeSymlink != 0 {
+		return nil
+	}
+	return Chmod(path, mode)
+}
+
+// FreeSpace returns how many bytes an ordinary user may yet write to a folder's file system.
+func FreeSpace(dir string) (int64, error) {
+	var stat unix.Statfs_t
+	err := unix.Statfs(dir, &stat)
+	return int64(stat.Bavail) * int64(stat.Bsize), err //nolint:unconvert // Bsize is narrower on some systems
+}
+
 func copyAttributes(to *os.File, from string) error {
-	list, err := readSized(func(buf []byte) (int, error) { return unix.Llistxattr(from, buf) })
+	names, err := attributeNames(from)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("cannot list its extended attributes: %w", err)
+		return err
 	}
-	names := strings.FieldsFunc(string(list), func(r rune) bool { return r == 0 })
 	fd := int(to.Fd())
 	if !slices.Contains(names, accessACL) {
 		// The folder's default ACL must not widen access to a file that had none.
 		_ = unix.Fremovexattr(fd, accessACL)
 	}
 	for _, name := range names {
-		if name == "security.ima" || name == "security.evm" {
-			continue // These are digests of the old content.
-		}
 		content, err := Attribute(from, name)
 		if err == nil {
 			err = unix.Fsetxattr(fd, name, content, 0)

@@ -55,6 +55,14 @@ func slotName(path, dir string, slot int) string {
 	return sibling(path, dir, "tmp"+strconv.Itoa(slot))
 }
 
+// ClearAbandoned removes the temporary files that a killed write of path has left beside it.
+func ClearAbandoned(path string) {
+	for slot := range slots {
+		clearAbandoned(slotName(path, "", slot))
+	}
+	os.Remove(sibling(path, "", "link"))
+}
+
 func stage(path, dir string, mode fs.FileMode) (*staging, error) {
 	for slot := range slots {
 		clearAbandoned(slotName(path, dir, slot))

@@ -5,7 +5,7 @@
 //	staging.go      the temporary files that Write goes through
 //	inplace.go      writing a file whose inode must stay, and mending one after a kill
 //	append.go       adding to such a file without writing all of it
-//	disk_*.go       making sure of room for such a write; syncing a whole disk
+//	disk_*.go       making sure of room for such a write; syncing a whole disk, or only data
 //	metadata.go     owner, mode and extended attributes
 //	remove.go       removing a tree without entering a mount point
 //	lock.go         locks that end with their holder
@@ -63,9 +63,17 @@ type WriteOptions struct {
 	// Validate is given the finished temporary file. Its error is returned as
 	// it is, and leaves the target alone.
 	Validate func(staged string) error
+	// BeforeCommit, if set, is called before anything at the path is altered.
+	BeforeCommit func()
 	// RemoveDir, if set, lets the file replace a folder. It is called to remove
 	// that folder, once the new content is complete and valid.
 	RemoveDir func() error
+}
+
+func (opts WriteOptions) beforeCommit() {
+	if opts.BeforeCommit != nil {
+		opts.BeforeCommit()
+	}
 }
 
 // WriteFile is Write for content that is already in memory.
@@ -98,6 +106,7 @@ func Write(path string, opts WriteOptions, fill func(io.Writer) error) error {
 	case old.IsDir():
 		old, replacesDir = nil, true
 	case old.Mode()&fs.ModeCharDevice != 0:
+		opts.beforeCommit()
 		return writeDevice(path, fill)
 	case old.Mode()&fs.ModeDevice != 0:
 		return cannotWrite(path, errors.New("it is a block device"))
@@ -164,6 +173,7 @@ func prepare(path string, old fs.FileInfo, opts WriteOptions, fill func(io.Write
 			return nil, err
 		}
 	}
+	opts.beforeCommit()
 	return staged, nil
 }
 

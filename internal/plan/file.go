@@ -23,6 +23,8 @@ var errLater = errors.New("a later release of bunraku wrote it")
 type Private struct {
 	// MachineID tells apart the copies of one disk, which share a key.
 	MachineID string `json:"machine_id"`
+	// Agent says that the catalog came from a server, which serves its sources too.
+	Agent bool `json:"agent,omitempty"`
 	// Settings holds those that applying must share with saving.
 	Settings map[string]string `json:"settings"`
 	// Code holds a digest of the Ruby of each type that has any.

@@ -55,6 +55,16 @@ type Report struct {
 	logs  []Logged
 }
 
+// Successor returns the empty report of another run of the same catalog, which begins now.
+func (r *Report) Successor() *Report {
+	return &Report{
+		PuppetVersion: r.PuppetVersion, Host: r.Host, Environment: r.Environment, Time: time.Now(),
+		ConfigurationVersion: r.ConfigurationVersion, CatalogUUID: r.CatalogUUID, CodeID: r.CodeID,
+		InitialEnvironment: r.InitialEnvironment, CachedCatalog: r.CachedCatalog, ServerUsed: r.ServerUsed,
+		Noop: r.Noop, OmitUnchanged: r.OmitUnchanged,
+	}
+}
+
 // Logged is a log entry with its time.
 type Logged struct {
 	diag.Entry

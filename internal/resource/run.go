@@ -28,6 +28,8 @@ type Run struct {
 	Epoch func() uint64
 	// QuotesSecret, if set, reports whether a text holds a secret of any resource in the run.
 	QuotesSecret func(text string) bool
+	// AwaitRecord, if set, returns once the record of the coming change is durable. See Reversal.Awaits.
+	AwaitRecord func()
 	// Transfer reports a long copy of total bytes, -1 if unknown, and returns
 	// the functions that advance and end the report.
 	Transfer func(label string, total int64) (advance func(n int), done func())

@@ -4,6 +4,8 @@
 //	contract.go   Type, Instance and State: read, compare and change, as separate steps
 //	change.go     how a Change reads in messages
 //	optional.go   what only some types do: refresh, prefetch, generate, list, ...
+//	reversal.go   how a type says what takes a change back
+//	watch.go      where a resource's drift shows
 //	run.go        Run and Context: what a transaction offers to types
 //	stateless.go  the State of a resource with no properties
 //	meta.go       the metaparameters, which every type has

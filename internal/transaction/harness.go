@@ -31,6 +31,12 @@ func (t *Transaction) evaluate(n *node) {
 	if n.purge && n.spared() {
 		return
 	}
+	if t.opts.RefreshAll && n.canRefresh() {
+		n.inbox = inbox{count: 1, real: true}
+		if _, guards := n.instance.(resource.RefreshGuard); !guards {
+			return
+		}
+	}
 	if t.knownInSync(n) {
 		t.opts.State.Record(n.label).Checked = status.Time
 		return
@@ -100,6 +106,9 @@ func (u *turn) sync(property string) (inSync bool) {
 	}
 	event := u.newEvent(change, secret || change.Sensitive, err)
 	u.noteChange(change, event)
+	if u.t.repairing && !event.Corrective {
+		markCorrective(event)
+	}
 	u.swallowsRefresh = u.swallowsRefresh || change.SwallowsRefresh
 	u.emit(event)
 	return false

@@ -116,8 +116,7 @@ func (u *turn) noteChange(change *resource.Change, event *report.Event) {
 	observed, wasObserved := u.record.Observed.Field(property)
 	enforced, wasEnforced := u.record.Enforced.Field(property)
 	if wasObserved && !value.Equal(observed, from) || wasEnforced && value.Equal(enforced, to) {
-		event.Corrective = true
-		event.Message += " (corrective)"
+		markCorrective(event)
 	}
 	if event.Result == report.Success {
 		u.record.Enforced = u.record.Enforced.Clone().SetField(property, to)
@@ -125,6 +124,11 @@ func (u *turn) noteChange(change *resource.Change, event *report.Event) {
 	} else if !wasObserved && !wasEnforced {
 		u.record.Observed = u.record.Observed.Clone().SetField(property, from)
 	}
+}
+
+func markCorrective(event *report.Event) {
+	event.Corrective = true
+	event.Message += " (corrective)"
 }
 
 func without(hash *value.Hash, name string) *value.Hash {

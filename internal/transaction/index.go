@@ -2,6 +2,7 @@ package transaction
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -89,6 +90,19 @@ func (x *index) register(n *node) error {
 		n.kind.nodes = append(n.kind.nodes, n)
 	}
 	return nil
+}
+
+// unregister takes some resources out of the run.
+func (x *index) unregister(isOld func(*node) bool) {
+	kinds := map[*kind]bool{}
+	for _, n := range x.all {
+		if isOld(n) && !kinds[n.kind] {
+			kinds[n.kind], n.kind.nodes = true, slices.DeleteFunc(n.kind.nodes, isOld)
+		}
+	}
+	x.all = slices.DeleteFunc(x.all, isOld)
+	maps.DeleteFunc(x.claimed, func(_ value.Ref, n *node) bool { return isOld(n) })
+	maps.DeleteFunc(x.named, func(_ value.Ref, n *node) bool { return isOld(n) })
 }
 
 func (x *index) claim(n *node, key ...string) error {

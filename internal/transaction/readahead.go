@@ -68,7 +68,7 @@ func (t *Transaction) knownInSync(n *node) bool {
 // that it will not read at all.
 func (t *Transaction) probeable(n *node) bool {
 	_, ok := n.instance.(resource.Prober)
-	return ok && !t.opts.TrackDrift && !t.previewing && len(n.audited) == 0 && !n.pending && n.schedule == "" &&
+	return ok && !t.opts.TrackDrift && !t.previewing && !t.repairing && len(n.audited) == 0 && !n.pending && n.schedule == "" &&
 		!t.lacksTags(n) && !n.taggedWithAny(t.opts.SkipTags)
 }
 

@@ -18,6 +18,8 @@
 //	inspect.go      checking a catalog, and its order, away from its node
 //	foresee.go      making a plan of a run that changes nothing
 //	obey.go         holding a run to a plan
+//	record.go       recording how to undo each change
+//	repair.go       giving some resources another turn, when they have drifted
 //	plugins.go      what modules' types may ask of the run
 //	observe.go      reading resources without applying them
 //
@@ -35,6 +37,7 @@ import (
 	"bunraku/internal/plan"
 	"bunraku/internal/report"
 	"bunraku/internal/resource"
+	"bunraku/internal/undo"
 	"bunraku/internal/value"
 )
 
@@ -62,6 +65,10 @@ type Options struct {
 	Foresee func(plan.Step, plan.Evidence, *resource.Schema)
 	// Orders, if set, holds the run to a plan.
 	Orders *Orders
+	// Record, if set, is told how to reverse each change before it is made.
+	Record *undo.Recorder
+	// RefreshAll refreshes every resource, and makes no other change but to a resource.RefreshGuard.
+	RefreshAll bool
 
 	Tags, SkipTags []string
 
@@ -96,6 +103,11 @@ type Transaction struct {
 	secretHolder atomic.Pointer[node]
 	// turns counts the vertices that have had their turn.
 	turns int
+	// order has the vertices in the order of their turns, and watched some of them by label.
+	order   []*node
+	watched map[string]*node
+	// repairing says that every change from here on undoes drift.
+	repairing bool
 	// halted says that a resource has asked to end the run.
 	halted bool
 }
@@ -117,6 +129,8 @@ func New(cat *catalog.Catalog, opts Options) (*Transaction, error) {
 	if opts.Orders != nil {
 		t.observers = append(t.observers, opts.Orders)
 	}
+	// This comes last, so that it records no change that another refuses.
+	t.record(opts.Record)
 	opts.Run.Catalog, opts.Run.Touched, opts.Run.QuotesSecret = t, t.ahead.drop, t.quotesSecret
 	opts.Run.Epoch = func() uint64 { return t.ahead.epoch }
 	if err := t.declareCatalog(cat); err != nil {

@@ -140,6 +140,7 @@ func (t *Transaction) skipTheRest(putOff []unsuited) {
 
 func (t *Transaction) takeTurn(n *node, provider string) error {
 	defer t.walk.Finish(n.first)
+	t.order = append(t.order, n)
 	t.turns++
 	if len(n.secrets) > 0 {
 		t.secretHolder.Store(n)
@@ -221,9 +222,12 @@ func (t *Transaction) inheritFailures(n *node) {
 	if n.backend != nil && n.backend.broken {
 		n.failWith("Prefetch failed for " + n.kind.schema.Name + " provider '" + n.backend.provider + "'")
 	}
-	if t.previewing {
-		return
+	if !t.previewing {
+		t.inheritFailedDependencies(n)
 	}
+}
+
+func (t *Transaction) inheritFailedDependencies(n *node) {
 	var seen map[*node]bool
 	inherit := func(failed *node) {
 		if seen == nil {

@@ -1,6 +1,7 @@
 package bunraku
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,12 +20,14 @@ import (
 type agentFlags struct {
 	logdest, waitforcert, jobID                                    string
 	test, onetime, detailedExitCodes, disable, enable, fingerprint bool
+	watch                                                          bool
+	plan                                                           planFlags
 }
 
 func (a *app) agentCommand() *cobra.Command {
 	var f agentFlags
 	cmd := &cobra.Command{
-		Use:   "agent [--test | --onetime | --disable [REASON] | --enable]",
+		Use:   "agent [--test | --onetime | --watch | --plan FILE | --disable [REASON] | --enable]",
 		Short: "Get this machine's catalog from a server and apply it",
 		Long: "Get this machine's catalog from a server, apply it, and send a report. Without --test or\n" +
 			"--onetime it stays in the foreground and does so every runinterval.\n\n" +
@@ -45,6 +48,8 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVarP(&f.logdest, "logdest", "l", "", "log to console, syslog or absolute paths, separated by commas")
 	flags.StringVar(&f.jobID, "job-id", "", "mark the request for the catalog, and the report, of a single run")
 	flags.BoolVar(&f.fingerprint, "fingerprint", false, "print the SHA-256 of the certificate, or else of the request for it")
+	flags.BoolVar(&f.watch, "watch", false, "repair drift as it happens, between the runs")
+	f.plan.add(cmd)
 	cmd.MarkFlagsMutuallyExclusive("disable", "enable", "fingerprint")
 	return cmd
 }
@@ -55,6 +60,10 @@ func (f *agentFlags) imply(a *app) {
 	if f.test {
 		a.verbose, f.onetime, f.detailedExitCodes = true, true, true
 		implied = map[string]string{"show_diff": "true", "usecacheonfailure": "false", "splay": "false"}
+	}
+	if f.plan.save != "" || f.plan.apply != "" {
+		// A plan is of what the server says now, and someone is waiting for it.
+		f.onetime, implied["usecacheonfailure"], implied["splay"] = true, "false", "false"
 	}
 	if f.onetime {
 		implied["onetime"] = "true"
@@ -90,7 +99,13 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 		return err
 	case f.jobID != "" && !s.Bool("onetime"):
 		return errors.New("--job-id marks a single run, so it needs --test or --onetime")
+	case f.watch && s.Bool("onetime"):
+		return errors.New("--watch goes on running, so it takes no --test, --onetime, --plan or --save-plan")
 	}
+	if err := f.plan.check(cmd, nil, s); err != nil {
+		return err
+	}
+	a.stdoutIsData = f.plan.format.IsJSON()
 	output, finish, err := a.output(s)
 	if err != nil {
 		return err
@@ -103,7 +118,7 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 		output.Log.Log(diag.Entry{Level: diag.Warning, Message: "The agent stays in the foreground, whatever the setting daemonize says"})
 	}
 	output.Progress, output.Transfer = nil, nil
-	return agent.Daemon(cmd.Context(), s, a.agentSettings, output)
+	return agent.Daemon(cmd.Context(), s, a.agentSettings, f.watch, output)
 }
 
 // agentSettings accepts the compiler's unsupported settings, since the server compiles.
@@ -119,14 +134,15 @@ func agentOnce(cmd *cobra.Command, s *settings.Settings, output apply.Output, f 
 			return err
 		}
 	}
-	switch applied, err := agent.Once(cmd.Context(), s, f.jobID, output); {
-	case err != nil:
+	if f.plan.apply != "" {
+		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, func(ctx context.Context, request apply.PlanRequest) (*apply.Carried, error) {
+			return agent.CarryOut(ctx, request, f.jobID)
+		})
+	}
+	applied, err := agent.Once(cmd.Context(), s, agent.Request{JobID: f.jobID, SavePlan: f.plan.save}, output)
+	if err != nil {
 		agent.LogSkipped(output.Log, err)
 		return cli.Exit(1)
-	case applied.Aborted:
-		return cli.Exit(1)
-	case f.detailedExitCodes:
-		return cli.Exit(applied.Report.DetailedExitCode())
 	}
-	return nil
+	return f.plan.exit(cmd, applied, f.detailedExitCodes)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bunraku/internal/agent"
 	"bunraku/internal/apply"
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
@@ -19,6 +20,7 @@ import (
 type applyFlags struct {
 	code, catalog, logdest                        string
 	detailedExitCodes, test, loadClasses, profile bool
+	watch                                         bool
 	plan                                          planFlags
 }
 
@@ -45,6 +47,7 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.StringVarP(&f.logdest, "logdest", "l", "", "log to console, syslog or absolute paths, separated by commas")
 	flags.BoolVarP(&f.loadClasses, "loadclasses", "L", false, "also include the classes listed in classfile")
 	flags.BoolVar(&f.profile, "profile", false, "log the time of each phase, and the slowest resources")
+	flags.BoolVar(&f.watch, "watch", false, "stay, repair drift as it happens, and follow the code")
 	f.plan.add(cmd)
 	flags.Bool("use-nodes", false, "has no effect, as in Puppet")
 	flags.Lookup("use-nodes").Hidden = true
@@ -76,7 +79,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 	}
 	defer finish()
 	if f.plan.apply != "" {
-		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes)
+		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, apply.CarryOut)
 	}
 	request := apply.Request{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool("profile")}
 	if fromFile {
@@ -94,24 +97,22 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 		request.Classes, err = listedClasses(s.String("classfile"))
 	}
 	var applied *apply.Applied
-	if err == nil {
-		applied, err = apply.Apply(cmd.Context(), request)
-	}
-	if err == nil && applied.Plan != nil && f.plan.format.IsJSON() {
-		err = cli.PrintJSON(cmd.OutOrStdout(), applied.Plan)
-	}
 	switch {
 	case err != nil:
+	case f.watch:
+		request.Output.Progress, request.Output.Transfer = nil, nil
+		err = apply.Watch(cmd.Context(), request, func() error { return agent.CheckEnabled(s) })
+	default:
+		applied, err = apply.Apply(cmd.Context(), request)
+	}
+	if err != nil {
 		output.Log.Log(diag.Entry{Level: diag.Err, Message: diag.Render(err)})
 		return cli.Exit(1)
-	case applied.Aborted:
-		return cli.Exit(1)
-	case f.detailedExitCodes && applied.Plan != nil:
-		return cli.Exit(applied.Plan.DetailedExitCode())
-	case f.detailedExitCodes:
-		return cli.Exit(applied.Report.DetailedExitCode())
 	}
-	return nil
+	if f.watch {
+		return nil
+	}
+	return f.plan.exit(cmd, applied, f.detailedExitCodes)
 }
 
 // readInput reads the catalog or the code of a run that has no manifest.

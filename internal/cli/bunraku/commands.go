@@ -6,6 +6,8 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.applyCommand(),
 		a.planCommand(),
+		a.historyCommand(),
+		a.undoCommand(),
 		a.agentCommand(),
 		a.sslCommand(),
 		a.filebucketCommand(),

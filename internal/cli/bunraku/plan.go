@@ -1,6 +1,7 @@
 package bunraku
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -48,12 +49,12 @@ func (a *app) planCommand() *cobra.Command {
 	format.Add(show.Flags())
 	show.Flags().BoolVar(&detailed, "detailed-exitcodes", false, "exit with 2 if it has changes, 4 if it has failures, and 6 if both")
 	group := cli.Group("plan", "Read saved plans", show)
-	group.Long = "'apply --noop --save-plan FILE' saves a plan, and 'apply --plan FILE' carries it out."
+	group.Long = "'apply --noop --save-plan FILE' saves a plan, and 'apply --plan FILE' carries it out. 'agent' takes the same flags."
 	group.Example = show.Example
 	return group
 }
 
-// planFlags are those of apply that concern plans.
+// planFlags are those of apply and agent that concern plans.
 type planFlags struct {
 	save, apply    string
 	allowUnplanned bool
@@ -77,6 +78,8 @@ func (f *planFlags) check(cmd *cobra.Command, args []string, s *settings.Setting
 		return errors.New("The name of the plan's file is empty")
 	case f.apply != "" && (len(args) > 0 || given("save-plan") || given("execute") || given("catalog") || given("loadclasses")):
 		return errors.New("--plan applies the catalog in the plan, so it takes no code, catalog or --save-plan")
+	case given("watch") && (f.apply != "" || f.save != ""):
+		return errors.New("--watch goes on running, so it takes no --plan or --save-plan")
 	case f.save != "" && !s.Bool("noop"):
 		return errors.New("--save-plan needs --noop")
 	case f.apply == "" && f.allowUnplanned:
@@ -85,6 +88,24 @@ func (f *planFlags) check(cmd *cobra.Command, args []string, s *settings.Setting
 		return &diag.Error{Message: "--format json needs --plan or --save-plan", Hint: "For a run's report as JSON, use --lastrunreport FILE.json."}
 	case f.save != "":
 		return plan.CheckTarget(f.save)
+	}
+	return nil
+}
+
+// exit ends a run that has a report, and may have saved a plan.
+func (f *planFlags) exit(cmd *cobra.Command, applied *apply.Applied, detailed bool) error {
+	if applied.Plan != nil && f.format.IsJSON() {
+		if err := cli.PrintJSON(cmd.OutOrStdout(), applied.Plan); err != nil {
+			return err
+		}
+	}
+	switch {
+	case applied.Aborted:
+		return cli.Exit(1)
+	case detailed && applied.Plan != nil:
+		return cli.Exit(applied.Plan.DetailedExitCode())
+	case detailed:
+		return cli.Exit(applied.Report.DetailedExitCode())
 	}
 	return nil
 }
@@ -100,9 +121,11 @@ type carriedJSON struct {
 	Skipped   []string          `json:"skipped"`
 }
 
-func (f *planFlags) carryOut(cmd *cobra.Command, s *settings.Settings, output apply.Output, detailed bool) error {
+func (f *planFlags) carryOut(cmd *cobra.Command, s *settings.Settings, output apply.Output, detailed bool,
+	carry func(context.Context, apply.PlanRequest) (*apply.Carried, error),
+) error {
 	say := func(level diag.Level, message string) { output.Log.Log(diag.Entry{Level: level, Message: message}) }
-	carried, err := apply.CarryOut(cmd.Context(), apply.PlanRequest{Settings: s, Output: output, Path: f.apply, AllowUnplanned: f.allowUnplanned})
+	carried, err := carry(cmd.Context(), apply.PlanRequest{Settings: s, Output: output, Path: f.apply, AllowUnplanned: f.allowUnplanned})
 	if err != nil {
 		say(diag.Err, diag.Render(err))
 		return cli.Exit(1)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"bunraku/internal/catalog"
 	"bunraku/internal/resource"
 	"bunraku/internal/value"
 )
@@ -13,6 +14,7 @@ import (
 type instance struct {
 	owner        *Type
 	ctx          resource.Context
+	decl         *catalog.Resource
 	id           value.Int
 	name, title  string
 	key          []string
@@ -123,6 +125,8 @@ type state struct {
 	managed []string
 	// outcome is the message of the last change.
 	outcome string
+	// recorded says that a Reversal has declared all the values.
+	recorded bool
 }
 
 func (s *state) Exists() bool      { return s.exists }

@@ -62,7 +62,7 @@ func (t *Type) Schema() *resource.Schema { return t.schema }
 
 // Declare implements resource.Type.
 func (t *Type) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
-	in := &instance{owner: t, ctx: ctx}
+	in := &instance{owner: t, ctx: ctx, decl: decl}
 	id := t.runtime.run.add(resource.Entry{Decl: decl, Instance: in})
 	in.id = value.Int(id)
 	t.runtime.run.members[id].ctx = ctx

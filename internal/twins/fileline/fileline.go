@@ -109,6 +109,9 @@ func (l *fileLine) EditedFile() string {
 	return l.path
 }
 
+// Watches implements resource.Watched.
+func (l *fileLine) Watches() []resource.Watch { return resource.WatchFile(l.path) }
+
 func (l *fileLine) AutoRelations() ([]resource.Relation, error) {
 	return []resource.Relation{{Kind: resource.Require, Target: value.Ref{Type: "File", Title: l.path}}}, nil
 }

@@ -60,6 +60,11 @@ func (s *state) Compare(string) (*resource.Change, error) {
 	return provider.EnsureChange("file_line", provider.Presence(s.exists), provider.Presence(s.present)), nil
 }
 
+// Reversal implements resource.Reversible.
+func (s *state) Reversal(resource.Change) (resource.Reversal, error) {
+	return resource.Edit(s.path), nil
+}
+
 func (s *state) Apply(resource.Change) error {
 	edit := s.withoutLine
 	if s.present {

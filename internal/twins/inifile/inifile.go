@@ -124,6 +124,14 @@ func (e *entry) EditedFile() string {
 	return e.path
 }
 
+// Reversal implements resource.Reversible.
+func (e *entry) Reversal(resource.Change) (resource.Reversal, error) {
+	return resource.Edit(e.path), nil
+}
+
+// Watches implements resource.Watched.
+func (e *entry) Watches() []resource.Watch { return resource.WatchFile(e.path) }
+
 func (e *entry) load() (*document, error) {
 	if e.refusal != nil {
 		return nil, e.refusal

@@ -9,6 +9,7 @@
 //	userstate.go  comparing a user with the machine
 //	useradd.go    creating, changing and removing a user
 //	purge.go      which users may be purged, and purge_ssh_keys
+//	reversal.go   setting an account back
 //	group.go      one declared group
 package account
 
@@ -98,6 +99,11 @@ func (k *kind) Declare(ctx resource.Context, decl *catalog.Resource) (resource.I
 }
 
 func (a *account) Name() string { return a.name }
+
+// Watches implements resource.Watched. A directory's accounts are left to full runs.
+func (*account) Watches() []resource.Watch {
+	return []resource.Watch{{Path: "/etc/passwd"}, {Path: "/etc/shadow"}, {Path: "/etc/group"}}
+}
 
 func hasLibuser() bool { return provider.Needs("/usr/sbin/luseradd", "/usr/sbin/lgroupadd")() == nil }
 

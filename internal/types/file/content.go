@@ -230,7 +230,7 @@ func (s *state) fillChecked(w io.Writer, fill func(io.Writer) error) error {
 // it is never open to the wrong users. An account that does not exist is left
 // for settle to report: Puppet writes the file all the same.
 func (s *state) writeOptions() (host.WriteOptions, error) {
-	opts := host.WriteOptions{StagingDir: s.stagingDir, NewMode: newFileMode, KeepFolderLabel: true}
+	opts := host.WriteOptions{StagingDir: s.stagingDir, NewMode: newFileMode, KeepFolderLabel: true, BeforeCommit: s.file.t.run.AwaitRecord}
 	uid, gid := -1, -1
 	if s.kind == regular {
 		// These count where the path is a link that was followed, and is now replaced.

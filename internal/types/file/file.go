@@ -16,6 +16,7 @@
 //	recurse.go    the resources for a tree
 //	spared.go     what a removal must leave
 //	witness.go    what a saved plan must know besides the properties
+//	reversal.go   what an undo must keep of it
 //	computed.go   files whose content another type computes
 //
 // Beneath it, source reads sources, fileset lists trees and checksum sums files.

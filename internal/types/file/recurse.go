@@ -157,3 +157,28 @@ func (f *File) childDeclaration(full string, c child) *catalog.Resource {
 	}
 	return decl
 }
+
+// Watches implements resource.Watched. A recursive file watches each of its folders for strays.
+func (f *File) Watches() []resource.Watch {
+	s := f.spec
+	watches := []resource.Watch{{Path: s.path}}
+	if s.follow || f.computed != nil && f.computed.ThroughLink {
+		watches = resource.WatchFile(s.path)
+	}
+	for i := range watches {
+		watches[i].NotContent = len(s.contents)+len(s.sources) == 0 || !s.replace
+	}
+	if s.recurse == "" || s.recurse == "remote" {
+		return watches
+	}
+	opts := s.walk
+	opts.Warn, opts.AtMount = func(string) {}, func(string) {}
+	entries, _ := fileset.Walk(s.path, opts) // Its turn has reported what cannot be listed.
+	watches = append(watches, resource.Watch{Path: s.path, Entries: true})
+	for _, entry := range entries {
+		if entry.Relative != "." && entry.Info.IsDir() {
+			watches = append(watches, resource.Watch{Path: path.Join(s.path, entry.Relative), Entries: true})
+		}
+	}
+	return watches
+}

@@ -136,6 +136,12 @@ func bestDeb(r request, name string) (string, error) {
 	if !ok || wanted.Exact() {
 		return r.want, nil
 	}
+	available, err := aptVersions(r, name)
+	return bestOf(r, wanted, available, err)
+}
+
+// aptVersions lists the versions of a package that the repositories have.
+func aptVersions(r request, name string) ([]string, error) {
 	output, err := r.tools.Output(aptCache, "madison", name)
 	var available []string
 	for line := range strings.Lines(output) {
@@ -143,7 +149,12 @@ func bestDeb(r request, name string) (string, error) {
 			available = append(available, strings.TrimSpace(columns[1]))
 		}
 	}
-	return bestOf(r, wanted, available, err)
+	return available, err
+}
+
+func (apt) offers(r request, version string) (bool, error) {
+	available, err := aptVersions(r, r.name)
+	return slices.Contains(available, version), err
 }
 
 func bestOf(r request, wanted version.Range, available []string, err error) (string, error) {

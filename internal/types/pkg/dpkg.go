@@ -71,12 +71,16 @@ func parseDebs(text string) []deb {
 	return debs
 }
 
+func dpkgDir() string {
+	return cmp.Or(os.Getenv("DPKG_ADMINDIR"), os.Getenv("DPKG_ROOT")+"/var/lib/dpkg")
+}
+
 // database asks dpkg-query again only if dpkg has written since. It replaces
 // its status file by renaming, and until then keeps a journal in updates.
 func (d *dpkg) database(tools provider.Tools) ([]deb, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	dir := cmp.Or(os.Getenv("DPKG_ADMINDIR"), os.Getenv("DPKG_ROOT")+"/var/lib/dpkg")
+	dir := dpkgDir()
 	var stamp []os.FileInfo
 	if journal, err := os.ReadDir(dir + "/updates"); err == nil && len(journal) == 0 {
 		if info, err := os.Stat(dir + "/status"); err == nil {

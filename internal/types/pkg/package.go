@@ -227,6 +227,14 @@ func (p *pack) Probe() bool {
 	return resource.InSync(p.read(r)) && silent
 }
 
+// Watches implements resource.Watched, for apt and dpkg. The other providers keep what they have read.
+func (p *pack) Watches() []resource.Watch {
+	if p.Chosen() != "apt" && p.Chosen() != "dpkg" {
+		return nil
+	}
+	return []resource.Watch{{Path: dpkgDir() + "/status"}}
+}
+
 // target finds the program of a provider whose packages may each name their own.
 type target struct {
 	provider string

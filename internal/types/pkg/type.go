@@ -4,6 +4,7 @@
 //	type.go     choosing a provider, prefetching and listing
 //	package.go  one declared package
 //	state.go    comparing it with the machine
+//	reversal.go setting it back
 //	change.go   changing it: waiting for locks, and checking the outcome
 //	dpkg.go     dpkg, and its database
 //	apt.go      apt, on top of dpkg

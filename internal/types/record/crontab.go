@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -79,10 +80,10 @@ func (c crontab) write(_, text string) error {
 	return c.tools.Uninterrupted().Feeding(text).Do(args...)
 }
 
-// allCrontabs returns this user's table and, for root, everyone's.
-func allCrontabs(run *resource.Run) ([]store, error) {
+// spoolDir returns the folder in which crontab keeps the tables.
+func spoolDir() string {
 	dir := "/var/spool/cron"
-	if resource.FactIs(run.Facts, "os.family", "Darwin") {
+	if runtime.GOOS == "darwin" {
 		dir = "/usr/lib/cron/tabs"
 	}
 	for _, inner := range []string{"/crontabs", "/tabs"} {
@@ -90,7 +91,21 @@ func allCrontabs(run *resource.Run) ([]store, error) {
 			dir += inner
 		}
 	}
-	files, err := os.ReadDir(dir)
+	return dir
+}
+
+// file returns where the table is kept. The user may be given by number.
+func (c crontab) file() string {
+	name := c.user
+	if user, err := host.LookupUser(c.user); err == nil {
+		name = user.Name
+	}
+	return spoolDir() + "/" + name
+}
+
+// allCrontabs returns this user's table and, for root, everyone's.
+func allCrontabs(run *resource.Run) ([]store, error) {
+	files, err := os.ReadDir(spoolDir())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	}

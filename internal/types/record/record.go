@@ -54,6 +54,20 @@ func (r *record) EditedFile() string {
 	return places[0].target()
 }
 
+// Watches implements resource.Watched.
+func (r *record) Watches() []resource.Watch {
+	places, _ := r.places() // Its turn has reported why there are none.
+	var watches []resource.Watch
+	for _, s := range places {
+		path := s.target()
+		if table, ok := s.(crontab); ok {
+			path = table.file()
+		}
+		watches = append(watches, resource.WatchFile(path)...)
+	}
+	return watches
+}
+
 func (r *record) unwanted() bool { return r.decl.String("ensure") == "absent" }
 
 func (r *record) Managed() []string {

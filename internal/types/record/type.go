@@ -6,6 +6,7 @@
 //	record.go         one declared record: comparing and saving it
 //	locate.go         which entries are that record
 //	store.go          reading and writing a file
+//	reversal.go       what an undo must keep
 //	accounts.go       the users whose files these are
 //	asuser_*.go       touching files with a user's rights
 //	host.go           host
@@ -80,6 +81,12 @@ func newKind(run *resource.Run, d dialect) *kind {
 }
 
 func (k *kind) Schema() *resource.Schema { return k.schema }
+
+// Forget implements resource.Forgetter.
+func (k *kind) Forget() {
+	clear(k.tables)
+	clear(k.backedUp)
+}
 
 func (k *kind) Declare(ctx resource.Context, decl *catalog.Resource) (resource.Instance, error) {
 	d := k.schema.Read(decl)

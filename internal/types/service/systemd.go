@@ -2,9 +2,12 @@ package service
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
 )
 
@@ -188,4 +191,29 @@ func (systemd) list(tools provider.Tools) ([]string, error) {
 		}
 	}
 	return names, err
+}
+
+// Watches implements resource.Watched. Systemd keeps a link in /run for each unit
+// that is running, and enables and masks units with links in /etc.
+func (s *service) Watches() []resource.Watch {
+	if s.Chosen() != "systemd" {
+		return nil
+	}
+	unit := s.name
+	if !slices.Contains(strings.Fields(".service .socket .timer .path .mount .automount .swap .target .slice"), filepath.Ext(unit)) {
+		unit += ".service"
+	}
+	// An alias is a link to the unit's own file.
+	if target, err := os.Readlink("/etc/systemd/system/" + unit); err == nil && filepath.Ext(target) == filepath.Ext(unit) && !strings.Contains(unit, "@") {
+		unit = filepath.Base(target)
+	}
+	watches := []resource.Watch{{Path: "/run/systemd/units/invocation:" + unit}}
+	if !s.decl.Has("enable") {
+		return watches
+	}
+	dirs, _ := filepath.Glob("/etc/systemd/system/*.wants") // The pattern is valid.
+	for _, dir := range append(dirs, "/etc/systemd/system") {
+		watches = append(watches, resource.Watch{Path: dir + "/" + unit})
+	}
+	return watches
 }

@@ -4,6 +4,7 @@
 //	type.go       choosing a provider, and listing
 //	service.go    one declared service: its status, and starting and stopping it
 //	state.go      comparing it with the machine, and changing it
+//	reversal.go   setting it back
 //	process.go    finding a daemon in the process table
 //	scripts.go    the providers base, init, debian and redhat
 //	openrc.go     the provider openrc

@@ -1,0 +1,163 @@
+package transaction
+
+import (
+	"slices"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/resource"
+	"bunraku/internal/undo"
+	"bunraku/internal/value"
+)
+
+// undoRecorder has each change recorded before it is made.
+type undoRecorder struct {
+	passive
+	t        *Transaction
+	recorder *undo.Recorder
+	// open is the resource that has steps without an outcome yet, and told counts its events that have one.
+	open *node
+	told int
+	// cached says that reading it again may not show its changes.
+	cached bool
+	// secrets has those of the first scanned resources of the run.
+	secrets []string
+	scanned int
+}
+
+// record adds the observer for a recorder, if there is one.
+func (t *Transaction) record(recorder *undo.Recorder) {
+	if recorder != nil {
+		t.observers = append(t.observers, &undoRecorder{t: t, recorder: recorder})
+		t.opts.Run.AwaitRecord = recorder.Await
+	}
+}
+
+func (r *undoRecorder) step(n *node) undo.Step {
+	r.open = n
+	for _, other := range r.t.all[min(r.scanned, len(r.t.all)):] {
+		r.secrets = append(r.secrets, other.secrets...)
+	}
+	r.scanned = len(r.t.all)
+	// A value that was resolved or amended in this turn came after the scan.
+	for _, secret := range n.secrets {
+		if !slices.Contains(r.secrets, secret) {
+			r.secrets = append(r.secrets, secret)
+		}
+	}
+	step := undo.Step{Resource: n.label, Secret: slices.ContainsFunc(n.decl.Params, isSensitive), Secrets: r.secrets}
+	for _, subscriber := range r.t.subscribers(n) {
+		step.Refreshes = append(step.Refreshes, subscriber.label)
+	}
+	return step
+}
+
+const commandIsLost = "what its command did cannot be reversed"
+
+func (r *undoRecorder) beforeChange(u *turn, change resource.Change) error {
+	if u.kind.schema.OnlyLogs {
+		return nil
+	}
+	step := r.step(u.node)
+	step.Secret = step.Secret || change.Sensitive
+	reversible, isReversible := u.state.(resource.Reversible)
+	_, isCommand := u.instance.(resource.Commander)
+	switch {
+	case isReversible:
+		var err error
+		step.Reversal, err = guarded(func() (resource.Reversal, error) { return reversible.Reversal(change) })
+		if err != nil {
+			step.Reversal = resource.Reversal{Lost: "its state before could not be read: " + u.scrub(err.Error())}
+		}
+	case isCommand:
+		step.Lost = commandIsLost
+	default:
+		step.Lost = "its type cannot reverse a change of " + change.Property
+	}
+	r.cached = step.Cached
+	r.recorder.Before(step)
+	return nil
+}
+
+func (r *undoRecorder) beforeRefresh(n *node) error {
+	step := r.step(n)
+	decl := &catalog.Resource{Type: n.decl.Type, Title: n.decl.Title, Kind: catalog.KindPrimitive}
+	for _, p := range n.decl.Params {
+		if !resource.IsMetaparameter(p.Name) {
+			decl.Set(p.Name, p.Value)
+		}
+	}
+	if refreshGuard, ok := n.instance.(resource.RefreshGuard); ok {
+		var err error
+		if decl, err = guarded(refreshGuard.BeforeRefresh); err != nil {
+			decl = n.kind.schema.WithoutProperties(n.decl)
+		}
+	}
+	if _, isCommand := n.instance.(resource.Commander); isCommand {
+		step.Lost = commandIsLost + "; it is run again if what refreshed it is reversed"
+	}
+	r.recorder.BeforeRefresh(step, decl)
+	return nil
+}
+
+func (r *undoRecorder) evaluated(n *node) { r.settle(n) }
+
+func (r *undoRecorder) concluded(n *node) {
+	r.settle(n)
+	r.told = 0
+}
+
+// settle records the outcome of a resource's steps.
+func (r *undoRecorder) settle(n *node) {
+	if r.open != n {
+		return
+	}
+	var messages []string
+	for _, event := range n.status.Events[r.told:] {
+		if event.Property == "" {
+			messages = append(messages, event.Message)
+		} else {
+			messages = append(messages, event.Property+": "+event.Message)
+		}
+	}
+	r.open, r.told = nil, len(n.status.Events)
+	r.recorder.After(n.label, messages, n.status.Changed(), func(back *catalog.Resource) *catalog.Resource {
+		after, _ := guarded(func() (*catalog.Resource, error) { return r.asLeft(n, back) })
+		return after
+	})
+}
+
+// asLeft returns a declaration that sets a resource back, with the values that it has now instead.
+func (r *undoRecorder) asLeft(n *node, back *catalog.Resource) (*catalog.Resource, error) {
+	if back.Ref() != n.decl.Ref() || r.cached && n.status.Failed {
+		return nil, nil
+	}
+	current := func(property string) (value.Value, error) {
+		declared, _ := n.decl.Get(property)
+		return declared, nil
+	}
+	if !r.cached {
+		r.t.ahead.drop()
+		state, err := n.instance.Read()
+		if err != nil {
+			return nil, err
+		}
+		current = state.Current
+	}
+	after := n.kind.schema.WithoutProperties(back)
+	for _, p := range back.Params {
+		if after.Param(p.Name) != nil {
+			continue
+		}
+		v, err := current(p.Name)
+		if err != nil {
+			return nil, err
+		}
+		if v != nil && v != value.Undef {
+			after.Set(p.Name, v)
+		}
+		if p.Name == "ensure" && v == resource.Absent {
+			break
+		}
+	}
+	return after, nil
+}

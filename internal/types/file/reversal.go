@@ -1,0 +1,28 @@
+package file
+
+import (
+	"slices"
+
+	"bunraku/internal/resource"
+)
+
+// Reversal implements resource.Reversible.
+func (s *state) Reversal(change resource.Change) (resource.Reversal, error) {
+	place := resource.Place{Path: s.path, Follow: s.follow}
+	replaces := slices.Contains([]string{"ensure", "content", "checksum_value", "target"}, change.Property)
+	if !replaces || s.kind == directory && !s.force {
+		return resource.Reversal{Places: []resource.Place{place}}, nil
+	}
+	place.Extent = resource.Content
+	if s.kind == directory {
+		place.Extent = resource.Tree
+	}
+	places := []resource.Place{{Path: s.path, Extent: place.Extent}}
+	if s.follow && s.info == nil {
+		places = append(places, place) // A file is made through a dangling link.
+	}
+	if s.backup != "" && s.bucket() == "" && s.info != nil {
+		places = append(places, resource.Place{Path: s.path + s.backup, Extent: resource.Tree})
+	}
+	return resource.Reversal{Places: places, Awaits: len(places) == 1 && s.writesContent() && change.Property != "target"}, nil
+}
