@@ -29,6 +29,7 @@ type purger interface {
 var errNoSource = errors.New("You cannot install dpkg packages without a source")
 
 func (s *state) Apply(change resource.Change) error {
+	s.pack.prefetched = nil
 	r := s.r.forChange()
 	if change.Property == "mark" {
 		return hold(r, s.have.name, r.mark == "hold")

@@ -227,7 +227,7 @@ func (p *pack) Probe() bool {
 	return resource.InSync(p.read(r)) && silent
 }
 
-// Watches implements resource.Watched, for apt and dpkg. The other providers keep what they have read.
+// Watches implements resource.Watched, for apt and dpkg. The others are left to full runs.
 func (p *pack) Watches() []resource.Watch {
 	if p.Chosen() != "apt" && p.Chosen() != "dpkg" {
 		return nil

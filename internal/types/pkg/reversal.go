@@ -22,7 +22,7 @@ func (s *state) Reversal(change resource.Change) (resource.Reversal, error) {
 	// The declared name and source may say which version is wanted.
 	back.Set("name", value.String(s.r.name))
 	back.Delete("source")
-	reversal := resource.Reversal{Back: []*catalog.Resource{back}, Cached: s.pack.prefetched != nil}
+	reversal := resource.Reversal{Back: []*catalog.Resource{back}}
 	switch {
 	case change.Property == "mark":
 		back.Set("mark", change.From)

@@ -49,6 +49,9 @@ type manager interface {
 var errNoCommand = errors.New("on this host")
 
 type packageType struct {
+	// prefetched lists the packages that Prefetch has given a status.
+	prefetched []*pack
+
 	schema *resource.Schema
 	tools  provider.Tools
 	run    *resource.Run
@@ -140,9 +143,18 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 		}
 		if have, found := known[p.name]; found {
 			p.prefetched = &have
+			t.prefetched = append(t.prefetched, p)
 		}
 	}
 	return nil
+}
+
+// Forget implements resource.Forgetter.
+func (t *packageType) Forget() {
+	for _, p := range t.prefetched {
+		p.prefetched = nil
+	}
+	t.prefetched = nil
 }
 
 // List returns the packages of every suitable provider. The first to have a name keeps it.
