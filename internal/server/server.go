@@ -3,6 +3,7 @@
 //	server.go  starting, housekeeping, and stopping gracefully
 //	config.go  the settings, the database and the CA that they name
 //	queries.go  what answers queries, and the expiry of silent nodes
+//	console.go  where the console listens, and with which certificate
 //	processors.go  the report processors that they name
 //
 //	store/     all state, in SQLite or PostgreSQL
@@ -21,6 +22,7 @@
 //	pack/      compressing replies and reports
 //	jobs/      the jobs and deployments that operators hand over
 //	durable/   running them on Temporal
+//	console/   the fleet in a browser
 //	api/       HTTP, and who may do what
 package server
 
@@ -56,9 +58,9 @@ const (
 // Server is a server that listens.
 type Server struct {
 	api.Parts
-	// Address, MetricsAddress and QueryAddress are where it does. The last two may be empty.
-	Address, MetricsAddress, QueryAddress string
-	listeners                             map[*http.Server]net.Listener
+	// Address, MetricsAddress, QueryAddress and ConsoleAddress are where it does. All but the first may be empty.
+	Address, MetricsAddress, QueryAddress, ConsoleAddress string
+	listeners                                             map[*http.Server]net.Listener
 	// full brings the next housekeeping forward.
 	full chan struct{}
 }
@@ -120,6 +122,9 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if address := s.Settings.String("query_address"); err == nil && address != "" {
 		s.QueryAddress, err = s.listen(address, handler.LocalQueries(), nil)
 	}
+	if err == nil && s.Settings.String("console_address") != "" {
+		err = s.listenForConsole(config, own)
+	}
 	return s, err
 }
 
@@ -165,7 +170,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	tasks.Go(func() { s.expireNodes(running) })
 	tasks.Go(func() { s.tidyStore(running) })
 	tasks.Go(func() { s.Processors.Run(running) })
-	s.Log.Info("listening", "address", s.Address, "metrics", s.MetricsAddress, "queries", s.QueryAddress)
+	s.Log.Info("listening", "address", s.Address, "metrics", s.MetricsAddress, "queries", s.QueryAddress, "console", s.ConsoleAddress)
 	<-running.Done()
 
 	s.Log.Info("stopping")

@@ -8,6 +8,7 @@
 //	node_list.go  choosing among them, and the state of each
 //	report.go  reports
 //	query.go   queries, and copying a PuppetDB
+//	console.go  logins to the console, and its example fleet
 //
 // Commands other than serve work on the database, so the server need not be running.
 package server
@@ -46,7 +47,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 func Root(args []string) *cobra.Command {
 	a := &app{}
 	root := cli.Group("bunraku-server", "Serve catalogs, files and certificates to Puppet agents",
-		a.serveCommand(), a.workerCommand(), a.caCommand(), a.nodeCommand(), a.reportCommand(), a.queryCommand(), a.importCommand(),
+		a.serveCommand(), a.workerCommand(), a.caCommand(), a.nodeCommand(), a.reportCommand(), a.queryCommand(), a.importCommand(), a.consoleCommand(),
 		cli.ManCommand("bunraku-server", settings.Version()))
 	root.Long = "bunraku-server stands in for Puppet Server, its CA, and PuppetDB.\n\n" +
 		"It reads [main] and [server] of puppet.conf. Every setting is also a flag: --NAME VALUE."

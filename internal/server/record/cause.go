@@ -73,10 +73,17 @@ func isWordByte(b byte) bool {
 	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
 }
 
-// CauseOfError returns the cause of a node's failed compile or run. The last place that the message names is where it arose.
+// CauseOfError returns the cause of a node's failed compile or run.
 func CauseOfError(kind CauseKind, node, message string) Cause {
-	c := Cause{Kind: kind}
-	message = strings.Replace(ShortError(message), " on node "+node, "", 1)
+	c := ReadError(node, ShortError(message))
+	c.Kind, c.Message = kind, withoutNode(c.Message, node)
+	return c
+}
+
+// ReadError takes out of a node's error where it arose, which is the last place that it names, and the words that every failed compile has.
+func ReadError(node, message string) (c Cause) {
+	message = strings.TrimPrefix(message, "Could not retrieve catalog from remote server: Error 500 on SERVER: Server Error: ")
+	message = strings.Replace(message, " on node "+node, "", 1)
 	places := place.FindAllStringSubmatchIndex(message, -1)
 	if len(places) > 0 {
 		at := places[len(places)-1]
@@ -84,7 +91,7 @@ func CauseOfError(kind CauseKind, node, message string) Cause {
 		c.Line, _ = strconv.ParseInt(message[at[4]:at[5]], 10, 64) // Too many digits give the largest number.
 		message = message[:at[0]] + message[at[1]:]
 	}
-	c.Message = strings.TrimSpace(withoutNode(message, node))
+	c.Message = strings.TrimSpace(message)
 	return c
 }
 

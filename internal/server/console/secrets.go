@@ -1,0 +1,144 @@
+package console
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
+	"bunraku/internal/query"
+	"bunraku/internal/review"
+	"bunraku/internal/server/record"
+	"bunraku/internal/value"
+	"bunraku/internal/value/json"
+)
+
+// maxText bounds one message or value on a page.
+const maxText = 20_000
+
+// secrets hides what "diff" would, as far as some nodes' stored catalogs tell.
+type secrets struct {
+	*review.Secrets
+	resources []*catalog.Resource
+}
+
+func secretsIn(resources []*catalog.Resource) secrets {
+	return secrets{review.NewSecrets().Learn(&review.Compiled{Catalog: &catalog.Catalog{Resources: resources}}), resources}
+}
+
+// secretsOf returns those of the nodes whose texts a page shows.
+func (r *request) secretsOf(nodes ...string) (secrets, error) {
+	if len(nodes) == 0 {
+		return secretsIn(nil), nil
+	}
+	held, err := r.Store.ResourcesOf(r.ctx, nodes)
+	resources := make([]*catalog.Resource, len(held))
+	for i, h := range held {
+		resources[i] = newResource(h.Type, h.Title, h.Parameters)
+	}
+	return secretsIn(resources), err
+}
+
+func newResource(typeName, title, parameters string) *catalog.Resource {
+	r := &catalog.Resource{Type: typeName, Title: title}
+	hash, _ := parseValue(parameters).(*value.Hash)
+	for name, v := range hash.All() {
+		r.Params = append(r.Params, catalog.Param{Name: name.String(), Value: v})
+	}
+	return r
+}
+
+// parseValue reads JSON from the store, which has checked it. A number too large for an Int stays digits.
+func parseValue(text string) value.Value {
+	v, err := json.Reader{BigInt: func(digits string) value.Value { return value.String(digits) }}.Parse(&diag.Source{Text: text})
+	if err != nil {
+		return value.Undef
+	}
+	return v
+}
+
+// find returns a resource of the catalogs or, if they no longer have it, one without parameters.
+func (s secrets) find(typeName, title string) *catalog.Resource {
+	at := slices.IndexFunc(s.resources, func(r *catalog.Resource) bool { return r.Title == title && r.Type == typeName })
+	if at < 0 {
+		return &catalog.Resource{Type: typeName, Title: title}
+	}
+	return s.resources[at]
+}
+
+// text returns a title or a message as it may be shown.
+func (s secrets) text(text string) string {
+	if s.HidesText(text) {
+		return value.Redacted
+	}
+	return clip(diag.Printable(s.Scrub(text)), maxText)
+}
+
+// errorLine returns as much of a node's error as suits a row.
+func (s secrets) errorLine(node, message string) string {
+	return clip(record.ReadError(node, s.text(message)).Message, 300)
+}
+
+// message is text, for what may be a diff or hold one.
+func (s secrets) message(text string) string {
+	if !strings.Contains(text, "\n@@ -") {
+		return s.text(text)
+	}
+	var lines []string
+	for _, line := range s.diff(text) {
+		lines = append(lines, line.Sign+line.Text)
+	}
+	return clip(strings.Join(lines, "\n"), maxText)
+}
+
+// cell returns a value as one text. If hidden is set, all of it is a secret.
+func (s secrets) cell(v value.Value, hidden bool) string {
+	if v == value.Undef {
+		return ""
+	}
+	shown, _ := s.Redact(v, hidden)
+	return clip(diag.Printable(query.CellText(plain(shown))), maxText)
+}
+
+// plain replaces each mark of a secret with its text, so that the value can be written as JSON.
+func plain(v value.Value) value.Value {
+	switch v := v.(type) {
+	case value.Array:
+		items := make(value.Array, len(v))
+		for i, item := range v {
+			items[i] = plain(item)
+		}
+		return items
+	case *value.Hash:
+		entries := value.NewHash(v.Len())
+		for key, item := range v.All() {
+			entries.Set(plain(key), plain(item))
+		}
+		return entries
+	}
+	if v.Kind() == value.KindSensitive {
+		return value.String(value.Redacted)
+	}
+	return v
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+// namesSecret reports whether any word of a path or a query is the name of a secret.
+func namesSecret(text string) bool {
+	return slices.ContainsFunc(word.FindAllString(text, -1), value.IsSecretName)
+}
+
+// assignment finds KEY = VALUE and KEY: VALUE in a line of a file.
+var assignment = regexp.MustCompile(`([\w.-]+)["']?\s*(?:=>|=|:)\s*`)
+
+// withoutAssignedSecret hides the rest of a line that sets a secret. The catalog no longer has the old one that a diff takes away.
+func withoutAssignedSecret(line string) string {
+	for _, at := range assignment.FindAllStringSubmatchIndex(line, -1) {
+		if at[1] < len(line) && value.IsSecretName(line[at[2]:at[3]]) {
+			return line[:at[1]] + value.Redacted
+		}
+	}
+	return line
+}
