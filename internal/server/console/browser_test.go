@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -80,6 +81,14 @@ func (b browser) navigate(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
 	_, err := chromedp.RunResponse(b.ctx, steps...)
 	must(b, err)
+}
+
+// pressSlash sends the key with its text, as a keyboard does. KeyEvent would type the text even though the page has taken the key.
+func pressSlash() chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+		return err
+	})
 }
 
 func (b browser) open(path string) { b.navigate(chromedp.Navigate(b.base + path)) }
@@ -155,13 +164,16 @@ func tourFailures(b browser, _ *demo.Fleet) {
 	b.check("failure", "web04.example.com")
 	b.open("/?env=staging")
 	b.expect("Failed1", "!dhparam")
-	b.follow("failed")
+	b.follow("2 failed")
 	b.check("reports", "test01.example.com", "cached catalog", "!web01")
 }
 
 func tourChanges(b browser, _ *demo.Fleet) {
 	b.open("/changes")
 	b.check("changes", "5 nodes File[/etc/nginx.conf]", "release-42")
+	b.follow("web01")
+	b.check("report-of-release", "+worker_processes 8;", "postgres://shop:[redacted]")
+	b.open("/changes")
 	b.follow("On every run")
 	b.expect("Exec[fetch the block list]", "!nginx")
 	b.follow("Corrective")
@@ -178,12 +190,12 @@ func tourChanges(b browser, _ *demo.Fleet) {
 func tourNodes(b browser, _ *demo.Fleet) {
 	b.open("/nodes?column=datacenter")
 	b.check("nodes", "12 nodes", "frankfurt")
-	b.navigate(chromedp.KeyEvent("/web\tdatacenter=amsterdam" + kb.Enter))
+	b.navigate(pressSlash(), chromedp.KeyEvent("web\tdatacenter=amsterdam"+kb.Enter))
 	b.expect("2 nodes", "web02", "!web03")
 	b.follow("web01")
 	b.check("node", "Failing now", "dhparam.pem")
 	b.follow("Facts")
-	b.navigate(chromedp.KeyEvent("/release" + kb.Enter))
+	b.navigate(pressSlash(), chromedp.KeyEvent("release"+kb.Enter))
 	b.check("node-facts", "major", "!datacenter")
 	b.follow("Catalog")
 	b.check("catalog", "File[/etc/shop.ini]")
@@ -204,7 +216,7 @@ func tourFactsAndQueries(b browser, _ *demo.Fleet) {
 	b.follow("What fails now")
 	b.check("query", "4 rows", "/etc/dhparam.pem")
 	b.open("/query")
-	b.navigate(chromedp.KeyEvent("/nodes { nmae = 1 }"), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
+	b.navigate(pressSlash(), chromedp.KeyEvent("nodes { nmae = 1 }"), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
 	b.check("query-fault", "(line 1, column 9)")
 	selected := evaluate[string](b, "{ const e = document.activeElement; e.value.slice(e.selectionStart, e.selectionEnd) }")
 	if selected != "nmae" {

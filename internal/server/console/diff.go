@@ -50,10 +50,29 @@ func (s secrets) diff(text string) []diffLine {
 	scrub := s.LineScrubber(before.String(), after.String(), text)
 	shown := lines[:min(len(lines), maxDiffLines)]
 	for i, line := range shown {
-		shown[i].Text = clip(diag.Printable(withoutAssignedSecret(scrub(line.Text))), maxText)
+		shown[i].Text = scrub(line.Text)
+	}
+	hideReplacedSecrets(shown)
+	for i, line := range shown {
+		shown[i].Text = clip(diag.Printable(withoutLikelySecrets(line.Text)), maxText)
 	}
 	if len(lines) > len(shown) {
 		shown = append(shown, diffLine{Kind: "note", Text: fmt.Sprintf("… and %s more", count(len(lines)-len(shown), "line"))})
 	}
 	return shown
+}
+
+// hideReplacedSecrets hides the rest of each removed line that starts as an added one does up to a secret. It had the earlier one there.
+func hideReplacedSecrets(lines []diffLine) {
+	for _, added := range lines {
+		start, _, hasSecret := strings.Cut(added.Text, value.Redacted)
+		if added.Sign != "+" || !hasSecret {
+			continue
+		}
+		for i, line := range lines {
+			if line.Sign == "-" && strings.HasPrefix(line.Text, start) {
+				lines[i].Text = start + value.Redacted
+			}
+		}
+	}
 }

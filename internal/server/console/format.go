@@ -19,6 +19,7 @@ func functions() template.FuncMap {
 		"utc":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 		"clock": func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"iso":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"steps": func(path string) []string { return strings.SplitAfter(path, "/") },
 		"list":  func(items ...string) []string { return items },
 	}
 }
@@ -57,6 +58,8 @@ func ago(t time.Time) string {
 
 func duration(d time.Duration) string {
 	switch {
+	case d < time.Millisecond:
+		return fmt.Sprintf("%d µs", d.Microseconds())
 	case d < 10*time.Millisecond:
 		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
 	case d < time.Second:

@@ -156,7 +156,7 @@ func showWork(r *request, view workView, plan *workflow.Plan, progress workflow.
 		return err
 	}
 	for i, e := range view.Events {
-		view.Events[i].Message = withoutAssignedSecret(hide.text(e.Message))
+		view.Events[i].Message = withoutLikelySecrets(hide.text(e.Message))
 	}
 	for i, step := range steps {
 		step.Detail = hide.text(step.Detail)

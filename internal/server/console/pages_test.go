@@ -58,7 +58,7 @@ func TestSecretsAreHiddenOnEveryPage(t *testing.T) {
 	const diff = "\n--- a\n+++ b\n@@ -1,2 +1,2 @@\n"
 	id := saveReport(t, s.Store, "a", now, "failed", `"logs":[`+strings.Join([]string{
 		logJSON("err", "Exec[mysql -pSECRET-named]", "'login SECRET-named' returned 1"),
-		logJSON("notice", "/File[/conf]/content", diff+"-password = SECRET-rotated\n+url = db://SECRET-named@host\n"),
+		logJSON("notice", "/File[/conf]/content", diff+"-password = SECRET-rotated\n-url = db://SECRET-earlier@host\n-via https://u:SECRET-gone@proxy\n+url = db://SECRET-named@host\n"),
 		logJSON("notice", "/File[/key]/content", diff+"-SECRET-oldkey\n+SECRET-key\n"),
 	}, ",")+`],"resource_statuses":{`+strings.Join([]string{
 		statusJSON("Exec", "mysql -pSECRET-named", "failure", "returns", "'login SECRET-named' returned 1"),

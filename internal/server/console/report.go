@@ -121,11 +121,20 @@ func (s shownReport) summary() string {
 	return s.Before + "{}" + s.After
 }
 
+// link returns the address of a resource, or "" if the node's catalog lacks it, as it does one that a run generates.
+func (s shownReport) link(typeName, title string) string {
+	_, found := s.find(typeName, title)
+	if !found {
+		return ""
+	}
+	return resourceLink(s.Node, typeName, title)
+}
+
 func (s shownReport) hidesProperty(e record.Event) bool {
 	if e.Property != "content" && e.Property != "value" {
 		return value.IsSecretName(e.Property)
 	}
-	resource := s.find(e.ResourceType, e.ResourceTitle)
+	resource, _ := s.find(e.ResourceType, e.ResourceTitle)
 	wanted, _ := resource.Get(e.Property)
 	return s.HidesParameter(resource, e.Property) || s.HidesText(wanted.String())
 }
@@ -145,7 +154,7 @@ func (s shownReport) events(r *request) ([]eventRow, pager) {
 	for i, e := range events {
 		row := eventRow{
 			State: cmp.Or(eventStates[e.Status], "unknown"), Resource: reference(e.ResourceType, e.ResourceTitle, s.secrets),
-			Link: resourceLink(s.Node, e.ResourceType, e.ResourceTitle), Property: s.text(e.Property), Place: place(e.File, e.Line),
+			Link: s.link(e.ResourceType, e.ResourceTitle), Property: s.text(e.Property), Place: place(e.File, e.Line),
 			Message: s.message(e.Message), Corrective: e.Corrective,
 		}
 		if !s.hidesProperty(e) {

@@ -59,12 +59,12 @@ func parseValue(text string) value.Value {
 }
 
 // find returns a resource of the catalogs or, if they no longer have it, one without parameters.
-func (s secrets) find(typeName, title string) *catalog.Resource {
+func (s secrets) find(typeName, title string) (_ *catalog.Resource, found bool) {
 	at := slices.IndexFunc(s.resources, func(r *catalog.Resource) bool { return r.Title == title && r.Type == typeName })
 	if at < 0 {
-		return &catalog.Resource{Type: typeName, Title: title}
+		return &catalog.Resource{Type: typeName, Title: title}, false
 	}
-	return s.resources[at]
+	return s.resources[at], true
 }
 
 // text returns a title or a message as it may be shown.
@@ -85,7 +85,7 @@ func (s secrets) message(text string) string {
 	if !strings.Contains(text, "\n@@ -") {
 		return s.text(text)
 	}
-	var lines []string
+	lines := []string{""} // A diff starts on a line of its own.
 	for _, line := range s.diff(text) {
 		lines = append(lines, line.Sign+line.Text)
 	}
@@ -130,15 +130,25 @@ func namesSecret(text string) bool {
 	return slices.ContainsFunc(word.FindAllString(text, -1), value.IsSecretName)
 }
 
-// assignment finds KEY = VALUE and KEY: VALUE in a line of a file.
-var assignment = regexp.MustCompile(`([\w.-]+)["']?\s*(?:=>|=|:)\s*`)
+var (
+	// assignment finds KEY = VALUE and KEY: VALUE in a line of a file.
+	assignment = regexp.MustCompile(`([\w.-]+)["']?\s*(?:=>|=|:)\s*`)
+	// urlPassword finds that of scheme://user:password@host.
+	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s@]+@`)
+	// encodedLine is a line from within PEM, which may be a key's.
+	encodedLine = regexp.MustCompile(`^[-+\s]*[A-Za-z0-9+/]{60,}={0,2}\s*$`)
+)
 
-// withoutAssignedSecret hides the rest of a line that sets a secret. The catalog no longer has the old one that a diff takes away.
-func withoutAssignedSecret(line string) string {
+// withoutLikelySecrets goes by the form of a line of a diff or of output. The catalog has only today's secrets, and these may have earlier ones.
+func withoutLikelySecrets(line string) string {
+	if encodedLine.MatchString(line) {
+		return value.Redacted
+	}
 	for _, at := range assignment.FindAllStringSubmatchIndex(line, -1) {
 		if at[1] < len(line) && value.IsSecretName(line[at[2]:at[3]]) {
-			return line[:at[1]] + value.Redacted
+			line = line[:at[1]] + value.Redacted
+			break
 		}
 	}
-	return line
+	return urlPassword.ReplaceAllString(line, "${1}"+value.Redacted+"@")
 }

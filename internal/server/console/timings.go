@@ -40,7 +40,7 @@ func (s shownReport) timings() (steps, types, slowest []bar) {
 	slowest = longestFirst(slowest, most)
 	for i, b := range slowest {
 		typeName, title, _ := strings.Cut(strings.TrimSuffix(b.Label, "]"), "[")
-		slowest[i].Label, slowest[i].Link = reference(typeName, title, s.secrets), resourceLink(s.Node, typeName, title)
+		slowest[i].Label, slowest[i].Link = reference(typeName, title, s.secrets), s.link(typeName, title)
 	}
 	return scaled(steps), scaled(longestFirst(types, most)), scaled(slowest)
 }

@@ -36,8 +36,8 @@ type Cause struct {
 var (
 	// place is how Puppet ends a message with where it arose.
 	place = regexp.MustCompile(` ?\(file: ([^\n]+?), line: (\d+)(?:, column: \d+)?\)`)
-	// serial finds process IDs, dates and the names of temporary files, which differ between two runs that fail alike.
-	serial = regexp.MustCompile(`\d{4,}[\w:.-]*|\b0x[0-9a-f]+`)
+	// serial finds process IDs, dates, lines and the names of temporary files, which differ between two runs that fail alike.
+	serial = regexp.MustCompile(`\d{4,}[\w:.-]*|\b0x[0-9a-f]+|\bline: \d+`)
 )
 
 // Key returns what two causes must share to be one. The line is left out, since an edit above it moves it.
@@ -91,6 +91,7 @@ func ReadError(node, message string) (c Cause) {
 		c.Line, _ = strconv.ParseInt(message[at[4]:at[5]], 10, 64) // Too many digits give the largest number.
 		message = message[:at[0]] + message[at[1]:]
 	}
+	message = strings.ReplaceAll(message, "(file: "+c.File+", line: ", "(line: ")
 	c.Message = strings.TrimSpace(message)
 	return c
 }
@@ -113,6 +114,11 @@ func (r Report) Causes() []Cause {
 			c.Kind = Intended
 		default:
 			continue
+		}
+		// One change is one in every environment. A failure is its own environment's, since that is whose code must be mended.
+		_, within, found := strings.Cut(c.File, "/environments/"+r.Environment+"/")
+		if found && !c.Kind.IsFailure() {
+			c.File = within
 		}
 		causes = append(causes, c)
 	}
