@@ -31,9 +31,9 @@ var examples = []detail{
 type queryView struct {
 	Text     string
 	Examples []detail
-	// Fault has the place marked beneath the text. FaultAt counts to it as JavaScript does, from 1, or is 0.
-	Fault   string
-	FaultAt int
+	// Excerpt marks the place of the Fault. FaultAt counts to that as JavaScript does, from 1, or is 0.
+	Fault, Excerpt string
+	FaultAt        int
 
 	Columns []string
 	// Rows have a Value and perhaps a Link in each cell.
@@ -60,7 +60,7 @@ func queryPage(r *request) error {
 	case !isFault:
 		return err
 	default:
-		view.Fault = fault.Explain(view.Text)
+		view.Fault, view.Excerpt, _ = strings.Cut(fault.Explain(view.Text), "\n")
 		if fault.At > 0 && fault.At <= len(view.Text)+1 {
 			view.FaultAt = len(utf16.Encode([]rune(view.Text[:fault.At-1]))) + 1
 		}

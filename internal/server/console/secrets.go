@@ -75,9 +75,12 @@ func (s secrets) text(text string) string {
 	return clip(diag.Printable(s.Scrub(text)), maxText)
 }
 
+// containers is the start of a resource's path in a log, up to the resource or its defined type.
+var containers = regexp.MustCompile(`^/Stage\[\w+\]/([\w:]+/)+`)
+
 // errorLine returns as much of a node's error as suits a row.
 func (s secrets) errorLine(node, message string) string {
-	return clip(record.ReadError(node, s.text(message)).Message, 300)
+	return clip(containers.ReplaceAllString(record.ReadError(node, s.text(message)).Message, ""), 300)
 }
 
 // message is text, for what may be a diff or hold one.
