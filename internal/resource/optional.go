@@ -170,6 +170,13 @@ type Prefetcher interface {
 	Prefetch(provider string, instances []Instance) error
 }
 
+// Successor is an Instance that depends on what was prefetched for its resource.
+type Successor interface {
+	// Succeed is called when a resource is declared again with its late Deferred
+	// values. provisional is nil if the resource was not valid without them.
+	Succeed(provisional Instance) error
+}
+
 // Finisher is a Type whose providers clean up after the last resource.
 type Finisher interface {
 	// Finish is called once for each provider used. A failure is only logged.

@@ -5,6 +5,7 @@ import (
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
+	"bunraku/internal/resource"
 	"bunraku/internal/value"
 )
 
@@ -66,6 +67,14 @@ func (n *node) resolveLate() error {
 	if err != nil {
 		return err
 	}
+	provisional := n.instance
 	n.decl, n.pending = decl, false
-	return n.declare()
+	if err := n.declare(); err != nil {
+		return err
+	}
+	successor, ok := n.instance.(resource.Successor)
+	if !ok {
+		return nil
+	}
+	return n.scrubError(guard(func() error { return successor.Succeed(provisional) }))
 }

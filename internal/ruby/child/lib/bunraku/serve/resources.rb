@@ -31,6 +31,17 @@ module Bunraku
           [resource.provider ? resource.provider.class.name : '', suitable]
         end
 
+        # Takes the provider that was prefetched for the resource before its Deferred values were
+        # resolved. It declines if one of them may say which thing is meant, or where it is.
+        def inherit(id, provisional_id)
+          resource, provisional = [id, provisional_id].map { |one| RunCatalog[one] }
+          late = resource.original_parameters.keys - provisional.original_parameters.keys
+          return false if late.any? { |name| name == :target || resource.class.attrtype(name) == :param }
+
+          resource.provider = provisional.provider
+          true
+        end
+
         # Relationships that a plugin set on itself count as automatic ones.
         def relations(id)
           resource = RunCatalog[id]
