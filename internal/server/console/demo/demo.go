@@ -126,7 +126,7 @@ func (f *Fleet) run(ctx context.Context, n node, noop bool) error {
 	flags["pluginfactsource"] = "puppet:///modules/machines/" + n.host
 	s, err := settings.Load(settings.Options{Section: settings.Agent, Flags: flags})
 	if err == nil {
-		_, err = agent.Once(ctx, s, "", apply.Output{Log: silence{}, Level: diag.Info, Stdout: io.Discard})
+		_, err = agent.Once(ctx, s, agent.Request{}, apply.Output{Log: silence{}, Level: diag.Info, Stdout: io.Discard})
 	}
 	return err
 }
