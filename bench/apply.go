@@ -13,6 +13,7 @@ import (
 const (
 	unchanged = 0
 	changed   = 2
+	failed    = 4
 )
 
 // applying returns a run of dir/site.pp, with state of its own.

@@ -1,88 +1,108 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
-// workload lays out n units of work that are already in order, and returns their manifest.
-type workload func(dir string, n int) (string, error)
-
-func manifestOnly(manifest func(n int) string) workload {
-	return func(_ string, n int) (string, error) { return manifest(n), nil }
+// growthCase is one kind of work, which is timed at a size and at ten times that.
+type growthCase struct {
+	name string
+	// size is an amount that a large site really has. It should take at least 30 ms, or starting up hides the growth.
+	size int
+	// prepare lays out n units of the work. Unless it calls scene.time, what is timed is an apply that changes nothing.
+	prepare func(s *scene, n int)
 }
 
-func layOutFiles(dir string, n int) (err error) {
-	for i := 1; i <= n && err == nil; i++ {
-		err = write(dir+"/out/file"+strconv.Itoa(i), fmt.Sprintf("setting = %d\n", i))
-	}
-	return err
+// growthCases gathers the tables. To add a case, add a row to one of them.
+func growthCases() []growthCase {
+	return slices.Concat(graphCases(), fileCases(), editCases(), systemCases(), rubyCases(), commandCases())
 }
 
-func (b *bench) growthRows() []row {
-	const idle = `exec { 'e%[1]d': command => '/bin/true', refreshonly => true`
-	return []row{
-		{"Growth: files", b.growth(func(dir string, n int) (string, error) { return files(n), layOutFiles(dir, n) })},
-		{"Growth: a chain of dependencies", b.growth(manifestOnly(func(n int) string {
-			return repeated(n, idle+" }") + fmt.Sprintf(`Integer[2, %d].each |$i| { Exec["e${$i - 1}"] -> Exec["e${i}"] }`, n)
-		}))},
-		{"Growth: one class before another", b.growth(manifestOnly(func(n int) string {
-			half := repeated(n/2, idle+" }")
-			return "class a {\n" + half + "}\nclass b {\n" + strings.ReplaceAll(half, "'e", "'f") + "}\ninclude a, b\nClass['a'] -> Class['b']"
-		}))},
-		{"Growth: collectors, one for ten resources", b.growth(manifestOnly(func(n int) string {
-			return repeated(n, "@"+idle+fmt.Sprintf(`, tag => "t${%%[1]d %%%% %d + 1}" }`, n/10)) + repeated(n/10, `Exec <| tag == 't%d' |>`)
-		}))},
-		{"Growth: a recursive directory", b.growth(func(dir string, n int) (string, error) {
-			return `file { $out: recurse => true, mode => '0644', max_files => -1 }`, layOutFiles(dir, n)
-		})},
-		{"Growth: settings in one INI file", b.growth(func(dir string, n int) (string, error) {
-			return iniSettings(n), errors.Join(b.linkModules(dir, "stdlib", "inifile"), write(dir+"/out/app.ini", "[main]\n"+repeated(n, "key%[1]d = %[1]d")))
-		})},
-		{"Growth: concat fragments", b.growth(func(dir string, n int) (string, error) {
-			fragments := repeated(n, `concat::fragment { 'f%[1]d': target => "${out}/whole", content => "%[1]d\n", order => %[1]d }`)
-			return `concat { "${out}/whole": order => numeric }` + fragments, errors.Join(b.linkModules(dir, "stdlib", "concat"), write(dir+"/out/whole", repeated(n, "%d")))
-		})},
-		{"Growth: Hiera keys", b.growth(func(dir string, n int) (string, error) {
-			const config = "version: 5\nhierarchy: [{name: common, path: common.yaml}]\n"
-			return repeated(n, `assert_type(Integer, lookup('key%d'))`),
-				errors.Join(write(dir+"/conf/hiera.yaml", config), write(dir+"/conf/data/common.yaml", repeated(n, "key%[1]d: %[1]d")))
-		})},
-	}
+// expense is what one command took. Memory is in KiB.
+type expense struct {
+	took, cpu time.Duration
+	memory    int
 }
 
-// growth applies a workload at two sizes, with nothing to change.
-func (b *bench) growth(prepare workload) func(string) (string, error) {
-	return func(parent string) (string, error) {
-		var took [2]time.Duration
-		var memory [2]int
-		for i, n := range []int{b.largest / 10, b.largest} {
-			dir := parent + "/" + strconv.Itoa(n)
-			manifest, prepareErr := prepare(dir, n)
-			c, err := b.applyContest(dir, manifest, unchanged)
-			if err := errors.Join(prepareErr, err); err != nil {
-				return "", err
-			}
-			if took[i], memory[i], err = b.alone(c.ours); err != nil {
-				return "", err
-			}
+// growth is the result of one case.
+type growth struct {
+	name         string
+	size         int
+	small, large expense
+}
+
+// worst leaves the clock out, since that follows the disk and the machine's load.
+func (g growth) worst() float64 {
+	return max(float64(g.large.cpu)/float64(g.small.cpu), float64(g.large.memory)/float64(g.small.memory))
+}
+
+func (g growth) String() string {
+	return fmt.Sprintf("| %s | %d | %s | %s | %s | %s | %s | %s | %s |", g.name, g.size,
+		duration(g.small.cpu), duration(g.large.cpu), ratio(g.large.cpu, g.small.cpu), ratio(g.large.took, g.small.took),
+		megabytes(g.small.memory), megabytes(g.large.memory), ratio(g.large.memory, g.small.memory))
+}
+
+// growthTable prints the cases that were asked for, the worst growth first.
+func (b *bench) growthTable() (failures error) {
+	var results []growth
+	for _, c := range growthCases() {
+		if !b.only.MatchString("Growth: " + c.name) {
+			continue
 		}
-		cells := []string{duration(took[0]), duration(took[1]), ratio(took[1], took[0]), megabytes(memory[0]), megabytes(memory[1]), ratio(memory[1], memory[0])}
-		return strings.Join(cells, " | "), os.RemoveAll(parent)
+		result, err := b.grow(c)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", c.name, err))
+			continue
+		}
+		fmt.Fprintln(os.Stderr, result) // The table waits for the last case.
+		results = append(results, result)
 	}
+	slices.SortStableFunc(results, func(a, b growth) int { return cmp.Compare(b.worst(), a.worst()) })
+	fmt.Println("\n| Work | Size | CPU | at ten times | Growth | By the clock | Memory | at ten times | Growth |")
+	fmt.Println("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+	for _, result := range results {
+		fmt.Println(result)
+	}
+	return failures
 }
 
-func (b *bench) alone(s side) (took time.Duration, memory int, err error) {
-	watched, err := s.run(true)
-	times := make([]time.Duration, b.rounds)
-	for i := 0; i < len(times) && err == nil; i++ {
-		var o outcome
-		o, err = s.run(false)
-		times[i] = o.took
+func (b *bench) grow(c growthCase) (g growth, err error) {
+	g = growth{name: c.name, size: max(int(float64(c.size)*b.scale), 1)}
+	g.small, err = b.expenseOf(c, g.size)
+	if err != nil {
+		return g, err
 	}
-	return median(times), watched.memory, err
+	g.large, err = b.expenseOf(c, 10*g.size)
+	return g, err
+}
+
+// expenseOf watches the memory of a first run, which also fills the caches, and times the others.
+func (b *bench) expenseOf(c growthCase, n int) (result expense, err error) {
+	s := b.newScene(filepath.Join(b.dir, strconv.Itoa(n)))
+	defer func() { err = errors.Join(err, s.clear()) }()
+	c.prepare(s, n)
+	var took, cpu []time.Duration
+	for round := range b.rounds + 1 {
+		if s.beforeEach != nil {
+			s.beforeEach()
+		}
+		if s.err != nil {
+			return expense{}, s.err
+		}
+		o, err := s.timed.run(round == 0)
+		if err != nil {
+			return expense{}, err
+		}
+		result.memory = max(result.memory, o.memory)
+		took, cpu = append(took, o.took), append(cpu, o.cpu)
+	}
+	result.took, result.cpu = median(took[1:]), median(cpu[1:])
+	return result, nil
 }

@@ -6,7 +6,8 @@
 //	compile.go  compiles, as whole processes and within a warm one
 //	ansible.go  the workloads that Ansible can do too
 //	check.go    a check of 200 nodes, beside two compiles
-//	growth.go   how time and memory grow with ten times the work
+//	growth.go   how time and memory grow with ten times the work; scene.go is where a case lays that out
+//	growth_node.go, growth_system.go  its cases: types and commands, and those that use the machine's own files
 //	drift.go    what recording a run costs, and how soon a watcher repairs
 //	fleet.go    the server beside Puppet Server, and under a fleet's load, for docs/server.md
 //	fleet_server.go, fleet_agent.go  starting and watching a server; its clients
@@ -27,7 +28,8 @@ import (
 type bench struct {
 	binary, dir, modules, nodes string
 	only                        *regexp.Regexp
-	rounds, largest             int
+	rounds                      int
+	scale                       float64
 	fleet                       fleetFlags
 }
 
@@ -39,7 +41,7 @@ func main() {
 	flag.StringVar(&b.nodes, "nodes", "", "a folder with the nodes small, medium and large")
 	flag.TextVar(b.only, "only", b.only, "run the rows whose names match")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often each side runs")
-	flag.IntVar(&b.largest, "largest", 100_000, "the size that the growth table goes up to")
+	flag.Float64Var(&b.scale, "scale", 1, "what to multiply the sizes of the growth table by")
 	b.fleet.add()
 	flag.Parse()
 	if err := b.run(); err != nil {
@@ -85,8 +87,7 @@ func (b *bench) run() (err error) {
 		{"100 files, nothing to change, beside Ansible", b.ansibleFiles(false)},
 		{"100 files, all created, beside Ansible", b.ansibleFiles(true)},
 	})
-	fmt.Printf("\n| Work | Time at %d | at %d | Growth | Memory at %[1]d | at %[2]d | Growth |\n| --- | --- | --- | --- | --- | --- | --- |\n", b.largest/10, b.largest)
-	err = errors.Join(err, b.each(b.growthRows()))
+	err = errors.Join(err, b.growthTable())
 	fmt.Println("\n| Work | Result |\n| --- | --- |")
 	return errors.Join(err, b.each(b.driftRows()))
 }

@@ -24,9 +24,9 @@ type side struct {
 
 // outcome is one run. Memory is in KiB.
 type outcome struct {
-	took   time.Duration
-	memory int
-	stdout string
+	took, cpu time.Duration
+	memory    int
+	stdout    string
 }
 
 // run runs the program once. Watching its children's memory costs time, so a
@@ -51,20 +51,23 @@ func (s side) run(watched bool) (outcome, error) {
 	if cmd.ProcessState.ExitCode() != s.status {
 		return outcome{}, fmt.Errorf("%s should exit with %d: %w\n%.2000s%.2000s", s.args[0], s.status, cmp.Or(err, os.ErrProcessDone), &stderr, &stdout)
 	}
-	return outcome{took, <-peak, stdout.String()}, nil
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return outcome{took, cpu, <-peak, stdout.String()}, nil
 }
 
 // watchMemory returns the greatest sum of the peaks of a process and its live
 // descendants. The kernel's own figure at exit leaves out children that run at
 // the same time, and counts the memory of this program, which started it.
 func watchMemory(pid int, ended <-chan struct{}) (peak int) {
+	start := time.Now()
 	for {
 		select {
 		case <-ended:
 			return peak
 		default:
 			peak = max(peak, treeMemory(strconv.Itoa(pid)))
-			time.Sleep(200 * time.Microsecond)
+			// The kernel keeps each peak, so a long run need not be looked at often.
+			time.Sleep(min(200*time.Microsecond+time.Since(start)/200, 5*time.Millisecond))
 		}
 	}
 }
