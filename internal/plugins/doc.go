@@ -14,6 +14,7 @@
 //	sources.go    the files that plugins ask for by address
 //	vardir.go     taking over what modules kept under an installed Puppet
 //
-// Beneath it, puppet is Puppet's plugin API on the interpreter, and facter is Facter's.
+// Beneath it, puppet is Puppet's plugin API on the interpreter, and facter is Facter's;
+// outline reads there what a compile needs of a resource type.
 // The packages calltest and rubytest test functions and the child from outside.
 package plugins

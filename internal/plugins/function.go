@@ -19,6 +19,8 @@ type tiers struct {
 	runtime *puppet.Runtime
 	// journal is that of the innermost call in progress, or nil.
 	journal *journal
+	// spareEntries is the memory of journals that are no longer needed.
+	spareEntries [][]entry
 	// isRuby holds the functions that Function has made. calledFromRuby is set as Ruby code calls one.
 	isRuby         map[*fn.Func]bool
 	calledFromRuby bool
@@ -32,8 +34,10 @@ type tiers struct {
 // functionCall is one call of a module's function.
 type functionCall struct {
 	puppet.Request
-	path    string
-	journal *journal
+	path string
+	// scope and journal are held whole, so that a call takes one allocation.
+	scope   scope
+	journal journal
 	result  value.Value
 	failed  bool
 }
@@ -42,10 +46,11 @@ type functionCall struct {
 func (h *Host) Function(plugin *loader.Plugin) (*fn.Func, error) {
 	path := h.interpreter().RealPath(plugin)
 	f := fn.Unchecked(plugin.Name, func(c *fn.Call) (value.Value, error) {
-		s := &scope{host: h, caller: c.Scope, pos: c.Pos, journal: &journal{}}
-		call := &functionCall{path: path, journal: s.journal, Request: puppet.Request{
-			Plugin: plugin, Scope: s, Args: c.Args, Block: s.blockForRuby(c.Block), FromRuby: h.calledFromRuby,
-		}}
+		call := &functionCall{path: path, journal: h.newJournal()}
+		call.scope = scope{host: h, caller: c.Scope, pos: c.Pos, journal: &call.journal}
+		call.Request = puppet.Request{
+			Plugin: plugin, Scope: &call.scope, Args: c.Args, Block: call.scope.blockForRuby(c.Block), FromRuby: h.calledFromRuby,
+		}
 		h.calledFromRuby = false
 		return h.call(call)
 	})
@@ -84,7 +89,7 @@ func (h *Host) enter(j *journal) func() {
 
 // call runs a function in the interpreter until that declines it, and from then on in the child.
 func (h *Host) call(call *functionCall) (value.Value, error) {
-	defer h.enter(call.journal)()
+	defer h.enter(&call.journal)()
 	switch {
 	case h.childOnly != "":
 		return h.moveToChild(call, h.childOnly)
@@ -109,12 +114,16 @@ const sharesFile = "it shares a file with code that has run in Ruby"
 
 // noteDecline returns why code needs Ruby.
 func (h *Host) noteDecline(declined *interp.Declined) string {
+	if declined.Everything {
+		h.childOnly = "other code has made " + declined.Reason + " (" + placeInRuby(declined.Pos) + ")"
+	}
+	return reasonOf(declined)
+}
+
+func reasonOf(declined *interp.Declined) string {
 	why := "it uses " + declined.Reason
 	if !declined.Pos.IsZero() {
 		why += " (" + placeInRuby(declined.Pos) + ")"
-	}
-	if declined.Everything {
-		h.childOnly = "other code has made " + declined.Reason + " (" + placeInRuby(declined.Pos) + ")"
 	}
 	return why
 }

@@ -22,6 +22,7 @@ type history struct {
 func (h *Host) remember(call *functionCall, keptState, patched bool) error {
 	hasPatched, isKeeper := h.keepers[call.path]
 	if !isKeeper && !keptState && !patched {
+		h.discard(&call.journal)
 		return nil
 	}
 	if h.keepers == nil {
@@ -42,7 +43,7 @@ func (h *Host) carryState() error {
 		return nil
 	}
 	for _, past := range h.takeMovedCalls() {
-		leave := h.enter(past.journal)
+		leave := h.enter(&past.journal)
 		result, err := h.callChild(past)
 		leave()
 		if (err != nil) != past.failed || err == nil && !value.Equal(result, past.result) {

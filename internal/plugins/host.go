@@ -29,6 +29,8 @@ type Code struct {
 	files          *puppet.Files
 	rubyTypes      child.TypeCache
 	copyFromPuppet func() error
+	// outlines holds a readOutline for the path of each type that a compile has used.
+	outlines sync.Map
 }
 
 // NewCode reads nothing yet.

@@ -60,6 +60,25 @@ type entry struct {
 
 func (e entry) isAction() bool { return e.kind >= doAssign }
 
+// newJournal returns an empty journal, in the memory of a discarded one if there is any.
+func (t *tiers) newJournal() journal {
+	last := len(t.spareEntries) - 1
+	if last < 0 {
+		return journal{}
+	}
+	entries := t.spareEntries[last]
+	t.spareEntries = t.spareEntries[:last]
+	return journal{entries: entries}
+}
+
+// discard takes back the memory of a journal that the child will never replay.
+func (t *tiers) discard(j *journal) {
+	if cap(j.entries) > 0 {
+		t.spareEntries = append(t.spareEntries, j.entries[:0])
+		j.entries = nil
+	}
+}
+
 // replay turns the journal from recording to answering.
 func (j *journal) replay() {
 	j.replaying = true

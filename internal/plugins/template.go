@@ -13,7 +13,7 @@ import (
 
 // Template renders a template in the interpreter, or in the child if that declines it. Path is "" for inline text.
 func (h *Host) Template(c *fn.Call, path, text string) (string, error) {
-	s := &scope{host: h, caller: c.Scope, pos: c.Pos, journal: &journal{}}
+	s := &scope{host: h, caller: c.Scope, pos: c.Pos, journal: new(h.newJournal())}
 	if h.ruby.Rendering() && h.journal != nil && h.journal.replaying {
 		// The interpreter's attempt at the outer template may have reached into this one.
 		s.journal = h.journal
@@ -33,6 +33,7 @@ func (h *Host) Template(c *fn.Call, path, text string) (string, error) {
 	case *puppet.Raised:
 		return "", fmt.Errorf("%w (%s)", err, placeInRuby(err.Pos))
 	}
+	h.discard(s.journal)
 	return out, h.worded(err)
 }
 

@@ -1,8 +1,13 @@
 package plugins
 
 import (
+	"errors"
+
 	"bunraku/internal/lang/loader"
+	"bunraku/internal/plugins/outline"
 	"bunraku/internal/resource"
+	"bunraku/internal/ruby/child"
+	"bunraku/internal/ruby/interp"
 	"bunraku/internal/types"
 )
 
@@ -35,9 +40,56 @@ func (h *Host) Schema(name string) (*resource.Schema, error) {
 	case native != nil:
 		return native.Schema(), nil
 	case plugin != nil:
-		return h.ruby.Schema(h.inRuby("type", plugin))
+		return h.compileSchema(plugin)
 	}
 	return nil, nil
+}
+
+// compileSchema returns what a compile needs of a Ruby type's schema, without Ruby if it can.
+func (h *Host) compileSchema(plugin *loader.Plugin) (*resource.Schema, error) {
+	inChild := h.inRuby("type", plugin)
+	if !h.code.Settings.Bool("twins") {
+		return h.ruby.Schema(inChild)
+	}
+	read := h.outlineOf(plugin)
+	if read.outline == nil {
+		inChild.Why = read.why
+		return h.ruby.Schema(inChild)
+	}
+	schema := h.ruby.SchemaOf(inChild, read.outline)
+	schema.HasOther = func(name string) bool {
+		inChild.Why = "only its providers could define " + name
+		// If Ruby cannot say, the attribute is reported as unknown, which it nearly always is.
+		whole, err := h.ruby.Schema(inChild)
+		return err == nil && whole.Accepts(name)
+	}
+	return schema, nil
+}
+
+// readOutline is a type's outline, or else why it needs Ruby.
+type readOutline struct {
+	outline *child.Outline
+	why     string
+}
+
+func (h *Host) outlineOf(plugin *loader.Plugin) readOutline {
+	known, found := h.code.outlines.Load(plugin.Path)
+	if found {
+		return known.(readOutline)
+	}
+	hasProviders := len(h.code.Loader.Providers(plugin.Name)) > 0
+	described, err := outline.Read(h.ctx, h.interpreterConfig(), plugin, hasProviders)
+	read := readOutline{outline: described}
+	declined, isDeclined := errors.AsType[*interp.Declined](err)
+	switch {
+	case isDeclined:
+		read = readOutline{why: reasonOf(declined)}
+	case err != nil:
+		// Ruby words the error. It may be only this compile's, as a timeout is, so it is not kept.
+		return readOutline{why: "it fails as it loads"}
+	}
+	h.code.outlines.Store(plugin.Path, read)
+	return read
 }
 
 // Type returns a type for one run, or nil if there is none of that name.

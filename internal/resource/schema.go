@@ -35,6 +35,8 @@ type Schema struct {
 	// out the metaparameters, and has "provider" if the type takes one.
 	Attributes []Attribute
 	Providers  []ProviderInfo
+	// HasOther is set if Attributes may be incomplete. It reports, at some cost, whether there is another of a name.
+	HasOther func(name string) bool
 	// ParseTitle returns the values that a title gives to the namevars. If it
 	// is nil, the whole title goes to the only namevar.
 	ParseTitle func(title string) (*value.Hash, error)
@@ -156,7 +158,7 @@ func (a *Attribute) IsProperty() bool { return a.Role == Property || a.Role == R
 
 // Accepts reports whether a declaration may have an attribute with this name.
 func (s *Schema) Accepts(name string) bool {
-	return name == "name" || s.Attribute(name) != nil || IsMetaparameter(name)
+	return name == "name" || s.Attribute(name) != nil || IsMetaparameter(name) || s.HasOther != nil && s.HasOther(name)
 }
 
 // AcceptedNames returns every name that Accepts, for suggestions.

@@ -149,6 +149,7 @@ func (b *body) titles(statement *syntax.Resource, n syntax.Node, seen map[value.
 // attributes evaluates a list of attributes, which may then repeat a name.
 func (b *body) attributes(list []syntax.Attribute, origin catalog.Origin) (attributes, error) {
 	out := make(attributes, 0, len(list))
+	written := make([]attribute, len(list))
 	for i := range list {
 		n := &list[i]
 		v, err := b.scope.Eval(n.Value)
@@ -156,9 +157,8 @@ func (b *body) attributes(list []syntax.Attribute, origin catalog.Origin) (attri
 			return nil, err
 		}
 		if n.Name != "*" {
-			out = append(out, &attribute{
-				Param: catalog.Param{Name: n.Name, Value: v, Pos: n.At, Origin: origin}, source: b.source, appends: n.Append,
-			})
+			written[i] = attribute{Param: catalog.Param{Name: n.Name, Value: v, Pos: n.At, Origin: origin}, source: b.source, appends: n.Append}
+			out = append(out, &written[i])
 			continue
 		}
 		hash, ok := v.(*value.Hash)
@@ -178,12 +178,15 @@ func (b *body) attributes(list []syntax.Attribute, origin catalog.Origin) (attri
 }
 
 func (b *body) appendHash(out attributes, hash *value.Hash, pos diag.Pos, origin catalog.Origin) (attributes, error) {
-	for key, v := range hash.All() {
-		name, ok := key.(value.String)
+	out = slices.Grow(out, hash.Len())
+	given := make([]attribute, hash.Len())
+	for i, pair := range hash.Pairs() {
+		name, ok := pair.Key.(value.String)
 		if !ok {
-			return nil, fmt.Errorf("the name of an attribute must be a String, got %s", value.Inspect(key))
+			return nil, fmt.Errorf("the name of an attribute must be a String, got %s", value.Inspect(pair.Key))
 		}
-		out = append(out, &attribute{Param: catalog.Param{Name: string(name), Value: v, Pos: pos, Origin: origin}, source: b.source})
+		given[i] = attribute{Param: catalog.Param{Name: string(name), Value: pair.Value, Pos: pos, Origin: origin}, source: b.source}
+		out = append(out, &given[i])
 	}
 	return out, nil
 }
@@ -277,7 +280,13 @@ func (b *body) declareClass(r *declared, given attributes) error {
 // defaults that are in force at this moment.
 func (b *body) initialize(r *declared, given attributes) error {
 	r.in = b
-	r.attributes = append(make(attributes, 0, len(given)+len(b.defaults)), given...)
+	defaults := b.defaultsFor(r.ref.Type)
+	room := len(given) + len(defaults)
+	if r.def != nil {
+		room = max(room, len(r.def.params))
+	}
+	r.attributes = append(make(attributes, 0, room), given...)
+	r.tags = slices.Grow(r.tags, len(b.resource.tags)+ownTags)
 	if err := r.tags.add(given.value("tag")); err != nil {
 		return err
 	}
@@ -285,7 +294,7 @@ func (b *body) initialize(r *declared, given attributes) error {
 	if !r.hasOddTitle() {
 		r.tags.addIfValid(r.ref.Title)
 	}
-	for _, a := range b.defaultsFor(r.ref.Type) {
+	for _, a := range defaults {
 		if given.find(a.Name) != nil {
 			continue
 		}

@@ -43,6 +43,16 @@ func (list attributes) value(name string) value.Value {
 	return value.Undef
 }
 
+// countSet counts the attributes that are not undef.
+func (list attributes) countSet() (count int) {
+	for _, a := range list {
+		if a.Value != value.Undef {
+			count++
+		}
+	}
+	return count
+}
+
 // with returns the list, which it may change, with a in place of any of its name.
 func (list attributes) with(a *attribute) attributes {
 	if i := list.index(a.Name); i >= 0 {

@@ -12,6 +12,9 @@ import (
 // tagSet holds tags in lower case, in the order that they were added.
 type tagSet []string
 
+// ownTags is how many tags most resources have besides their container's, at most.
+const ownTags = 4
+
 // add adds the tags in a value or in nested arrays.
 func (t *tagSet) add(v value.Value) error {
 	if v == value.Undef {

@@ -24,9 +24,7 @@ func checkText(syntax, text string, depth int) error {
 	switch syntax[strings.LastIndexByte(syntax, '+')+1:] {
 	case "json":
 		fault = "JSON syntax checker: Cannot parse invalid JSON string"
-		if text != "" {
-			_, err = json.ParseString(text)
-		}
+		_, err = json.ParseString(text)
 	case "base64":
 		fault = "Base64 syntax checker: Cannot parse invalid Base64 string"
 		_, err = base64.StdEncoding.Strict().DecodeString(strings.Join(strings.Fields(text), ""))

@@ -87,6 +87,8 @@ func compareWithPuppet(t *testing.T, samples []sample) {
 			// Puppet lets the end of a heredoc close a ${.
 		case (err != nil) != (want.Error != ""):
 			t.Errorf("%q:\n  ours   %v\n  Puppet %s", s.Name, err, want.Error)
+		case strings.HasPrefix(want.Error, "Invalid produced text"):
+			// Of several faults, Puppet names this one, and we the first.
 		case err != nil:
 			if want.Line > 0 && located.Pos.Line != want.Line && !strings.Contains(err.Error(), "Un") {
 				t.Errorf("%q:\n  ours   %v\n  Puppet %s", s.Name, err, want.Error)

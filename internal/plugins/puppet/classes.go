@@ -65,7 +65,9 @@ func baseLibrary() interp.Library {
 		{Class: interp.ObjectClass, Functions: interp.Methods{"_": translate}, Constants: map[string]interp.Constant{
 			"$LOAD_PATH": newLoadPath, "$:": newLoadPath,
 		}},
-		{Class: loadPathClass, Methods: interp.Methods{"unshift": extendLoadPath, "push": extendLoadPath, "<<": extendLoadPath}},
+		{Class: loadPathClass, Methods: interp.Methods{
+			"unshift": extendLoadPath, "push": extendLoadPath, "<<": extendLoadPath, "include?": loadPathIncludes,
+		}},
 	}}
 	return library.WithClasses(parseError, resourceError, devError, errorWithIssue, preformattedError, ExecutionFailure,
 		dataBinding, lookupError, popsModule)
@@ -96,12 +98,26 @@ func newLoadPath(*interp.VM) interp.Object { return &handle{loadPathClass} }
 // extendLoadPath accepts a folder that is on the load path already: the lib of the caller's own module.
 func extendLoadPath(c *interp.Call) (interp.Object, error) {
 	files := runtimeOf(c).config.Files
-	lib := files.find(c.Text(0))
-	isModules := slices.ContainsFunc(files.loader.LibDirs(), func(dir string) bool { return files.find(dir) == lib })
-	if lib == "" || !isModules || !strings.HasPrefix(files.find(c.File()), filepath.Dir(lib)+"/") {
+	if !strings.HasPrefix(files.find(c.File()), filepath.Dir(modulesLib(c))+"/") {
 		c.Unknown()
 	}
 	return c.Self, nil
+}
+
+// loadPathIncludes knows only that each module's lib is on the load path.
+func loadPathIncludes(c *interp.Call) (interp.Object, error) {
+	modulesLib(c)
+	return interp.Bool(true), nil
+}
+
+// modulesLib returns the real path of the first argument, and declines unless that is a module's lib.
+func modulesLib(c *interp.Call) string {
+	files := runtimeOf(c).config.Files
+	lib := files.find(c.Text(0))
+	if lib == "" || !slices.Contains(files.libs(), lib) {
+		c.Unknown()
+	}
+	return lib
 }
 
 // handle is an object of the API that has no state of its own.

@@ -27,6 +27,8 @@ type Files struct {
 	programs  memo[string, parsed]
 	templates memo[diag.Source, parsed]
 	types     memo[string, *datatype.Type]
+	// libs returns the real path of each module's lib.
+	libs func() []string
 }
 
 type parsed struct {
@@ -35,7 +37,17 @@ type parsed struct {
 }
 
 // NewFiles reads nothing yet.
-func NewFiles(l *loader.Loader) *Files { return &Files{loader: l} }
+func NewFiles(l *loader.Loader) *Files {
+	f := &Files{loader: l}
+	f.libs = sync.OnceValue(func() []string {
+		dirs := l.LibDirs()
+		for i, dir := range dirs {
+			dirs[i] = f.find(dir)
+		}
+		return dirs
+	})
+	return f
+}
 
 type memo[K comparable, V any] struct {
 	mutex sync.RWMutex
@@ -87,11 +99,11 @@ func (f *Files) realPath(path string) string {
 
 func (f *Files) program(path string) (*syntax.Program, error) {
 	known := f.programs.get(path, func() parsed {
-		text, err := os.ReadFile(path)
+		source, err := loader.ReadSource(path)
 		if err != nil {
 			return parsed{err: err}
 		}
-		program, err := syntax.Parse(&diag.Source{Name: path, Text: string(text)})
+		program, err := syntax.Parse(source)
 		return parsed{program, err}
 	})
 	return known.program, known.err

@@ -32,7 +32,7 @@ type cacheEntry struct {
 	Files map[string]string `json:"files"`
 	// Facts holds the readings of facts that are known to give this outline, oldest first.
 	Facts   []factReading `json:"facts"`
-	Outline *outline      `json:"schema"`
+	Outline *Outline      `json:"schema"`
 }
 
 // factReading maps the name of each fact that a type read as it loaded to its value's digest.
@@ -87,7 +87,7 @@ func (r *Runtime) cachePath(p Plugin) string {
 // value is empty, and safe for concurrent use.
 type TypeCache struct{ entries sync.Map }
 
-func (r *Runtime) cachedOutline(p Plugin) (*outline, bool) {
+func (r *Runtime) cachedOutline(p Plugin) (*Outline, bool) {
 	path, shared := r.cachePath(p), cmp.Or(r.config.Types, &TypeCache{})
 	if kept, ok := shared.entries.Load(path); ok && r.isCurrent(kept.(*cacheEntry)) {
 		return kept.(*cacheEntry).Outline, true
@@ -165,7 +165,7 @@ func readPrivate(path string) ([]byte, error) {
 }
 
 // cacheOutline only logs a failure, since the cache is for speed alone.
-func (r *Runtime) cacheOutline(p Plugin, o *outline, loaded, facts []string) {
+func (r *Runtime) cacheOutline(p Plugin, o *Outline, loaded, facts []string) {
 	entry := cacheEntry{Format: cacheFormat, Library: libraryDigest(), Files: map[string]string{}, Outline: o}
 	for _, path := range slices.Concat(loaded, r.config.Modules.ProviderFiles(p.Name), []string{p.Path}) {
 		entry.Files[path] = r.fileDigest(path)

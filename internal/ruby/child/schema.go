@@ -25,43 +25,46 @@ func (r *Runtime) Schema(p Plugin) (*resource.Schema, error) {
 			r.cacheOutline(p, outline, asList(field(described, "files")).texts(), asList(field(described, "facts")).texts())
 		}
 	}
-	r.schemas[p.Name] = r.schemaOf(p, outline)
+	r.schemas[p.Name] = r.SchemaOf(p, outline)
 	return r.schemas[p.Name], nil
 }
 
-// outline is a schema as data, which is how the cache keeps it.
-type outline struct {
+// Outline is a schema as data, which is how the cache keeps it.
+type Outline struct {
 	Doc         string             `json:"doc"`
-	Attributes  []outlineAttribute `json:"attributes"`
-	Providers   []outlineProvider  `json:"providers"`
+	Attributes  []OutlineAttribute `json:"attributes"`
+	Providers   []OutlineProvider  `json:"providers"`
 	SharedNames bool               `json:"shared_names"`
 	SelfRefresh bool               `json:"self_refresh"`
 	Capability  bool               `json:"capability"`
-	Patterns    []titlePattern     `json:"title_patterns"`
+	Patterns    []TitlePattern     `json:"title_patterns"`
 	// ComputedTitle marks a type whose title patterns run Ruby code.
 	ComputedTitle bool `json:"computed_title"`
 }
 
-type outlineAttribute struct {
+// OutlineAttribute is one attribute. Its Role is "namevar", "parameter" or "property".
+type OutlineAttribute struct {
 	Name    string `json:"name"`
 	Role    string `json:"role"`
 	Doc     string `json:"doc"`
 	Feature string `json:"feature"`
 }
 
-type outlineProvider struct {
+// OutlineProvider is one provider.
+type OutlineProvider struct {
 	Name     string   `json:"name"`
 	Doc      string   `json:"doc"`
 	Features []string `json:"features"`
 }
 
-type titlePattern struct {
+// TitlePattern gives each of its groups to a namevar.
+type TitlePattern struct {
 	Source   string   `json:"source"`
 	Namevars []string `json:"namevars"`
 }
 
-func readOutline(described value.Value) *outline {
-	o := &outline{
+func readOutline(described value.Value) *Outline {
+	o := &Outline{
 		Doc:           field(described, "doc").String(),
 		SharedNames:   !value.Truthy(field(described, "isomorphic")),
 		SelfRefresh:   value.Truthy(field(described, "self_refresh")),
@@ -70,19 +73,20 @@ func readOutline(described value.Value) *outline {
 	}
 	for _, item := range asList(field(described, "attributes")) {
 		parts := asList(item)
-		o.Attributes = append(o.Attributes, outlineAttribute{parts.text(0), parts.text(1), parts.text(2), parts.text(3)})
+		o.Attributes = append(o.Attributes, OutlineAttribute{parts.text(0), parts.text(1), parts.text(2), parts.text(3)})
 	}
 	for _, item := range asList(field(described, "providers")) {
 		parts := asList(item)
-		o.Providers = append(o.Providers, outlineProvider{parts.text(0), parts.text(1), parts.list(2).texts()})
+		o.Providers = append(o.Providers, OutlineProvider{parts.text(0), parts.text(1), parts.list(2).texts()})
 	}
 	for _, item := range asList(field(described, "patterns")) {
-		o.Patterns = append(o.Patterns, titlePattern{asList(item).text(0), asList(item).list(1).texts()})
+		o.Patterns = append(o.Patterns, TitlePattern{asList(item).text(0), asList(item).list(1).texts()})
 	}
 	return o
 }
 
-func (r *Runtime) schemaOf(p Plugin, o *outline) *resource.Schema {
+// SchemaOf returns the schema of an outline. It starts Ruby only to read a title that needs it.
+func (r *Runtime) SchemaOf(p Plugin, o *Outline) *resource.Schema {
 	schema := &resource.Schema{
 		Name: p.Name, Doc: o.Doc, SharedNames: o.SharedNames, SelfRefresh: o.SelfRefresh, ParseTitle: r.titleParser(p, o),
 		Capability: o.Capability,
@@ -102,7 +106,7 @@ func (r *Runtime) schemaOf(p Plugin, o *outline) *resource.Schema {
 	return schema
 }
 
-func (r *Runtime) titleParser(p Plugin, o *outline) func(string) (*value.Hash, error) {
+func (r *Runtime) titleParser(p Plugin, o *Outline) func(string) (*value.Hash, error) {
 	inRuby := func(title string) (*value.Hash, error) {
 		parts, err := r.call(p, nil, "types.parse_title", value.String(p.Name), value.String(title))
 		return asHash(parts), err
@@ -123,7 +127,7 @@ func (r *Runtime) titleParser(p Plugin, o *outline) func(string) (*value.Hash, e
 	return func(title string) (*value.Hash, error) { return parseTitle(title, o.Patterns, compiled) }
 }
 
-func parseTitle(title string, patterns []titlePattern, compiled []*regexp.Regexp) (*value.Hash, error) {
+func parseTitle(title string, patterns []TitlePattern, compiled []*regexp.Regexp) (*value.Hash, error) {
 	for i, re := range compiled {
 		match, err := re.Match(title)
 		if err != nil {

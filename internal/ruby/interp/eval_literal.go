@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"bunraku/internal/ruby/interp/syntax"
 	"bunraku/internal/value/regexp"
@@ -37,11 +38,25 @@ func (f *frame) pattern(n *syntax.Regexp) (Object, error) {
 	if n.Compiled != nil {
 		return &Regexp{n.Compiled}, nil
 	}
-	source, err := f.eval(n.Source)
-	if err != nil {
-		return nil, err
+	parts := []syntax.Node{n.Source}
+	interpolation, isInterpolated := n.Source.(*syntax.Interpolation)
+	if isInterpolated {
+		parts = interpolation.Parts
 	}
-	return f.vm.CompilePattern(source.(*String), n.Flags), nil
+	source := NewString("")
+	for _, part := range parts {
+		v, err := f.eval(part)
+		if err != nil {
+			return nil, err
+		}
+		source.Append(f.vm, f.vm.ToString(v))
+		// Ruby checks each part by itself, so an escape cannot go on in the next.
+		backslashes := len(source.text) - len(strings.TrimRight(source.text, `\`))
+		if backslashes%2 == 1 {
+			Decline("a part of a pattern that ends in a backslash")
+		}
+	}
+	return f.vm.CompilePattern(source, n.Flags), nil
 }
 
 // patternCache spares a loop from compiling the same interpolated pattern in each round.

@@ -2,14 +2,17 @@ package interp
 
 import (
 	"iter"
-	"maps"
 	"slices"
 
 	"bunraku/internal/value"
 )
 
 // indexedFrom is the size at which a map beats a scan.
-const indexedFrom = 9
+const indexedFrom = 17
+
+// scansBeforeIndex is about how many scans cost as much as building the map. Many hashes are
+// copied, asked a few times and dropped.
+const scansBeforeIndex = 12
 
 // Hash is a Hash. The zero Hash is empty and ready for use.
 type Hash struct {
@@ -24,6 +27,7 @@ type Hash struct {
 	// first is an index before which every entry is deleted. It keeps a loop of shift linear.
 	first int
 	index map[Key]int
+	scans int
 	// walkers counts the iterations in progress, during which no key may be added.
 	walkers int
 	// source, importer and stamp are as in Array.
@@ -144,7 +148,7 @@ func (h *Hash) Copy() Object {
 	h.load()
 	return &Hash{
 		Default: h.Default, DefaultProc: h.DefaultProc,
-		entries: slices.Clone(h.entries), deleted: h.deleted, index: maps.Clone(h.index),
+		entries: slices.Clone(h.entries), deleted: h.deleted,
 	}
 }
 
@@ -153,11 +157,20 @@ func (h *Hash) get(id Key) (Object, bool) {
 		v, found := h.partial.Field(id.text)
 		return h.importer.Import(v), found
 	}
+	if h.importer != nil && id.kind == stringKey && !h.sourceHas(id.text) {
+		return Nil, false
+	}
 	at := h.find(id)
 	if at < 0 {
 		return Nil, false
 	}
 	return h.entries[at].value, true
+}
+
+// sourceHas spares a large hash from being converted only to say that it lacks a key.
+func (h *Hash) sourceHas(name string) bool {
+	_, found := h.source.Field(name)
+	return found
 }
 
 // find declines at a key that has changed since it was added, which Ruby would no longer find.
@@ -171,7 +184,8 @@ func (h *Hash) find(id Key) int {
 
 func (h *Hash) search(id Key) int {
 	h.load()
-	if h.index == nil && len(h.entries) >= indexedFrom {
+	h.scans++
+	if h.index == nil && len(h.entries) >= indexedFrom && h.scans > scansBeforeIndex {
 		h.index = make(map[Key]int, len(h.entries))
 		for i, e := range h.entries {
 			if e.key != nil {
@@ -180,7 +194,12 @@ func (h *Hash) search(id Key) int {
 		}
 	}
 	if h.index == nil {
-		return slices.IndexFunc(h.entries, func(e entry) bool { return e.id == id })
+		for i := range h.entries {
+			if h.entries[i].id == id {
+				return i
+			}
+		}
+		return -1
 	}
 	at, found := h.index[id]
 	if !found {

@@ -43,6 +43,15 @@ func (*Proc) Class() *Class { return ProcClass }
 // IsLambda is lambda?.
 func (p *Proc) IsLambda() bool { return p.lambda }
 
+// ReturnsItsArgument reports whether the block is written as { |x| x }.
+func (p *Proc) ReturnsItsArgument() bool {
+	if !p.takesPlainly(1) {
+		return false
+	}
+	result, isLocal := p.routine.Body.(*syntax.Local)
+	return isLocal && result.Depth == 0 && result.Slot == 0
+}
+
 // Arity is arity.
 func (p *Proc) Arity() int {
 	if p.Outside != nil {
@@ -99,7 +108,7 @@ func (p *Proc) callPlain(args []Object) (Object, error) {
 	}
 	p.idle = nil
 	slots := f.slots
-	for i, arg := range args {
+	for i, arg := range args { //nolint:staticcheck // For one or two values, this is quicker than copy.
 		slots[i] = arg
 	}
 	if len(slots) > len(args) {

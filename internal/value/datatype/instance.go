@@ -198,7 +198,11 @@ func (c *checker) otherInstance(t *Type, v value.Value) bool {
 		if _, isType := AsType(v); isType { // to Puppet a type is itself an object
 			return t.base == BaseObject && t.object == nil
 		}
-		return c.assignable(t.Generalize(), Infer(v)) && every(t.fields.Pairs(), func(p value.Pair) bool {
+		own := Infer(v)
+		if t.base == BaseObject && t.object != nil && t.object == own.object && t.fields.Len() == 0 {
+			return true
+		}
+		return c.assignable(t.Generalize(), own) && every(t.fields.Pairs(), func(p value.Pair) bool {
 			part, _ := Member(v, p.Key.String())
 			return c.fits(p.Value, part)
 		})

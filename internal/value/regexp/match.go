@@ -83,6 +83,9 @@ func (re *Regexp) Matches(s string) (bool, error) {
 		m, err := re.Match(s)
 		return m != nil, err
 	}
+	if re.surelyMisses(s) {
+		return false, nil
+	}
 	engine, err := re.engine(isASCII(s))
 	if err != nil {
 		return false, err
@@ -113,6 +116,10 @@ func (re *Regexp) All(s string) ([]*Match, error) {
 func (re *Regexp) search(s string, from int, yield func(*Match) bool) error {
 	if re.literal != nil && *re.literal != "" {
 		return re.searchLiteral(s, from, yield)
+	}
+	whole := from == 0
+	if whole && re.surelyMisses(s) {
+		return nil
 	}
 	decoded := decode(s)
 	defer decodedSubjects.Put(decoded)
@@ -153,7 +160,11 @@ func (re *Regexp) search(s string, from int, yield func(*Match) bool) error {
 		}
 		return yield(&Match{re: re, subject: s, bounds: bounds})
 	})
-	return re.failure(errors.Join(err, refusal))
+	err = errors.Join(err, refusal)
+	if whole && matches == 0 && err == nil {
+		re.noteMiss(s)
+	}
+	return re.failure(err)
 }
 
 // subject is a text as the engine reads it.

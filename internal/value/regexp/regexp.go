@@ -3,6 +3,7 @@
 //	regexp.go     Regexp as a value, and its text
 //	recent.go     the patterns that were compiled lately
 //	match.go      searching, and Match
+//	shortcut.go   knowing without a search that nothing matches
 //	literal.go    searching for plain text
 //	replace.go    sub, gsub and split
 //	translate.go  Ruby's syntax rewritten as the engine's
@@ -19,6 +20,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -49,6 +51,9 @@ type Regexp struct {
 	names []string
 	// literal is the text that Literal was given, if it made the pattern.
 	literal *string
+	// opening and lastMiss serve surelyMisses.
+	opening  string
+	lastMiss atomic.Pointer[string]
 	// recursive is set if the translation follows calls only to a depth.
 	recursive bool
 	// Subjects in ASCII get an engine of their own, which leaves out
@@ -80,6 +85,9 @@ func CompileFlags(source string, flags Flags) (*Regexp, error) {
 	}
 	// The copy keeps a whole file from staying in memory for the sake of one pattern in it.
 	re := &Regexp{source: strings.Clone(source), flags: flags, names: t.names, recursive: t.cut}
+	if !t.branches {
+		re.opening = openingText(source, flags)
+	}
 	recent.keep(re)
 	return re, nil
 }

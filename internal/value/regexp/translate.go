@@ -27,6 +27,8 @@ type translator struct {
 	flags Flags
 	// ascii leaves out what only a subject beyond ASCII could match.
 	ascii bool
+	// branches is set once the top level has had a second alternative.
+	branches bool
 	// onlyNamed is set once a group has a name: bare parentheses then do not capture.
 	onlyNamed bool
 	names     []string
@@ -124,6 +126,7 @@ func (t *translator) alternatives() {
 	for t.skipIgnored(); t.rest != "" && t.rest[0] != ')'; t.skipIgnored() {
 		if t.take("|") {
 			t.emit("|")
+			t.branches = t.branches || t.depth == 1
 			continue
 		}
 		start := len(t.out)

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	ipaddrClass         = interp.BuiltinClass("IPAddr", interp.ObjectClass, interp.ComparableModule)
+	// IPAddrClass is IPAddr.
+	IPAddrClass         = interp.BuiltinClass("IPAddr", interp.ObjectClass, interp.ComparableModule)
 	ipaddrError         = interp.BuiltinClass("IPAddr::Error", interp.ArgumentError)
 	invalidAddressError = interp.BuiltinClass("IPAddr::InvalidAddressError", ipaddrError)
 	addressFamilyError  = interp.BuiltinClass("IPAddr::AddressFamilyError", ipaddrError)
@@ -35,7 +36,7 @@ func hostAddress(number *big.Int, bits int) *address {
 }
 
 // Class implements interp.Object.
-func (*address) Class() *interp.Class { return ipaddrClass }
+func (*address) Class() *interp.Class { return IPAddrClass }
 
 // Copy implements interp.Copier.
 func (a *address) Copy() object { return a.at(a.number) }
@@ -45,7 +46,7 @@ func (a *address) HashKey() string { return fmt.Sprint(a.bits, a.number, a.mask,
 
 func ipaddrLibrary() interp.Library {
 	return interp.Library{Features: []string{"ipaddr"}, Definitions: definitions{
-		{Class: ipaddrClass, Methods: addressQueries(), ClassMethods: methods{
+		{Class: IPAddrClass, Methods: addressQueries(), ClassMethods: methods{
 			"new":      newAddress,
 			"ntop":     func(c *call) (object, error) { return interp.NewString(packedAddress(c).String()), nil },
 			"new_ntoh": func(c *call) (object, error) { return packedAddress(c), nil },
@@ -53,7 +54,7 @@ func ipaddrLibrary() interp.Library {
 			"IN4MASK": func(*interp.VM) object { return interp.Integer(ones(ipv4Bits)) },
 			"IN6MASK": func(*interp.VM) object { return interp.Integer(ones(ipv6Bits)) },
 		}},
-		{Class: ipaddrClass, Methods: addressOperators()},
+		{Class: IPAddrClass, Methods: addressOperators()},
 	}}.WithClasses(ipaddrError, invalidAddressError, addressFamilyError, invalidPrefixError)
 }
 

@@ -35,7 +35,7 @@ func jsonLibrary() interp.Library {
 		}},
 		// PSON is JSON under another name, as it is in the child.
 		{Class: psonModule, Constants: constants{"ParserError": constant(jsonParserError)}, ClassMethods: aliased(methods{
-			"parse load":      func(c *call) (object, error) { return jsonReader{maxNesting: jsonDepth}.parse(c, c.Text(0)) },
+			"parse load":      parsePSON,
 			"generate dump":   func(c *call) (object, error) { return compactJSON().generate(c, c.Arg(0)) },
 			"pretty_generate": func(c *call) (object, error) { return prettyJSON().generate(c, c.Arg(0)) },
 		})},
@@ -44,6 +44,15 @@ func jsonLibrary() interp.Library {
 			"to_pson": func(c *call) (object, error) { return compactJSON().generate(c, c.Self) },
 		}},
 	}}.WithClasses(jsonError, jsonParserError, jsonNestingError, jsonGeneratorError)
+}
+
+// parsePSON leaves to Ruby what is not an object or an array, which PSON refuses.
+func parsePSON(c *call) (object, error) {
+	start := strings.TrimSpace(c.Text(0))
+	if !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
+		c.Unknown()
+	}
+	return jsonReader{maxNesting: jsonDepth}.parse(c, c.Text(0))
 }
 
 // jsonReader holds the options of JSON.parse.

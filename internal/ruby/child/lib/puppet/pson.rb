@@ -8,7 +8,10 @@ module PSON
 
   class << self
     def parse(text, _options = {})
-      JSON.parse(text)
+      parsed = JSON.parse(text)
+      raise ParserError, "source '#{text.strip[0, 20]}' not in PSON!" unless parsed.is_a?(Hash) || parsed.is_a?(Array)
+
+      parsed
     end
     alias load parse
 

@@ -1,0 +1,47 @@
+package regexp
+
+import "strings"
+
+// openingText returns plain text that every match of a pattern begins with, or "". The
+// pattern must have no alternatives at its top level. Most searches fail, and a subject
+// without this text fails without a matcher, which then need not even be built.
+func openingText(source string, flags Flags) string {
+	if flags&(IgnoreCase|Extended) != 0 {
+		return ""
+	}
+	const special = `\.[]{}()|*+?^$`
+	rest := strings.TrimPrefix(strings.TrimPrefix(source, `\A`), "^")
+	var text []byte
+	for rest != "" {
+		switch {
+		case len(rest) > 1 && rest[0] == '\\' && strings.IndexByte(special+"/-", rest[1]) >= 0:
+			text, rest = append(text, rest[1]), rest[2:]
+		case rest[0] <= '~' && strings.IndexByte(special, rest[0]) < 0:
+			text, rest = append(text, rest[0]), rest[1:]
+		default:
+			// A quantifier may follow, and make the last character optional.
+			return string(text[:max(0, len(text)-1)])
+		}
+	}
+	return string(text)
+}
+
+// longestMiss bounds the subject that a pattern keeps in memory.
+const longestMiss = 256
+
+// surelyMisses reports whether a subject is known to have no match.
+func (re *Regexp) surelyMisses(subject string) bool {
+	if !strings.Contains(subject, re.opening) {
+		return true
+	}
+	missed := re.lastMiss.Load()
+	return missed != nil && *missed == subject
+}
+
+// noteMiss remembers a subject that has no match. Sites try one list of patterns on the
+// node's name again for each key that they look up.
+func (re *Regexp) noteMiss(subject string) {
+	if len(subject) <= longestMiss {
+		re.lastMiss.Store(new(strings.Clone(subject)))
+	}
+}
