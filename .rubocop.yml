@@ -4,6 +4,7 @@ AllCops:
   SuggestExtensions: false
   Include:
     - internal/ruby/child/lib/**/*.rb
+    - internal/review/spec/lib/**/*.rb
 
 Layout/LineLength:
   Max: 130

@@ -61,17 +61,27 @@ func (p *Pool) Compile(ctx context.Context, node Node, log diag.Logger) (compile
 
 // With lends use a session, which it must not close.
 func (p *Pool) With(ctx context.Context, node Node, log diag.Logger, use func(*Session) error) error {
+	session, err := p.Session(ctx, node, log)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return use(session)
+}
+
+// Session returns a session that the caller closes. Its Ruby is then another's to use.
+func (p *Pool) Session(ctx context.Context, node Node, log diag.Logger) (*Session, error) {
 	release := p.releaseFor(node)
 	if _, given := node.ServerFacts.Field("serverversion"); given {
 		node.ServerFacts = node.ServerFacts.Clone().SetField("serverversion", value.String(release.site.Settings.Release().Version))
 	}
 	node.host = release.hosts.NewHost(ctx, log)
-	defer node.host.Close()
 	session, err := release.site.Session(ctx, node, log)
 	if err != nil {
-		return err
+		node.host.Close()
+		return nil, err
 	}
-	return use(session)
+	return session, nil
 }
 
 // Close ends each Ruby that no compile is using. The pool stays usable.

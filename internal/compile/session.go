@@ -13,7 +13,9 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/lang/compiler"
 	"bunraku/internal/lang/eval"
+	"bunraku/internal/lang/fn"
 	"bunraku/internal/lang/hiera"
+	"bunraku/internal/lang/loader"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
 	"bunraku/internal/value"
@@ -40,6 +42,8 @@ type Node struct {
 	Query Query
 	// Produced is given by a server or a job.
 	Produced compiler.Produced
+	// StandIns, if set, come before every other function.
+	StandIns fn.Library
 	// host, if set, resolved the custom facts or is a pool's.
 	host *plugins.Host
 }
@@ -74,10 +78,14 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 		session.plugins = site.NewHost(ctx, log)
 	}
 	session.plugins.SetFacts(node.Facts)
+	libraries := site.libraries
+	if node.StandIns != nil {
+		libraries = append([]fn.Library{node.StandIns}, libraries...)
+	}
 	session.compiler, err = compiler.New(ctx, compiler.Options{
 		Options: eval.Options{
 			Loader:          site.Loader,
-			Libraries:       site.libraries,
+			Libraries:       libraries,
 			Fallback:        node.Query.library(),
 			Ruby:            session.plugins,
 			Facts:           node.Facts,
@@ -132,18 +140,30 @@ func LocalTrust(certname string) *value.Hash {
 
 // Compile returns the node's catalog. Code, if not nil, replaces the main manifest.
 func (s *Session) Compile(code *diag.Source) (*catalog.Catalog, error) {
-	compiled, err := s.compile(code)
-	if err := s.Outcome(err); err != nil {
-		return nil, fmt.Errorf("%w on node %s", err, s.Name)
+	manifest, err := s.site.manifest(code)
+	if err != nil {
+		return nil, s.onNode(err)
+	}
+	return s.CompileFiles(manifest)
+}
+
+// CompileFiles is Compile with parsed files in place of the main manifest.
+func (s *Session) CompileFiles(manifest []*loader.File) (*catalog.Catalog, error) {
+	compiled, err := s.compile(manifest)
+	if err := s.onNode(err); err != nil {
+		return nil, err
 	}
 	return compiled, nil
 }
 
-func (s *Session) compile(code *diag.Source) (*catalog.Catalog, error) {
-	manifest, err := s.site.manifest(code)
-	if err != nil {
-		return nil, err
+func (s *Session) onNode(err error) error {
+	if err := s.Outcome(err); err != nil {
+		return fmt.Errorf("%w on node %s", err, s.Name)
 	}
+	return nil
+}
+
+func (s *Session) compile(manifest []*loader.File) (*catalog.Catalog, error) {
 	version, err := CodeVersion(s.ctx, s.site.Environment)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
@@ -64,6 +65,14 @@ func siteOf(s *settings.Settings, files *loader.Loader) *Site {
 	site := &Site{Settings: s, Environment: env, Loader: files, Hiera: hiera.New(s, env), code: plugins.NewCode(s, env, files)}
 	site.libraries = []fn.Library{funcs.Library(), site.Hiera.Functions(), fn.NewTable([]*fn.Func{configtemplate.Function()})}
 	return site
+}
+
+// IsBuiltIn reports whether a function is one of ours that needs no compiler. No module's replaces it.
+func (site *Site) IsBuiltIn(function string) bool {
+	return slices.ContainsFunc(site.libraries, func(library fn.Library) bool {
+		found, _ := library.Find(function) // these are tables, which cannot fail
+		return found != nil
+	})
 }
 
 // NewHost returns what runs the site's Ruby outside any session. The caller closes it.

@@ -92,6 +92,9 @@ func (h *Host) SetFacts(facts resource.Facts) {
 // Facts returns the facts as plugins read them, or nil before SetFacts.
 func (h *Host) Facts() resource.Facts { return h.facts }
 
+// Child returns the Host's Ruby process, which may not have started.
+func (h *Host) Child() *child.Runtime { return h.ruby }
+
 // InRun reports whether the child has a part in the run that is being applied.
 func (h *Host) InRun() bool { return h.ruby.InRun() }
 

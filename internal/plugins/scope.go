@@ -21,6 +21,11 @@ type scope struct {
 	top     bool
 }
 
+// ScopeAt returns a place in the Host's compile, for Ruby that the Host does not run itself.
+func (h *Host) ScopeAt(caller fn.Scope, pos diag.Pos) ruby.Scope {
+	return &scope{host: h, caller: caller, pos: pos, journal: &journal{}}
+}
+
 func (s *scope) Position() diag.Pos          { return s.pos }
 func (s *scope) Resolver() datatype.Resolver { return s.caller.Resolver() }
 func (s *scope) Catalog() ruby.Catalog       { return compiledCatalog{s} }

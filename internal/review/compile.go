@@ -82,14 +82,26 @@ func (r *Repo) attempt(ctx context.Context, c *Compiled, subject Subject, detail
 	})
 }
 
-func (r *Repo) compile(c *Compiled, subject Subject) (err error) {
-	var code *diag.Source
-	if subject.Manifest != "" {
-		if code, err = loader.ReadSource(filepath.Join(r.Root, subject.Manifest)); err != nil {
-			return err
+func (r *Repo) evaluate(session *compile.Session, subject Subject) (*catalog.Catalog, error) {
+	switch {
+	case subject.code != nil:
+		files, err := subject.code()
+		if err != nil {
+			return nil, err
 		}
+		return session.CompileFiles(files)
+	case subject.Manifest != "":
+		code, err := loader.ReadSource(filepath.Join(r.Root, subject.Manifest))
+		if err != nil {
+			return nil, err
+		}
+		return session.Compile(code)
 	}
-	compiled, err := c.Session.Compile(code)
+	return session.Compile(nil)
+}
+
+func (r *Repo) compile(c *Compiled, subject Subject) error {
+	compiled, err := r.evaluate(c.Session, subject)
 	if err != nil {
 		// The outermost wrapping only names the node, which would keep like errors apart.
 		if inner := errors.Unwrap(err); inner != nil && err.Error() == inner.Error()+" on node "+c.Session.Name {

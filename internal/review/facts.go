@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
+	"bunraku/internal/review/onceover"
 	"bunraku/internal/value"
 )
 
@@ -36,6 +37,8 @@ type Facts struct {
 	around      Surroundings
 	// members are the nodes of its fleet that are compiled.
 	members []string
+	// hasMatrix says that Onceover's configuration chooses the fact sets, and what is compiled with them.
+	hasMatrix bool
 }
 
 // ReadFacts reads files and folders of real nodes' facts, and of fact sets. With neither,
@@ -50,11 +53,12 @@ func (r *Repo) ReadFacts(ctx context.Context, nodes, sets []string, around Surro
 		if r.Has(nodesFolder) {
 			nodes = []string{filepath.Join(r.Dir, nodesFolder)}
 		}
-		if r.Has(factSetsFolder) {
+		known.hasMatrix = r.Module == "" && r.Has(onceover.File)
+		if r.Has(factSetsFolder) && !known.hasMatrix {
 			sets = []string{filepath.Join(r.Dir, factSetsFolder)}
 		}
 	}
-	if len(nodes)+len(sets)+len(members) == 0 {
+	if len(nodes)+len(sets)+len(members) == 0 && !known.hasMatrix {
 		log.Log(diag.Entry{Level: diag.Notice, Message: "Using this machine's facts. Give others with --nodes or --facts."})
 		node, err := r.Site.LocalNode(ctx, facts.Options{}, log)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"bunraku/internal/apply"
+	"bunraku/internal/catalog"
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/plugins"
@@ -23,37 +24,50 @@ const maxInspections = 100
 // Inspect checks the catalog as its node would before the first change, and works out its order.
 // It changes nothing, and resolves no Deferred.
 func (c *Compiled) Inspect(log diag.Logger) *transaction.Inspection {
-	site, facts := c.repo.Site, c.Session.Facts()
-	in := c.repo.inspectors.take(site, facts)
-	in.log, in.facts = log, facts
-	detach := context.AfterFunc(c.ctx, in.stop)
-	defer func() { c.repo.inspectors.put(in, detach() && in.host.EndRun() == nil) }()
+	found, unjudged := c.repo.Inspect(c.ctx, c.Session, c.Catalog, log)
+	for _, fault := range unjudged {
+		r := fault.Resource
+		cause := strings.Replace(fault.Err.Error(), " "+r.Pos.LineOnly().String(), "", 1)
+		log.Log(diag.Entry{Level: diag.Warning, Pos: diag.At(r.Pos.File(), int(r.Pos.Line)), Message: "Only the node can judge " + r.Ref().Label() + ", and here: " + cause})
+	}
+	return found
+}
 
-	run := &resource.Run{Context: c.ctx, Settings: site.Settings, Environment: site.Environment, Facts: in, Log: in}
+// IsWindows reports whether facts are of Windows, whose paths and accounts the types here know nothing of.
+func IsWindows(facts resource.Facts) bool {
+	return slices.ContainsFunc([]string{"os.family", "kernel", "osfamily"}, func(name string) bool { return resource.FactIs(facts, name, "windows") })
+}
+
+// Inspect is Compiled.Inspect for the catalog of any session. Unjudged are the
+// refusals that depend on this machine, which are not among the faults.
+func (r *Repo) Inspect(ctx context.Context, session *compile.Session, compiled *catalog.Catalog, log diag.Logger) (found *transaction.Inspection, unjudged []transaction.Fault) {
+	site, facts := r.Site, session.Facts()
+	in := r.inspectors.take(site, facts)
+	in.log, in.facts = log, facts
+	detach := context.AfterFunc(ctx, in.stop)
+	defer func() { r.inspectors.put(in, detach() && in.host.EndRun() == nil) }()
+
+	run := &resource.Run{Context: ctx, Settings: site.Settings, Environment: site.Environment, Facts: in, Log: in}
 	inRuby := map[string]*child.Type{}
 	newType := func(name string) (resource.Type, error) {
 		t, err := in.host.Type(run, name)
 		inRuby[name], _ = t.(*child.Type)
 		return in.verdicts.remembering(t, run), err
 	}
-	// The types here know nothing of Windows' paths and accounts.
-	opaque := resource.FactIs(facts, "os.family", "windows") || resource.FactIs(facts, "kernel", "windows")
-	whole := apply.WithImplied(c.Session, c.Catalog)
-	found := transaction.Inspect(whole, transaction.Options{Run: run, NewType: newType}, opaque)
+	whole := apply.WithImplied(session, compiled)
+	found = transaction.Inspect(whole, transaction.Options{Run: run, NewType: newType}, IsWindows(facts))
 	found.Faults = slices.DeleteFunc(found.Faults, func(fault transaction.Fault) bool {
-		r := fault.Resource
-		if r == nil {
+		if fault.Resource == nil {
 			return false
 		}
-		t := inRuby[strings.ToLower(r.Type)]
-		if t == nil || !t.RefusedForThisMachine(r) {
+		t := inRuby[strings.ToLower(fault.Resource.Type)]
+		if t == nil || !t.RefusedForThisMachine(fault.Resource) {
 			return false
 		}
-		cause := strings.Replace(fault.Err.Error(), " "+r.Pos.LineOnly().String(), "", 1)
-		log.Log(diag.Entry{Level: diag.Warning, Pos: diag.At(r.Pos.File(), int(r.Pos.Line)), Message: "Only the node can judge " + r.Ref().Label() + ", and here: " + cause})
+		unjudged = append(unjudged, fault)
 		return true
 	})
-	return found
+	return found, unjudged
 }
 
 // inspector has the Ruby that checks declarations. Loading types is slow, so it

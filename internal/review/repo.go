@@ -1,4 +1,4 @@
-// Package review holds what check, diff and explain share. They are the
+// Package review holds what check, diff, explain and spec share. They are the
 // packages beneath it, and none of them changes the machine.
 //
 //	repo.go        Repo: a control repository or a module, opened as an environment
@@ -6,6 +6,7 @@
 //	facts.go       files of facts
 //	known.go       what a server, a snapshot or a classifier adds to them; fleet/ asks the first two
 //	subjects.go    what is compiled: nodes, node statements, roles and examples
+//	matrix.go      the subjects of Onceover's configuration, which onceover/ reads
 //	classes.go     finding a class's definition without a compile
 //	names.go       a name that a node statement's pattern matches
 //	compile.go     compiling one subject, and many on all cores
@@ -101,7 +102,7 @@ func (r *Repo) asModule(s *settings.Settings) (*settings.Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Module = moduleName(r.Dir)
+	r.Module = ModuleName(r.Dir)
 	r.Root = filepath.Join(links, r.Module)
 	env := &settings.Environment{Name: configured.Name}
 	env.ModulePath = append([]string{links, filepath.Join(r.Dir, "spec/fixtures/modules")}, configured.ModulePath...)
@@ -117,8 +118,8 @@ func (r *Repo) asModule(s *settings.Settings) (*settings.Environment, error) {
 	return nil, errors.Join(err, os.RemoveAll(links))
 }
 
-// moduleName reads "ntp" from "puppetlabs-ntp", in the metadata or else in the folder's name.
-func moduleName(dir string) string {
+// ModuleName reads "ntp" from "puppetlabs-ntp", in the metadata or else in the folder's name.
+func ModuleName(dir string) string {
 	var metadata value.Value
 	if source, err := loader.ReadSource(filepath.Join(dir, "metadata.json")); err == nil {
 		metadata, _ = json.Parse(source) // check reports a fault in it
@@ -127,6 +128,11 @@ func moduleName(dir string) string {
 	declared, _ := fields.Field("name")
 	name := cmp.Or(declared.String(), filepath.Base(dir))
 	return name[strings.LastIndexAny(name, "-/")+1:]
+}
+
+// Session returns a session that shares the repository's Ruby processes. The caller closes it.
+func (r *Repo) Session(ctx context.Context, node compile.Node, log diag.Logger) (*compile.Session, error) {
+	return r.pool.Session(ctx, node, log)
 }
 
 // EndRuby makes later compiles start their Ruby afresh.

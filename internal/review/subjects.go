@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
+	"bunraku/internal/review/onceover"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
 )
@@ -28,6 +29,8 @@ type Subject struct {
 	// Err says why Complete could not get the node.
 	Err error
 
+	// code, if set, returns all that is evaluated in place of the main manifest.
+	code func() ([]*loader.File, error)
 	// complete, if set, returns the whole node. Until then Node may have only its name.
 	complete func(context.Context) (compile.Node, error)
 }
@@ -68,7 +71,7 @@ func matches(pattern, name string) bool {
 	return matched && name != ""
 }
 
-// Subjects lists each real node and, for each fact set, each role and each node
+// Subjects lists each real node, Onceover's tests and, for each fact set, each role and each node
 // statement that no real node matches. The default statement often refuses every
 // node, so a fact set goes to it only if there is nothing else to compile. The
 // list is whole even with the error, which is for a pattern of roles that matches none.
@@ -95,6 +98,16 @@ func (r *Repo) Subjects(known *Facts, chosen Selection, log diag.Logger) ([]Subj
 	var unmatched error
 	if chosen.Roles != "" && len(roles) == 0 {
 		unmatched = fmt.Errorf("no class matches the pattern '%s'", chosen.Roles)
+	}
+	if known.hasMatrix && r.Has(onceover.File) {
+		tests, err := r.matrixSubjects(chosen, roles, log)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, tests...)
+		if len(subjects) == 0 && unmatched == nil {
+			return nil, fmt.Errorf("the test_matrix of %s has no spec test", onceover.File)
+		}
 	}
 	statements := r.unmatchedStatements(names)
 	for i, set := range sets {

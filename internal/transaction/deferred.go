@@ -9,18 +9,19 @@ import (
 	"bunraku/internal/value"
 )
 
-func isDeferred(p catalog.Param) bool { return hasDeferred(p.Value) }
+func isDeferred(p catalog.Param) bool { return HasDeferred(p.Value) }
 
-func hasDeferred(v value.Value) bool {
+// HasDeferred reports whether v is a Deferred or holds one at any depth, even in a secret.
+func HasDeferred(v value.Value) bool {
 	switch v := v.(type) {
 	case *value.Deferred:
 		return true
 	case *value.Sensitive:
-		return hasDeferred(v.Unwrap())
+		return HasDeferred(v.Unwrap())
 	case value.Array:
-		return slices.ContainsFunc(v, hasDeferred)
+		return slices.ContainsFunc(v, HasDeferred)
 	case *value.Hash:
-		return slices.ContainsFunc(v.Pairs(), func(p value.Pair) bool { return hasDeferred(p.Value) })
+		return slices.ContainsFunc(v.Pairs(), func(p value.Pair) bool { return HasDeferred(p.Value) })
 	}
 	return false
 }

@@ -63,7 +63,7 @@ type Link struct {
 	From, To *catalog.Resource
 	// Refreshes says that a change to From refreshes To.
 	Refreshes bool
-	// Relation is a Declared link's metaparameter. Require and Subscribe are To's, the others From's.
+	// Relation is the kind of a Declared or Automatic link. Require and Subscribe are To's, the others From's.
 	Relation resource.RelationKind
 }
 
@@ -176,7 +176,7 @@ func (in *inspector) link(n *node) {
 
 func (in *inspector) readGraph() {
 	for _, r := range in.relations {
-		link := Link{Kind: Automatic, From: r.from.decl, To: r.to.decl, Refreshes: bool(r.signal)}
+		link := Link{Kind: Automatic, From: r.from.decl, To: r.to.decl, Refreshes: bool(r.signal), Relation: r.kind}
 		switch {
 		case r.contains:
 			link.Kind = Contains

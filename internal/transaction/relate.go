@@ -24,6 +24,7 @@ const (
 // relation orders two resources or containers, or puts one inside the other.
 type relation struct {
 	from, to *node
+	kind     resource.RelationKind
 	signal   signal
 	contains bool
 	// weak gives way to any declared relation between the same two.
@@ -32,7 +33,7 @@ type relation struct {
 
 // relate returns the relation that a resource has with one that it names.
 func relate(n *node, kind resource.RelationKind, named *node) relation {
-	r := relation{from: named, to: n, signal: kind == resource.Subscribe || kind == resource.Notify}
+	r := relation{from: named, to: n, kind: kind, signal: kind == resource.Subscribe || kind == resource.Notify}
 	if kind == resource.Before || kind == resource.Notify {
 		r.from, r.to = n, named
 	} else if named.purge && !n.leaving() && n != named.generator && !slices.Contains(named.keptBy, n) {

@@ -13,6 +13,7 @@ func (a *app) commands() []*cobra.Command {
 		a.filebucketCommand(),
 		a.compileCommand(),
 		a.checkCommand(),
+		a.testCommand(),
 		a.diffCommand(),
 		a.explainCommand(),
 		a.snapshotCommand(),

@@ -133,6 +133,9 @@ func (s *Scope) Call(pos diag.Pos, name string, args []value.Value, block fn.Blo
 // Function implements fn.Scope.
 func (s *Scope) Function(name string) (*fn.Func, error) { return s.ev.function(name, nil) }
 
+// DefinesFunction reports whether a manifest that has been read defines a function, which then hides any module's.
+func (s *Scope) DefinesFunction(name string) bool { return s.ev.defined[name] != nil }
+
 func (e *Evaluator) function(name string, from *diag.Source) (*fn.Func, error) {
 	key := functionKey{name, from}
 	if f := e.functions[key]; f != nil {

@@ -173,6 +173,10 @@ func (r *Runtime) answer(p Plugin, operation string, args arguments) (value.Valu
 		return r.answerRun(name, args)
 	case "native":
 		return r.answerNative(name, args)
+	case "program":
+		if r.guest != nil {
+			return r.guest.answer(name, value.Array(args))
+		}
 	}
 	return r.answerService(p, operation, args)
 }
@@ -184,7 +188,13 @@ type watchdog struct {
 	warned      bool
 }
 
-func (r *Runtime) timeout() time.Duration { return r.config.Settings.Duration("ruby_timeout") }
+// timeout does not bind a Program, whose user may well be stepping through it.
+func (r *Runtime) timeout() time.Duration {
+	if r.guest != nil {
+		return settings.Unlimited
+	}
+	return r.config.Settings.Duration("ruby_timeout")
+}
 
 // receive waits for a message. An overdue child is signalled, which raises an
 // error in the plugin and so names its line; one that ignores that is given up.

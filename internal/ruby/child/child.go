@@ -33,15 +33,20 @@ const grace = 5 * time.Second
 var librarySource = sync.OnceValue(func() []byte {
 	out, _ := library.ReadFile("lib/boot.rb") // embedded files cannot fail to read
 	out = append(out, 0)
-	_ = fs.WalkDir(library, "lib", func(path string, entry fs.DirEntry, _ error) error {
+	return append(appendSources(out, library), 0)
+})
+
+// appendSources appends the name and text of each file beneath lib.
+func appendSources(out []byte, files embed.FS) []byte {
+	_ = fs.WalkDir(files, "lib", func(path string, entry fs.DirEntry, _ error) error {
 		if !entry.IsDir() && path != "lib/boot.rb" {
-			text, _ := library.ReadFile(path)
+			text, _ := files.ReadFile(path)
 			out = fmt.Appendf(out, "%s\x00%s\x00", strings.TrimSuffix(path[len("lib/"):], ".rb"), text)
 		}
 		return nil
 	})
-	return append(out, 0)
-})
+	return out
+}
 
 // child is one Ruby process.
 type child struct {
@@ -134,7 +139,7 @@ func closeAll(files []*os.File) {
 }
 
 // greeting is Engine.config in Ruby.
-func (r *Runtime) greeting() value.Value {
+func (r *Runtime) greeting() *value.Hash {
 	env := r.config.Environment
 	var modules value.Array
 	for _, module := range env.Modules() {
@@ -183,21 +188,22 @@ func (c *child) watch() {
 func (c *child) close() {
 	defer c.detach()
 	_ = c.requests.Close()
-	select {
-	case <-c.process.Done():
-	case <-time.After(grace):
-		c.process.Stop()
-	}
+	awaitOrStop(c.process)
 	<-c.crash
+}
+
+// awaitOrStop gives a process some time to end by itself.
+func awaitOrStop(process *host.Process) {
+	select {
+	case <-process.Done():
+	case <-time.After(grace):
+		process.Stop()
+	}
 }
 
 // explainEnd says how a child that stopped answering ended.
 func (c *child) explainEnd(p Plugin) error {
-	select {
-	case <-c.process.Done():
-	case <-time.After(grace):
-		c.process.Stop()
-	}
+	awaitOrStop(c.process)
 	result, err := c.process.Wait()
 	if err != nil {
 		return fmt.Errorf("Ruby was stopped while running %s: %w", p, err)

@@ -84,6 +84,9 @@ func (r *Runtime) scopeAt(depth int) ruby.Scope {
 			return scope
 		}
 	}
+	if r.guest != nil {
+		return r.guest.scope
+	}
 	return nil
 }
 

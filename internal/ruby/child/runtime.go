@@ -23,6 +23,7 @@
 //	outside.go    resources that a plugin reads or changes out of turn
 //	inspection.go why a resource was refused, for a check
 //	reports.go    report processors
+//	program.go    a Ruby program on the plugin API, which asks where a plugin is asked
 //	lib/          the Ruby side, embedded; boot.rb maps it
 package child
 
@@ -118,6 +119,8 @@ type Runtime struct {
 	changing sync.Mutex
 	// frames holds the scope of each call in progress; nil for one that has none.
 	frames []ruby.Scope
+	// guest is set if the process is a Program's.
+	guest *Guest
 	// templates counts those of the calls that render a template.
 	templates int
 	// handles and raised hold the values and errors that Ruby knows by number.

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testenv.Program(t, "git")
 	testenv.Program(t, "ruby")
+	testenv.Program(t, "rspec")
 	root, err := filepath.Abs("../../../..")
 	if err != nil {
 		t.Fatal(err)
@@ -38,6 +39,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", root+"/examples")
 			env.Setenv("EYAML", root+"/internal/cli/bunraku/testdata/eyaml")
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			env.Setenv("FACTERDB_SKIP_DEFAULTDB", "1")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "replace": replace, "commit": commit},

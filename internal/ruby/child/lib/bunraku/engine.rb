@@ -20,16 +20,25 @@ module Bunraku
       attr_reader :config
 
       def serve(input, output)
-        @input = input
-        @output = output
-        [input, output].each { |io| io.close_on_exec = true }
-        output.sync = $stdout.sync = true
+        connect(input, output)
         @config = Wire.read(input)
         Plugins.start(@config)
         require 'puppet'
+        return require(@config['program']) if @config['program']
+
+        $stdout.sync = true
         become_worker if @config['forks']
         guard
         @channel.synchronize { await }
+      end
+
+      # A program's fork calls this with a channel of its own; see program.go.
+      def connect(input, output)
+        @input = input
+        @output = output
+        @pid = Process.pid
+        [input, output].each { |io| io.close_on_exec = true }
+        output.sync = true
       end
 
       # The number of the engine's call that this thread answers, counted from the outermost.

@@ -62,17 +62,18 @@ module Bunraku
         !error.is_a?(FromEngine) && !error.is_a?(MissingFile) && missing_api(error).nil?
       end
 
-      private
-
-      def fault?(error)
-        error.is_a?(Unsupported) || !error.is_a?(StandardError) || !missing_api(error).nil?
-      end
-
+      # The name of the part of the API whose lack caused an error, or nil.
       def missing_api(error)
         return error.message if error.is_a?(Unsupported)
         return unless error.is_a?(NameError) && (owner = api_name(error))
 
         "#{owner}#{error.is_a?(NoMethodError) ? '.' : '::'}#{error.name}"
+      end
+
+      private
+
+      def fault?(error)
+        error.is_a?(Unsupported) || !error.is_a?(StandardError) || !missing_api(error).nil?
       end
 
       # Types and providers are the plugin's own classes, whatever their names.

@@ -39,8 +39,6 @@ module Bunraku
           found ? [found[1].to_i, found[2]] : [0, 'syntax error']
         end
 
-        private
-
         def instantiate(name, path)
           Plugins.adopt(path)
           Plugins.load(path)
