@@ -93,6 +93,8 @@ module Bunraku
           return [] unless RSpec.configuration.mock_framework.framework_name == :rspec
 
           space = RSpec::Mocks.space
+          return [] unless space.respond_to?(:proxies) # before(:context) can have no stubs
+
           real = space.proxies.values.grep(RSpec::Mocks::PartialDoubleProxy).map(&:object)
           names_of(real + space.any_instance_recorders.values.map(&:klass))
         end
