@@ -12,6 +12,9 @@ Layout/LineLength:
 # The names and shapes below belong to the API that modules are written against.
 Lint/BooleanSymbol:
   Enabled: false # Puppet's :true and :false
+Naming/FileName:
+  Exclude:
+    - internal/review/spec/lib/rspec-puppet*.rb
 Naming/PredicateName:
   Enabled: false # has_feature, is_to_s, has_weight
 Style/SignalException:

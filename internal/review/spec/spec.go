@@ -83,9 +83,13 @@ func Run(ctx context.Context, opts Options) (int, error) {
 		SetField("fact_folders", value.Strings(opts.FactFolders)).
 		SetField("facter", value.String(facterVersion(s.Release()))).
 		SetField("fail_on_not_run", value.Bool(opts.FailOnNotRun))
-	return compile.SiteAt(s, env).NewHost(ctx, quiet).Child().RunProgram(ctx, child.Program{
+	status, err := compile.SiteAt(s, env).NewHost(ctx, quiet).Child().RunProgram(ctx, child.Program{
 		Files: library, Main: "bunraku/spec", Config: config, Dir: opts.Dir, Forks: opts.Jobs, Attend: run.attend,
 	})
+	if ctx.Err() != nil {
+		return 1, nil // RSpec has said that it was interrupted, and some examples never ran
+	}
+	return status, err
 }
 
 // facterVersion is that of the Facter in a release's packages, by which on_supported_os chooses among recorded facts.

@@ -15,7 +15,8 @@ module RspecPuppetFacts
   class << self
     # Each caller gets its own copy, which it may change.
     def supported(options)
-      options = { supported_os: options[:supported_os] || meta_supported_os, hardware: Array(options[:hardwaremodels] || 'x86_64'),
+      options = { supported_os: options[:supported_os] || meta_supported_os,
+                  hardware: Array(options[:hardwaremodels] || 'x86_64'),
                   facter: options[:facterversion] || RSpec.configuration.default_facter_version }
       key = [options.inspect, spec_facts_os_filter, RSpec.configuration.facterdb_string_keys]
       Marshal.load(cache[key] ||= Marshal.dump(gather(**options))) # rubocop:disable Security/MarshalLoad

@@ -30,8 +30,17 @@ module Bunraku
 
       def require(feature)
         name = feature.to_s.delete_suffix('.rb')
-        provided = name.start_with?('rspec-puppet/', 'puppetlabs_spec_helper/') && PROVIDED.find { |pattern, _| pattern.match?(name) }
+        provided = name.start_with?('rspec-puppet/', 'puppetlabs_spec_helper/') && PROVIDED.find do |pattern, _|
+          pattern.match?(name)
+        end
         super(provided ? provided.last : feature)
+      end
+    end
+
+    # Keeps our lines out of backtraces, even after a helper has replaced RSpec's patterns.
+    module Backtraces
+      def exclude?(line)
+        super || (!full_backtrace? && line.start_with?(Library::PREFIX, '-e:'))
       end
     end
 
@@ -52,7 +61,7 @@ module Bunraku
       def main
         load_rspec
         %w[puppet not_run workers].each { |name| require "bunraku/spec/#{name}" }
-        RSpec.configuration.backtrace_exclusion_patterns.push(/\A#{Library::PREFIX}/, /\A-e:/)
+        RSpec::Core::BacktraceFormatter.prepend(Backtraces)
         RSpec::Core::Runner.disable_autorun!
         exit NotRun.conclude(RSpec::Core::Runner.run(Engine.config['arguments'], $stderr, $stdout).to_i)
       end

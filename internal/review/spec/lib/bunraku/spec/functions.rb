@@ -9,11 +9,24 @@ module Bunraku
     class Function
       MISMATCH = /\A(?:'[\w:]+' (?:parameter|expects|does not expect)|The function '[\w:]+' was called with)/.freeze
 
+      # Marks an error from the engine, whose errors have no Ruby class.
+      module ClassGuessed; end
+
       # Keeps here the calls that one Ruby function makes to another.
       module Calls
         def call_function(name, args, &block)
           function = Function.scope && Function.find(name.to_s)
           function&.func ? function.invoke([*args], &block) : Function.in_engine(name) { super }
+        end
+      end
+
+      # Chooses a function's signature by the number of parameters of a spec's block, as by that of a lambda.
+      module Signatures
+        private
+
+        def accepts_block?(block)
+          fewest = @block.to_s[/Callable\[\s*(\d+)/, 1].to_i
+          super && (block.nil? || block.parameters.size >= fewest || block.parameters.assoc(:rest))
         end
       end
 
@@ -52,7 +65,7 @@ module Bunraku
         rescue ::Puppet::PreformattedError => e
           raise if scope.nil? || e.message.start_with?('Evaluation Error')
 
-          raise error_class(e.message), e.message, cause: nil
+          raise error_class(e.message).new(e.message).extend(ClassGuessed), cause: nil
         end
 
         private
@@ -60,8 +73,9 @@ module Bunraku
         def error_class(message)
           return ArgumentError if MISMATCH.match?(message)
           return ::Puppet::Pops::Types::TypeAssertionError if message.match?(/\A(?:assert_type\(\)|value returned from)/)
+          return ::Puppet::Resource::Catalog::DuplicateResourceError if message.start_with?('Duplicate declaration')
 
-          message.start_with?('Duplicate declaration') ? ::Puppet::Resource::Catalog::DuplicateResourceError : ::Puppet::ParseError
+          ::Puppet::ParseError
         end
 
         def use_modules(site)
@@ -87,7 +101,13 @@ module Bunraku
 
       # Arguments are frozen, as they are when Puppet code passes them.
       def execute(*args, &block)
+        NotRun.stop('it passes a Ruby class as a data type') if args.any?(Module)
+        inner = NotRun.stubbed.grep(/Puppet(?!X)|Facter/)
+        NotRun.doubt("it stubs #{inner.join(' and ')}, whose insides differ here") if inner.any?
         Function.scope.call_function(func_name, frozen(args), &block)
+      rescue ArgumentError => e
+        NotRun.doubt('only Puppet can say why it refuses a Ruby block') if block && MISMATCH.match?(e.message)
+        raise
       end
 
       def call(_scope, *args)
@@ -102,7 +122,17 @@ module Bunraku
 
       def legacy(name, path)
         ::Puppet::Parser::Functions.load_file(name, path)
-        ->(scope, *args) { scope.send("function_#{name}", ::Puppet::Parser::Functions.arguments(args)) }
+        ->(scope, *args) { scope.send("function_#{name}", ::Puppet::Parser::Functions.arguments(thawed(args))) }
+      end
+
+      # The older API gets copies that it may change.
+      def thawed(value)
+        case value
+        when Array then value.map { |item| thawed(item) }
+        when Hash then value.to_h { |key, item| [thawed(key), thawed(item)] }
+        when String then value.dup
+        else value unless value == :undef
+        end
       end
 
       def frozen(value)
@@ -116,6 +146,7 @@ module Bunraku
   end
 end
 
+Puppet::Functions::Dispatch.prepend(Bunraku::Spec::Function::Signatures)
 Puppet::Parser::Scope.prepend(Bunraku::Spec::Function::Calls)
 
 # A spec's stubs of its scope are seen by the function that it calls.

@@ -5,6 +5,7 @@ require 'bunraku/spec/catalog'
 %w[matcher contain compile count allow_value].each { |name| require "bunraku/spec/matchers/#{name}" }
 
 module RSpec
+  # The namespace of rspec-puppet, which specs name.
   module Puppet
     # What every kind of example can call.
     module Support

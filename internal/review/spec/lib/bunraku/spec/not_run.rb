@@ -13,7 +13,8 @@ module Bunraku
 
       # Gives an example its fresh start, and its verdict.
       module Example
-        attr_accessor :not_run_reason
+        # A doubt becomes the reason only if the example fails.
+        attr_accessor :not_run_reason, :doubt
 
         def run(*)
           lasting = ::Puppet::Parser::Functions.stand_ins
@@ -32,6 +33,7 @@ module Bunraku
         private
 
         def finish(reporter)
+          self.not_run_reason ||= doubt if @exception
           if not_run_reason
             @exception = execution_result.pending_exception = nil
             execution_result.pending_fixed = false
@@ -44,7 +46,10 @@ module Bunraku
       # Puts one example that is not run in the place of a file that needs Puppet.
       module Loading
         def load(path)
-          return NotRun.describe_file(path, 'it is not the spec of a class, define, host, function or type alias') if foreign?(path)
+          if foreign?(path)
+            return NotRun.describe_file(path,
+                                        'it is not the spec of a class, define, host, function or type alias')
+          end
 
           groups = RSpec.world.example_groups.size
           super
@@ -69,6 +74,10 @@ module Bunraku
 
         def note(reason)
           RSpec.current_example&.not_run_reason ||= reason
+        end
+
+        def doubt(reason)
+          RSpec.current_example&.doubt ||= reason
         end
 
         # Returns nil for an error that a spec could meet with Puppet too.
@@ -125,6 +134,11 @@ module Bunraku
   end
 end
 
+# Puppet draws random numbers of its own between a spec's seed and its function.
+RSpec::Core::ExampleGroup.define_method(:srand) do |*seed|
+  Bunraku::Spec::NotRun.doubt('it seeds the random numbers, which Puppet also draws on')
+  Kernel.srand(*seed)
+end
 RSpec::Core::Example.prepend(Bunraku::Spec::NotRun::Example)
 RSpec::Core::Configuration.prepend(Bunraku::Spec::NotRun::Loading)
 

@@ -61,8 +61,14 @@ module Bunraku
         # The user's come last, and so win among equals.
         def systems
           @systems ||= begin
-            paths = [*installed, *own_folders].flat_map { |folder| Dir.glob('**/*.{facts,json}', base: folder).sort.map { |name| File.join(folder, name) } }
-            raise 'on_supported_os has no facts: install FacterDB (the package or gem facterdb), or give --facts FOLDER' if paths.empty?
+            paths = [*installed, *own_folders].flat_map do |folder|
+              Dir.glob('**/*.{facts,json}', base: folder).sort.map do |name|
+                File.join(folder, name)
+              end
+            end
+            if paths.empty?
+              raise 'on_supported_os has no facts: install FacterDB (the package or gem facterdb), or give --facts FOLDER'
+            end
 
             paths.map { |path| System.new(path) }
           end

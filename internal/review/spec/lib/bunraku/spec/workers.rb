@@ -44,7 +44,8 @@ module Bunraku
           return true if outcome.nil? && RSpec.world.wants_to_quit
 
           start(reporter)
-          outcome ? adopt(outcome) : @exception = RuntimeError.new('The Ruby process that ran this example ended before reporting it')
+          @exception = RuntimeError.new('The Ruby process that ran this example ended before reporting it') unless outcome
+          adopt(outcome) if outcome
           finish(reporter)
         end
 
@@ -104,7 +105,10 @@ module Bunraku
           RSpec.configuration.meta_def(:reporter) { relay }
           @batch.parent_groups.last.run(relay) while (@batch = @batches.roots[Spec.ask('claim')])
         rescue Exception => e # rubocop:disable Lint/RescueException
-          relay.notify_non_example_exception(e, 'An error ended a process that was running examples.') unless e.is_a?(SignalException)
+          unless e.is_a?(SignalException)
+            relay.notify_non_example_exception(e,
+                                               'An error ended a process that was running examples.')
+          end
         ensure
           [$stdout, $stderr, pipe].each(&:flush)
           exit!(0)

@@ -84,9 +84,18 @@ module Puppet
 
       # Walks anything that Puppet's each does.
       module Iterable
+        # A block ends the walk by raising StopIteration, as break() does.
+        module Stoppable
+          def each(*)
+            super
+          rescue StopIteration
+            self
+          end
+        end
+
         def self.on(value)
           items = value.is_a?(Hash) || value.is_a?(Array) ? value.to_a : Bunraku::Engine.call('iterate', value)
-          items&.each&.tap { |walk| walk.meta_def(:hash_style?) { value.is_a?(Hash) } }
+          items&.each&.extend(Stoppable)&.tap { |walk| walk.meta_def(:hash_style?) { value.is_a?(Hash) } }
         end
 
         def self.asserted_iterable(caller, value, _infer = nil)

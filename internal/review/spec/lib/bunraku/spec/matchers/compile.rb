@@ -25,7 +25,8 @@ module Bunraku
       def description
         return 'compile into a catalogue without dependency cycles' if @expected_error.nil?
 
-        "fail to compile and raise #{@expected_error.is_a?(Regexp) ? 'an error matching' : 'the error'} #{@expected_error.inspect}"
+        words = @expected_error.is_a?(Regexp) ? 'an error matching' : 'the error'
+        "fail to compile and raise #{words} #{@expected_error.inspect}"
       end
 
       def failure_message

@@ -128,7 +128,9 @@ module Bunraku
       def relation_complaints
         @related.flat_map do |relation, others|
           how, first, words = RELATIONS[relation]
-          unmet = others.map(&:to_s).reject { |other| @catalog.judge('related', how, *[@resource.ref, other].rotate(first ? 0 : 1)) }
+          unmet = others.map(&:to_s).reject do |other|
+            @catalog.judge('related', how, *[@resource.ref, other].rotate(first ? 0 : 1))
+          end
           unmet.map { |other| "#{words} #{other} but #{relation_instead(other)}" }
         end
       end

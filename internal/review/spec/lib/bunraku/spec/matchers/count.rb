@@ -17,7 +17,9 @@ module Bunraku
 
       def description
         noun = { 'Class' => 'class', 'Resource' => 'resource' }.fetch(@type, "#{@type} resource")
-        "contain exactly #{@count} #{noun}#{@type == 'Class' ? 'es' : 's' unless @count == 1}"
+        "contain exactly #{@count} #{noun}#{unless @count == 1
+                                              @type == 'Class' ? 'es' : 's'
+                                            end}"
       end
 
       def failure_message

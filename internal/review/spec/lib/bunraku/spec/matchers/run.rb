@@ -57,9 +57,18 @@ module Bunraku
       end
 
       def right_error?
-        return false unless @error.is_a?(@error_class)
+        return false unless @error && right_message?
 
+        NotRun.doubt("only Puppet knows the class of the error: #{@error.message}") if guessed_wrong?
+        @error.is_a?(@error_class)
+      end
+
+      def right_message?
         @message.is_a?(Regexp) ? @message.match?(@error.message) : @message.nil? || @message == @error.message
+      end
+
+      def guessed_wrong?
+        @error.is_a?(Function::ClassGuessed) && !@error.is_a?(@error_class)
       end
 
       def right_result?
