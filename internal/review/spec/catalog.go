@@ -176,10 +176,11 @@ func (c *compiled) instead(missing value.Ref) string {
 		return sharedPrefix(title, missing.Title)
 	}
 	slices.SortStableFunc(titles, func(a, b string) int { return likeness(b) - likeness(a) })
-	labels := namesakes
+	var labels []string
 	for _, title := range titles {
 		labels = append(labels, value.Ref{Type: missing.Type, Title: title}.Label())
 	}
+	labels = append(labels, namesakes...)
 	if len(labels) == 0 {
 		return "it has no " + missing.Type + " at all"
 	}
