@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 // spareHeap is how much garbage may gather before it is collected, however
@@ -17,8 +18,19 @@ const spareHeap = 96 << 20
 func TuneHeap() {
 	if os.Getenv("GOGC") == "" {
 		pace(0)
+		prepareHeap = sync.OnceFunc(func() {
+			// Or the block that this allocates would start a collection of its own.
+			percent := debug.SetGCPercent(-1)
+			useHugePages()
+			debug.SetGCPercent(percent)
+		})
 	}
 }
+
+var prepareHeap = func() {}
+
+// ExpectCompile readies the heap for a compile, which is worth the millisecond that it takes.
+func ExpectCompile() { prepareHeap() }
 
 // pace sets the next collection for a live heap of some size, and then does so again after each.
 func pace(live uint64) {

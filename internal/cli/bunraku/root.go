@@ -66,6 +66,7 @@ func (a *app) root(args []string) *cobra.Command {
 
 // site loads the settings, and the environment that they name.
 func (a *app) site(section string) (*compile.Site, diag.Logger, error) {
+	cli.ExpectCompile()
 	s, err := a.settings(section)
 	if err != nil {
 		return nil, nil, err

@@ -76,16 +76,19 @@ func (a *Array) Items() []Object {
 
 // At is [] with one index, which may count from the end.
 func (a *Array) At(i int) Object {
-	if i < 0 {
-		i += a.Len()
-	}
-	switch {
-	case uint(i) < uint(len(a.items)):
-		return a.items[i]
-	case uint(i) < uint(len(a.bytes)):
+	if uint(i) < uint(len(a.bytes)) {
 		return smallIntegers[a.bytes[i]]
-	case uint(i) < uint(a.Len()):
-		return a.Items()[i]
+	}
+	return a.item(i)
+}
+
+func (a *Array) item(i int) Object {
+	items := a.Items()
+	if i < 0 {
+		i += len(items)
+	}
+	if uint(i) < uint(len(items)) {
+		return items[i]
 	}
 	return Nil
 }

@@ -15,13 +15,17 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 			return Nil, err
 		}
 	}
-	height := len(f.vm.stack)
 	var given arguments
+	if n.Args == nil && n.Block == nil && n.BlockValue == nil {
+		f.vm.at = n.At
+		return f.vm.sendAt(n, receiver, &given)
+	}
+	height := len(f.vm.stack)
 	var result Object
 	err := f.arguments(&n.Arguments, &given)
 	if err == nil {
 		f.vm.at = n.At
-		result, err = f.vm.sendAt(n, receiver, given)
+		result, err = f.vm.sendAt(n, receiver, &given)
 	}
 	f.vm.stack = f.vm.stack[:height]
 	if n.Block == nil || given.block == nil {
@@ -100,7 +104,7 @@ func (f *frame) super(n *syntax.Super) (Object, error) {
 	if inherited == nil || inherited.routine == f.method.routine {
 		Decline("super in the method %s", f.method.name)
 	}
-	result, err := f.vm.invoke(inherited, f.self, given)
+	result, err := f.vm.invoke(inherited, f.self, &given)
 	if n.Block == nil {
 		return result, err
 	}

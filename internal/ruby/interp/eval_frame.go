@@ -94,7 +94,13 @@ func (f *frame) run(body syntax.Node) (result Object, err error) {
 	caller, at := vm.frame, vm.at
 	vm.Enter()
 	vm.frame, f.natives, f.ended = f, vm.natives, false
-	result, err = f.eval(body)
+	// The body of a loop is often one operation, and Enter has counted the level.
+	call, isCall := body.(*syntax.Call)
+	if isCall && call.Operator != 0 {
+		result, err = f.operation(call)
+	} else {
+		result, err = f.eval(body)
+	}
 	vm.frame, vm.at, f.ended = caller, at, true
 	vm.Leave()
 	if err != nil {
@@ -113,11 +119,11 @@ func (f *frame) returned(err error) (Object, error) {
 }
 
 // call evaluates a method or a block.
-func (f *frame) call(routine *syntax.Routine, given arguments) (result Object, err error) {
+func (f *frame) call(routine *syntax.Routine, given *arguments) (result Object, err error) {
 	if routine.Params.Plain && len(given.list) == len(routine.Params.Required) {
 		copy(f.slots, given.list)
 	} else {
-		err = f.bindInside(&routine.Params, given)
+		err = f.bindInside(&routine.Params, *given)
 	}
 	if err == nil {
 		result, err = f.run(routine.Body)

@@ -12,14 +12,17 @@ func (f *frame) operation(n *syntax.Call) (Object, error) {
 		left = f.local(operands[0].Local)
 	} else {
 		left, err = f.operand(&operands[0])
+		if err != nil {
+			return nil, err
+		}
 	}
 	if operands[1].Local != nil {
 		right = f.local(operands[1].Local)
-	} else if err == nil {
+	} else {
 		right, err = f.operand(&operands[1])
-	}
-	if err != nil {
-		return nil, err
+		if err != nil {
+			return nil, err
+		}
 	}
 	f.vm.at = n.At
 	number, isNumber := right.(Int)
@@ -53,7 +56,7 @@ func (f *frame) operand(n *syntax.Operand) (result Object, err error) {
 func (vm *VM) sendOperator(n *syntax.Call, left, right Object) (Object, error) {
 	height := len(vm.stack)
 	vm.stack = append(vm.stack, right)
-	result, err := vm.sendAt(n, left, arguments{list: vm.stack[height : height+1 : height+1]})
+	result, err := vm.sendAt(n, left, &arguments{list: vm.stack[height : height+1 : height+1]})
 	vm.popTo(height)
 	return result, err
 }

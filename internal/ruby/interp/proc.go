@@ -92,7 +92,7 @@ func (vm *VM) callProc(p *Proc, given arguments) (Object, error) {
 		given.block.hold()
 		return p.native(given)
 	}
-	return p.enter().call(p.routine, given)
+	return p.enter().call(p.routine, &given)
 }
 
 func (p *Proc) takesPlainly(count int) bool {
@@ -125,21 +125,21 @@ func (p *Proc) callPlain(args []Object) (Object, error) {
 func (vm *VM) InstanceEval(self Object, p *Proc, args ...Object) (Object, error) {
 	f := p.enterAs(self)
 	f.definee = nil
-	return f.call(p.routine, arguments{list: args})
+	return f.call(p.routine, &arguments{list: args})
 }
 
 // ClassEval is class_eval with a block.
 func (vm *VM) ClassEval(class *Class, p *Proc) (Object, error) {
 	f := p.enterAs(class)
 	f.definee = class
-	return f.call(p.routine, arguments{list: []Object{class}})
+	return f.call(p.routine, &arguments{list: []Object{class}})
 }
 
 // CallAsMethod calls a block as define_method would have it: on a self, and as a lambda.
 func (vm *VM) CallAsMethod(self Object, p *Proc, args ...Object) (Object, error) {
 	f := p.enterAs(self)
 	f.strict = true
-	return f.call(p.routine, arguments{list: args})
+	return f.call(p.routine, &arguments{list: args})
 }
 
 // enter returns a new frame for a block that is written in Ruby.
@@ -221,7 +221,7 @@ func boundMethodMethods() Methods {
 	asProc := func(c *Call) *Proc {
 		m, vm := SelfAs[*boundMethod](c), c.VM
 		return &Proc{arity: -1, lambda: true, native: func(given arguments) (Object, error) {
-			return vm.invoke(m.method, m.receiver, given)
+			return vm.invoke(m.method, m.receiver, &given)
 		}}
 	}
 	return Methods{

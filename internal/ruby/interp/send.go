@@ -33,6 +33,7 @@ const (
 	moduleFunction
 )
 
+// arguments are passed by pointer on the way of an ordinary call, since they do not fit in registers.
 type arguments struct {
 	// list is valid only until the call ends.
 	list []Object
@@ -80,14 +81,14 @@ func (vm *VM) send(receiver Object, name string, given arguments, privately bool
 	if hidden && !privately {
 		Decline("the method %s of %s from outside it", name, describe(receiver))
 	}
-	return vm.invoke(m, receiver, given)
+	return vm.invoke(m, receiver, &given)
 }
 
 func (vm *VM) missing(receiver Object, name string, given arguments, privately bool) (Object, error) {
 	for _, class := range dispatchClass(receiver).ancestors() {
 		held := vm.world.classes[class]
 		if held != nil && held.missing != nil {
-			return vm.callNative(held.missing, receiver, name, given)
+			return vm.callNative(held.missing, receiver, name, &given)
 		}
 	}
 	if IsNil(receiver) && !privately && vm.lacks(NilClass, name) {
@@ -111,7 +112,7 @@ func (vm *VM) isBuiltInName(name string) bool {
 	return false
 }
 
-func (vm *VM) invoke(m *Method, receiver Object, given arguments) (Object, error) {
+func (vm *VM) invoke(m *Method, receiver Object, given *arguments) (Object, error) {
 	switch {
 	case m.native != nil:
 		// An alias must not change what a method that looks at its name does.
@@ -122,12 +123,12 @@ func (vm *VM) invoke(m *Method, receiver Object, given arguments) (Object, error
 		return f.call(m.block.routine, given)
 	}
 	f := vm.newFrame(m.program, m.routine)
-	f.surroundings = surroundings{self: receiver, nesting: m.nesting, definee: m.definee, method: m}
+	f.self, f.nesting, f.definee, f.method = receiver, m.nesting, m.definee, m
 	f.block, f.strict = given.block, true
 	return f.call(m.routine, given)
 }
 
-func (vm *VM) callNative(native Native, receiver Object, name string, given arguments) (Object, error) {
+func (vm *VM) callNative(native Native, receiver Object, name string, given *arguments) (Object, error) {
 	if vm.natives == len(vm.calls) {
 		vm.calls = append(vm.calls, &Call{VM: vm})
 	}

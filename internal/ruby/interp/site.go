@@ -25,17 +25,21 @@ func (vm *VM) siteOf(place *syntax.Offset) (*site, bool) {
 }
 
 // sendAt is send for a call that is written in the code.
-func (vm *VM) sendAt(n *syntax.Call, receiver Object, given arguments) (Object, error) {
+func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object, error) {
 	class := dispatchClass(receiver)
 	s, known := vm.siteOf(&n.At)
 	if !known || s.class != class {
 		*s = site{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
 	}
 	privately := n.Receiver == nil || isSelf(n.Receiver)
-	if s.method != nil && (privately || s.method.visibility == public) {
-		return vm.invoke(s.method, receiver, given)
+	m := s.method
+	switch {
+	case m == nil || !privately && m.visibility != public:
+		return vm.send(receiver, n.Name, *given, privately)
+	case m.native != nil:
+		return vm.callNative(m.native, receiver, m.name, given)
 	}
-	return vm.send(receiver, n.Name, given, privately)
+	return vm.invoke(m, receiver, given)
 }
 
 func (f *frame) constant(n *syntax.Constant) (Object, error) {

@@ -1,9 +1,9 @@
 package interp
 
 import (
-	"strings"
+	"math"
+	"unsafe"
 
-	"bunraku/internal/limit"
 	"bunraku/internal/value/rubyfmt"
 )
 
@@ -12,9 +12,9 @@ import (
 type String struct {
 	Header
 	binary bool
-	text   string
-	// grown holds text, and room after it, if the last change was an append.
-	grown *strings.Builder
+	// room counts the bytes after the text that belong to this string alone, and that appends may fill.
+	room uint32
+	text string
 }
 
 // NewString returns a string in UTF-8.
@@ -43,7 +43,7 @@ func (s *String) Set(vm *VM, text string) {
 	vm.modify(&s.Header, s)
 	vm.AllowBytes(len(text))
 	s.text = text
-	s.grown = nil
+	s.room = 0
 }
 
 // SetBinary is force_encoding.
@@ -68,30 +68,43 @@ func (s *String) Append(vm *VM, other *String) {
 const leastRoom = 32
 
 func (s *String) appendBytes(vm *VM, text string) {
-	s.makeRoom(vm, len(text))
-	s.grown.WriteString(text)
-	s.text = s.grown.String()
+	switch {
+	case text == "":
+	case len(text) <= int(s.room):
+		copy(s.lengthen(len(text)), text)
+	default:
+		copy(s.move(vm, len(text)), text)
+	}
 }
 
 func (s *String) appendByte(vm *VM, b byte) {
 	vm.modify(&s.Header, s)
-	s.makeRoom(vm, 1)
-	s.grown.WriteByte(b)
-	s.text = s.grown.String()
-}
-
-func (s *String) makeRoom(vm *VM, more int) {
-	if s.grown == nil || s.grown.Cap()-s.grown.Len() < more {
-		s.grow(vm, more)
+	if s.room > 0 {
+		s.lengthen(1)[0] = b
+	} else {
+		s.move(vm, 1)[0] = b
 	}
 }
 
-func (s *String) grow(vm *VM, more int) {
+// lengthen takes bytes from the room into the text, and returns them to be filled.
+// No text that was handed out reaches that far, so none changes.
+func (s *String) lengthen(more int) []byte {
+	start, length := unsafe.StringData(s.text), len(s.text)
+	s.text = unsafe.String(start, length+more)
+	s.room -= uint32(more)
+	return unsafe.Slice(start, length+more)[length:]
+}
+
+// move is lengthen into new memory, which has as much room again.
+func (s *String) move(vm *VM, more int) []byte {
 	needed := len(s.text) + more
 	vm.AllowBytes(needed)
-	s.grown = &strings.Builder{}
-	s.grown.Grow(max(min(2*needed, limit.Size.Value()), leastRoom))
-	s.grown.WriteString(s.text)
+	room := min(max(needed, leastRoom-needed), math.MaxInt32)
+	buffer := make([]byte, needed+room)
+	length := copy(buffer, s.text)
+	s.text = unsafe.String(&buffer[0], needed)
+	s.room = uint32(room)
+	return buffer[length:needed]
 }
 
 // Equal is ==. Text that is not ASCII differs from the same bytes in another encoding.
