@@ -7,7 +7,7 @@
 //	ansible.go  the workloads that Ansible can do too
 //	check.go    a check of 200 nodes, beside two compiles
 //	growth.go   how time and memory grow with ten times the work; scene.go is where a case lays that out
-//	growth_node.go, growth_system.go  its cases: types and commands, and those that use the machine's own files
+//	growth_*.go its cases: types and commands, those that use the machine's own files, and the language
 //	drift.go    what recording a run costs, and how soon a watcher repairs
 //	fleet.go    the server beside Puppet Server, and under a fleet's load, for docs/server.md
 //	fleet_server.go, fleet_agent.go  starting and watching a server; its clients

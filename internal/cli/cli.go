@@ -8,7 +8,7 @@
 //	screen.go    output that a terminal shows and does not obey
 //	format.go    the flag --format, and JSON
 //	rows.go      the command "query", and its table and CSV
-//	heap.go      the pace of the garbage collector, and the size of the heap's pages
+//	heap*.go     the pace of the garbage collector, and the size of the heap's pages
 //	manual.go    man pages from the command definitions
 package cli
 

@@ -159,7 +159,7 @@ func (c *closure) check(f *frame) error {
 		if t == nil {
 			continue
 		}
-		fits, err := fitsParameter(c.params[i], t, f.vars[i].value)
+		fits, err := c.scope.ev.fitsParameter(c.params[i], t, f.vars[i].value)
 		if err != nil {
 			return err
 		}
@@ -180,9 +180,9 @@ func (c *closure) check(f *frame) error {
 
 // fitsParameter checks one parameter. The type of *$rest is that of each item,
 // unless it is an Array, which describes them all.
-func fitsParameter(p *syntax.Param, t *datatype.Type, v value.Value) (bool, error) {
+func (e *Evaluator) fitsParameter(p *syntax.Param, t *datatype.Type, v value.Value) (bool, error) {
 	if !p.Rest || t.Base() == datatype.BaseArray {
-		return datatype.Instance(t, v)
+		return e.fits(t, v)
 	}
 	misfit, err := anyOf(v.(value.Array), func(item value.Value) (bool, error) {
 		fits, err := datatype.Instance(t, item)

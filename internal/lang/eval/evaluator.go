@@ -109,10 +109,11 @@ type Evaluator struct {
 	defined map[string]*syntax.FunctionDef
 	aliases map[string]*syntax.TypeAlias
 
-	functions map[functionKey]*fn.Func
-	closures  map[*syntax.FunctionDef]*fn.Func
-	plugins   map[string]*fn.Func
-	types     map[string]*datatype.Type
+	functions  map[functionKey]*fn.Func
+	recentFits [8]fit
+	closures   map[*syntax.FunctionDef]*fn.Func
+	plugins    map[string]*fn.Func
+	types      map[string]*datatype.Type
 	// typeOf holds the values of type expressions that name no variable.
 	typeOf     map[syntax.Node]value.Value
 	typeByText map[string]*datatype.Type

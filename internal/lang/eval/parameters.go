@@ -149,7 +149,7 @@ func (e *Evaluator) checkByName(callee string, params []*syntax.Param, vars []bi
 		if v == nil || t == nil {
 			continue
 		}
-		fits, err := datatype.Instance(t, v)
+		fits, err := e.fits(t, v)
 		if deferred, ok := v.(*value.Deferred); ok && !fits && deferrable {
 			var fault string
 			if fault, err = e.checkDeferred(t, deferred); fault != "" {
@@ -165,6 +165,32 @@ func (e *Evaluator) checkByName(callee string, params []*syntax.Param, vars []bi
 		}
 	}
 	return faultsError(callee, faults, unknown, params)
+}
+
+// largeHash is the size from which checking a hash costs more than remembering that it was checked.
+const largeHash = 64
+
+// fit says that a hash is of a type.
+type fit struct {
+	t    *datatype.Type
+	hash *value.Hash
+}
+
+// fits is datatype.Instance for a parameter. Code often passes a large hash once for each of its keys.
+func (e *Evaluator) fits(t *datatype.Type, v value.Value) (bool, error) {
+	hash, _ := v.(*value.Hash)
+	if hash.Len() < largeHash {
+		return datatype.Instance(t, v)
+	}
+	if slices.Contains(e.recentFits[:], fit{t, hash}) {
+		return true, nil
+	}
+	fits, err := datatype.Instance(t, v)
+	if fits {
+		copy(e.recentFits[1:], e.recentFits[:])
+		e.recentFits[0] = fit{t, hash}
+	}
+	return fits, err
 }
 
 func faultsError(callee string, faults []string, unknown string, params []*syntax.Param) error {

@@ -56,10 +56,13 @@ func (s *search) fromHash(level *resolvedLevel, at *location, k key) (Found, err
 	if !ok {
 		return Found{}, nil
 	}
-	if hash, isHash := v.(*value.Hash); isHash && k.narrow {
-		v = at.narrowed(k, hash)
-	}
 	pos := at.data.position(root)
+	hash, isHash := v.(*value.Hash)
+	if isHash && k.narrow {
+		v = at.narrowed(k, hash)
+	} else if at.isPlain(root, v) {
+		return Found{Value: v, Pos: pos}, nil
+	}
 	err := checkValue(root, v)
 	if err == nil && level.function == eyamlFunction {
 		v, err = s.decrypt(v, root, level.options)

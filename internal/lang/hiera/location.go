@@ -43,6 +43,8 @@ type location struct {
 	cache *value.Hash
 	// options is what such a function is given, made at its first call.
 	options *value.Hash
+	// plain says, by key, whether a collection is found just as it was written.
+	plain map[string]bool
 	// irregular holds, by key, the entries of a large hash that narrow must keep.
 	irregular map[string][]value.Pair
 }

@@ -41,6 +41,22 @@ func (at *location) narrowed(k key, hash *value.Hash) *value.Hash {
 	return part
 }
 
+// isPlain is isPlainData, asked once for each collection: code may look one up again for each of its entries.
+func (at *location) isPlain(root string, v value.Value) bool {
+	if v.Kind() != value.KindHash && v.Kind() != value.KindArray {
+		return isPlainData(v)
+	}
+	plain, known := at.plain[root]
+	if !known {
+		plain = isPlainData(v)
+		if at.plain == nil {
+			at.plain = map[string]bool{}
+		}
+		at.plain[root] = plain
+	}
+	return plain
+}
+
 // isRegular reports whether an entry is Data with nothing to interpolate or decrypt.
 func isRegular(p value.Pair) bool { return isPlainText(p.Key) && isPlainData(p.Value) }
 

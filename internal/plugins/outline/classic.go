@@ -78,8 +78,7 @@ func ignoring(words string) interp.Methods {
 	methods := interp.Methods{}
 	for word := range strings.FieldsSeq(words) {
 		methods[word] = func(c *interp.Call) (interp.Object, error) {
-			c.Rest(0)
-			c.HasBlock()
+			c.PassOver()
 			return interp.Nil, nil
 		}
 	}

@@ -24,9 +24,8 @@ func logLibrary() interp.Library {
 func logger(level diag.Level, source func(*interp.Call) string) interp.Native {
 	return func(c *interp.Call) (interp.Object, error) {
 		r := runtimeOf(c)
-		if level == diag.Debug && r.config.Settings.String("log_level") != "debug" {
-			c.Rest(0)
-			c.Block()
+		if level == diag.Debug && !r.logsDebug {
+			c.PassOver()
 			return interp.Nil, nil
 		}
 		message, err := logMessage(c, level)

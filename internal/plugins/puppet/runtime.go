@@ -30,6 +30,8 @@ type Config struct {
 type Runtime struct {
 	config Config
 	vm     *interp.VM
+	// logsDebug is read once, since a Hiera backend may log in its innermost loop.
+	logsDebug bool
 	// scope is that of the innermost call from Puppet code, or nil.
 	scope     ruby.Scope
 	rendering *rendering
@@ -55,6 +57,7 @@ func New(ctx context.Context, config Config) *Runtime { return NewIn(ctx, compil
 func NewIn(ctx context.Context, world *interp.World, config Config) *Runtime {
 	r := &Runtime{
 		config:      config,
+		logsDebug:   config.Settings.String("log_level") == "debug",
 		definitions: map[*interp.Class]*definition{},
 		created:     map[string]*definition{},
 		functions:   map[string]*function{},

@@ -58,6 +58,9 @@ func (c *Call) Rest(i int) []Object {
 	return slices.Clone(c.from(i))
 }
 
+// PassOver says that the method has no use for its arguments or its block, whatever they are.
+func (c *Call) PassOver() { c.rest, c.blockSeen = 0, true }
+
 func (c *Call) from(i int) []Object {
 	c.rest = min(c.rest, i)
 	return c.args[min(i, len(c.args)):]

@@ -112,7 +112,8 @@ func (c *checker) stringInstance(t *Type, s string) bool {
 		if t.foldCase {
 			return slices.ContainsFunc(t.words, func(word string) bool { return compareFolded(word, s) == 0 })
 		}
-		return slices.Contains(t.words, s)
+		_, found := slices.BinarySearch(t.words, s)
+		return found
 	case BasePattern:
 		return c.matchesAny(t.patterns, s)
 	}
