@@ -44,6 +44,10 @@ type Command struct {
 	// Abridge keeps only the first and the last MiB of each output, with a line
 	// between them that says how much was left out. It suits what is only shown.
 	Abridge bool
+	// AbridgeTo, if not 0, is the bytes that Abridge keeps of each end.
+	AbridgeTo int
+	// Extra are further descriptors for Run to give the command, numbered from 3.
+	Extra []*os.File
 	// Timeout, if not 0, ends the command and its process group.
 	Timeout time.Duration
 	// Sensitive keeps the arguments and the output out of errors and Debug.
@@ -56,15 +60,6 @@ type Command struct {
 
 // Shell returns the arguments that have the shell run a line.
 func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
-
-// ShellQuote returns text as one word of a shell's command line.
-func ShellQuote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:+/@"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
 
 // String returns the command as messages show it.
 func (c Command) String() string {
@@ -83,6 +78,8 @@ type Result struct {
 	// Status is the exit status, or -1 if Signal ended the command.
 	Status int
 	Signal syscall.Signal
+	// Abridged says that the middle of Stdout was left out.
+	Abridged bool
 }
 
 // ExitError is the error of Output for a command that did not exit with 0.
@@ -114,6 +111,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	files := streams.child
 	files.Stdout = cmp.Or(c.Stdout, files.Stdout)
+	files.Extra = c.Extra
 	process, err := Start(ctx, c, files)
 	streams.closeChildEnds()
 	if err != nil {
@@ -122,6 +120,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	result, err := process.Wait()
 	result.Stdout, result.Stderr = streams.finish()
+	result.Abridged = streams.stdout.text.dropped > 0
 	return result, err
 }
 

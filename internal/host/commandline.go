@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -31,6 +32,16 @@ func CommandWords(line string) (words []string, plain bool) {
 		return words, false
 	}
 	return words, !slices.Contains(strings.Fields(shellWords), words[0])
+}
+
+// AsUnixScript undoes what an editor on Windows does to a script, which no shell would run.
+func AsUnixScript(script []byte) []byte {
+	script = bytes.TrimPrefix(script, []byte("\uFEFF"))
+	first, _, _ := bytes.Cut(script, []byte("\n"))
+	if bytes.HasSuffix(first, []byte("\r")) && !bytes.Contains(script, []byte{0}) {
+		return bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
+	}
+	return script
 }
 
 // Environ returns the environment of a command that keeps the locale and the user's variables.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -33,12 +34,16 @@ func connect(c Command) (*streams, error) {
 }
 
 func (s *streams) open(c Command) (err error) {
-	if s.stdout, s.child.Stdout, err = newCapture(c.Abridge); err != nil {
+	end := 0
+	if c.Abridge {
+		end = cmp.Or(c.AbridgeTo, abridgedEnd)
+	}
+	if s.stdout, s.child.Stdout, err = newCapture(end); err != nil {
 		return err
 	}
 	if c.Combine {
 		s.child.Stderr = s.child.Stdout
-	} else if s.stderr, s.child.Stderr, err = newCapture(c.Abridge); err != nil {
+	} else if s.stderr, s.child.Stderr, err = newCapture(end); err != nil {
 		return err
 	}
 	if c.Stdin == nil {
@@ -73,12 +78,12 @@ type capture struct {
 	done chan error
 }
 
-func newCapture(abridge bool) (*capture, *os.File, error) {
+func newCapture(end int) (*capture, *os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &capture{pipe: r, text: transcript{abridge: abridge}, done: make(chan error, 1)}
+	c := &capture{pipe: r, text: transcript{end: end}, done: make(chan error, 1)}
 	go func() {
 		_, err := io.Copy(&c.text, r)
 		c.done <- err
@@ -116,7 +121,8 @@ func (c *capture) drain(fd uintptr) {
 
 // transcript is all that was written to it or, if abridged, its two ends.
 type transcript struct {
-	abridge bool
+	// end is how much is kept of each end, or 0 to keep all.
+	end     int
 	text    []byte
 	dropped int
 }
@@ -124,16 +130,16 @@ type transcript struct {
 func (t *transcript) Write(p []byte) (int, error) {
 	t.text = append(t.text, p...)
 	// Dropping the middle only now and then keeps the copying linear.
-	if len(t.text) > 4*abridgedEnd {
+	if len(t.text) > 4*t.end {
 		t.dropMiddle()
 	}
 	return len(p), nil
 }
 
 func (t *transcript) dropMiddle() {
-	excess := len(t.text) - 2*abridgedEnd
-	if t.abridge && excess > 0 {
-		t.text = append(t.text[:abridgedEnd], t.text[abridgedEnd+excess:]...)
+	excess := len(t.text) - 2*t.end
+	if t.end > 0 && excess > 0 {
+		t.text = append(t.text[:t.end], t.text[t.end+excess:]...)
 		t.dropped += excess
 	}
 }
@@ -143,5 +149,5 @@ func (t *transcript) String() string {
 	if t.dropped == 0 {
 		return string(t.text)
 	}
-	return fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", t.text[:abridgedEnd], t.dropped, t.text[abridgedEnd:])
+	return fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", t.text[:t.end], t.dropped, t.text[t.end:])
 }

@@ -36,6 +36,15 @@ func FindProgramIn(name string, dirs []string) (string, bool) {
 	return "", false
 }
 
+// ExpandHome replaces the ~ that a path starts with by $HOME.
+func ExpandHome(path string) string {
+	home, err := os.UserHomeDir()
+	if err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return filepath.Join(home, path[1:])
+	}
+	return path
+}
+
 // IsExecutable reports whether path leads to a file that this process may run.
 func IsExecutable(path string) bool {
 	info, err := os.Stat(path)

@@ -13,6 +13,7 @@
 //	read.go         ReadText
 //	command.go      Command and Run
 //	commandline.go  a line that goes to the shell only if it needs one
+//	shellwords.go   quoting a word for the shell
 //	process.go      Start, and ending a process group
 //	installer.go    letting a package manager finish before its command is ended
 //	output.go       collecting output without waiting for daemons

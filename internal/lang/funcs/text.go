@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"bunraku/internal/host"
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -88,22 +89,13 @@ func camelcase(s string) string {
 }
 
 func shellquote(c *fn.Call) (value.Value, error) {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "@%_+=:,./-"
 	var words []string
 	for _, item := range value.Flatten(c.Rest(0)) {
 		word, err := needText("shellquote", item)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case word != "" && strings.Trim(word, safe) == "":
-		case !strings.ContainsAny(word, "!\"`$\\"):
-			word = `"` + word + `"`
-		case !strings.Contains(word, "'"):
-			word = "'" + word + "'"
-		default:
-			word = `"` + strings.NewReplacer("!", `\!`, `"`, `\"`, "`", "\\`", "$", `\$`, `\`, `\\`).Replace(word) + `"`
 		}
-		words = append(words, word)
+		words = append(words, host.ShellQuoteAsPuppet(word))
 	}
 	return value.String(strings.Join(words, " ")), nil
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"bunraku/internal/host"
 	"bunraku/internal/overlay/py"
 )
 
@@ -44,7 +45,7 @@ func textFilters() table {
 			if py.IsNone(c.v) {
 				return py.Str("''")
 			}
-			return py.Str(shellQuote(c.str()))
+			return py.Str(host.ShellQuoteAsPython(c.str()))
 		}},
 		"basename":  onText(func(s string) string { return s[strings.LastIndexByte(s, '/')+1:] }),
 		"dirname":   onText(dirname),
@@ -72,15 +73,6 @@ func digest(algorithm, text string) string {
 	h := create()
 	h.Write([]byte(text))
 	return hex.EncodeToString(h.Sum(nil))
-}
-
-// shellQuote spells a word as Python's shlex does, which differs from the runner's spelling.
-func shellQuote(s string) string {
-	safe := func(r rune) bool { return r < utf8.RuneSelf && isWordChar(r) || strings.ContainsRune("@%+=:,./-", r) }
-	if s != "" && strings.TrimFunc(s, safe) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'"'"'`) + "'"
 }
 
 func dirname(path string) string {

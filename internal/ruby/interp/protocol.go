@@ -9,6 +9,7 @@ import (
 
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
+	"bunraku/internal/value/rubyops"
 )
 
 // The functions here are how one method asks about the objects that it holds.
@@ -209,13 +210,7 @@ func orderOf(result Object) (int, bool) {
 func (vm *VM) compareArrays(a, b []Object) (int, bool) {
 	vm.Enter()
 	defer vm.Leave()
-	for i := range min(len(a), len(b)) {
-		order, ok := vm.Compare(a[i], b[i])
-		if order != 0 || !ok {
-			return order, ok
-		}
-	}
-	return cmp.Compare(len(a), len(b)), true
+	return rubyops.CompareLists(a, b, vm.Compare)
 }
 
 // CaseEqual is pattern === v, the test of when and grep.
@@ -251,24 +246,16 @@ func compareNumbers(a, b Object) (int, bool) {
 	if xIsInt && yIsInt {
 		return cmp.Compare(x, y), true
 	}
-	left, right := exactNumber(a), exactNumber(b)
-	if left == nil || right == nil {
-		return 0, false
-	}
-	return left.Cmp(right), true
+	return numberOf(a).Compare(numberOf(b))
 }
 
-// exactNumber returns nil for NaN.
-func exactNumber(v Object) *big.Float {
+// numberOf takes an object for which isNumber holds.
+func numberOf(v Object) rubyops.Number {
 	switch v := v.(type) {
 	case Int:
-		return new(big.Float).SetInt64(int64(v))
+		return rubyops.Number{Integer: big.NewInt(int64(v))}
 	case *BigInt:
-		return new(big.Float).SetInt(v.Value)
-	case Float:
-		if !math.IsNaN(float64(v)) {
-			return big.NewFloat(float64(v))
-		}
+		return rubyops.Number{Integer: v.Value}
 	}
-	return nil
+	return rubyops.Number{Float: float64(v.(Float))}
 }

@@ -37,11 +37,6 @@ func Equal(a, b value.Value) bool {
 	return value.Equal(a, b)
 }
 
-// Index is Array#index, with -1 for nil.
-func Index(items value.Array, v value.Value) int {
-	return slices.IndexFunc(items, func(item value.Value) bool { return Equal(item, v) })
-}
-
 // Compare is <=>. It reports false where Ruby gives nil.
 func Compare(a, b value.Value) (int, bool) {
 	switch a := a.(type) {
@@ -52,12 +47,10 @@ func Compare(a, b value.Value) (int, bool) {
 		return compareNumbers(a, b)
 	case value.Array:
 		other, ok := b.(value.Array)
-		for i := range min(len(a), len(other)) {
-			if order, ok := Compare(a[i], other[i]); order != 0 || !ok {
-				return order, ok
-			}
+		if !ok {
+			return 0, false
 		}
-		return cmp.Compare(len(a), len(other)), ok
+		return CompareLists(a, other, Compare)
 	case *datatype.SemVer, datatype.Timestamp, datatype.Timespan:
 		order, err := datatype.Order(a, b)
 		return cmp.Compare(order, 0), err == nil
@@ -65,29 +58,60 @@ func Compare(a, b value.Value) (int, bool) {
 	return 0, Equal(a, b)
 }
 
-func compareNumbers(a, b value.Value) (int, bool) {
-	if x, ok := a.(value.Int); ok {
-		if y, ok := b.(value.Int); ok {
-			return cmp.Compare(x, y), true
+// CompareLists is Array#<=>, for items that compare by any <=>.
+func CompareLists[T any](a, b []T, compare func(a, b T) (int, bool)) (int, bool) {
+	for i := range min(len(a), len(b)) {
+		order, ok := compare(a[i], b[i])
+		if order != 0 || !ok {
+			return order, ok
 		}
 	}
-	x, y := exact(a), exact(b)
-	if x == nil || y == nil {
-		return 0, false
-	}
-	return x.Cmp(y), true
+	return cmp.Compare(len(a), len(b)), true
 }
 
-func exact(v value.Value) *big.Float {
+// Number is an Integer of any size, or a Float.
+type Number struct {
+	// Integer is nil for a Float.
+	Integer *big.Int
+	Float   float64
+}
+
+// Compare is <=>. It is exact where converting to a Float would round, and NaN has no order.
+func (n Number) Compare(other Number) (int, bool) {
+	switch {
+	case math.IsNaN(n.Float) || math.IsNaN(other.Float):
+		return 0, false
+	case n.Integer == nil && other.Integer == nil:
+		return cmp.Compare(n.Float, other.Float), true
+	}
+	return n.exact().Cmp(other.exact()), true
+}
+
+func (n Number) exact() *big.Float {
+	if n.Integer != nil {
+		return new(big.Float).SetInt(n.Integer)
+	}
+	return big.NewFloat(n.Float)
+}
+
+func compareNumbers(a, b value.Value) (int, bool) {
+	x, xIsInt := a.(value.Int)
+	y, yIsInt := b.(value.Int)
+	if xIsInt && yIsInt {
+		return cmp.Compare(x, y), true
+	}
+	return numberOf(a).Compare(numberOf(b))
+}
+
+// numberOf gives NaN for what is not a number, since neither has an order.
+func numberOf(v value.Value) Number {
 	switch v := v.(type) {
 	case value.Int:
-		return new(big.Float).SetInt64(int64(v))
+		return Number{Integer: big.NewInt(int64(v))}
 	case value.Float:
-		if !math.IsNaN(float64(v)) {
-			return big.NewFloat(float64(v))
-		}
+		return Number{Float: float64(v)}
 	}
-	return nil
+	return Number{Float: math.NaN()}
 }
 
 // Order is Compare, with the error that sort, min and max raise.

@@ -3,6 +3,7 @@ package stdlib
 import (
 	"strings"
 
+	"bunraku/internal/host"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value/rubyfmt"
 )
@@ -28,23 +29,7 @@ func shellwordsLibrary() interp.Library {
 }
 
 func shellEscape(c *call, v object) string {
-	text := checkedText(c.ToString(v))
-	if text == "" {
-		return "''"
-	}
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			out.WriteString("'\n'")
-		case strings.ContainsRune(letters+digits+"_-.,:+/@", r):
-			out.WriteRune(r)
-		default:
-			out.WriteByte('\\')
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+	return host.ShellQuoteAsRuby(checkedText(c.ToString(v)))
 }
 
 func shellJoin(c *call, words *interp.Array) (object, error) {
