@@ -129,6 +129,9 @@ func intArith(op string, x, y *big.Int) Value {
 		result.Mul(x, y)
 	case "/":
 		f, _ := new(big.Rat).SetFrac(x, y).Float64()
+		if x.Sign() == 0 {
+			f = math.Copysign(0, float64(y.Sign()))
+		}
 		return Float(f)
 	case "**":
 		if y.Sign() < 0 {
@@ -164,7 +167,7 @@ func floatArith(op string, x, y float64) float64 {
 		return x * y
 	case "**":
 		result := math.Pow(x, y)
-		if math.IsNaN(result) || math.IsInf(result, 0) {
+		if !isFinite(result) && isFinite(x) && isFinite(y) {
 			Raise("%s ** %s is not a finite number", floatRepr(x), floatRepr(y))
 		}
 		return result
@@ -176,14 +179,23 @@ func floatArith(op string, x, y float64) float64 {
 		return x / y
 	}
 	rest := math.Mod(x, y)
+	quotient := (x - rest) / y
 	if rest != 0 && (rest < 0) != (y < 0) {
 		rest += y
+		quotient--
 	}
 	if op == "%" {
 		return math.Copysign(rest, y)
 	}
-	return math.Round((x - rest) / y)
+	// The quotient is whole but for the rounding of the division, and a half goes down.
+	whole := math.Floor(quotient)
+	if quotient-whole > 0.5 {
+		whole++
+	}
+	return math.Copysign(whole, x/y)
 }
+
+func isFinite(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 
 // Round returns Python's round(v, digits): half goes to the even neighbour.
 func Round(v Value, digits int) Value {

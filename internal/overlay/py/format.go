@@ -81,13 +81,25 @@ func FormatValue(v Value, text string) string {
 		return t.Strftime(text)
 	}
 	s := parseSpec(text, IsNumber(v))
+	if !s.appliesTo(Defined(v)) {
+		Raise("the format %s does not apply to %s", quote(text), v.TypeName())
+	}
 	if IsNumber(v) {
 		return s.number(v)
 	}
-	if !Is[Str](Defined(v)) || s.verb != 0 && s.verb != 's' {
-		Raise("the format %s does not apply to %s", quote(text), v.TypeName())
-	}
 	return s.text(Text(v))
+}
+
+// appliesTo has the rules of format(), which are stricter than those of the % operator.
+func (s spec) appliesTo(v Value) bool {
+	if Is[Str](v) {
+		return (s.verb == 0 || s.verb == 's') && s.sign == 0 && s.grouping == 0 && s.align != '=' && !s.alternate
+	}
+	_, whole := AsInt(v)
+	if whole && s.precision >= 0 {
+		return strings.IndexByte("eEfFgG%", s.verb) >= 0
+	}
+	return IsNumber(v)
 }
 
 func (s spec) text(text string) string {
@@ -166,18 +178,29 @@ func (s spec) float(f float64) string {
 		precision = 6
 	}
 	CheckSize(precision)
-	if math.IsNaN(f) || math.IsInf(f, 0) || s.verb == 0 && s.precision < 0 {
-		return floatRepr(f)
+	suffix := ""
+	if s.verb == '%' {
+		f, suffix = f*100, "%"
 	}
-	switch s.verb {
-	case '%':
-		return strconv.FormatFloat(f*100, 'f', precision, 64) + "%"
-	case 'e', 'E':
-		return strconv.FormatFloat(f, 'e', precision, 64)
-	case 'f', 'F':
-		return strconv.FormatFloat(f, 'f', precision, 64)
+	var text string
+	switch {
+	case !isFinite(f):
+		return floatRepr(f) + suffix
+	case s.verb == 0 && s.precision < 0:
+		text = floatRepr(f)
+	case s.verb == 'e' || s.verb == 'E':
+		text = strconv.FormatFloat(f, 'e', precision, 64)
+	case s.verb == 'f' || s.verb == 'F' || s.verb == '%':
+		text = strconv.FormatFloat(f, 'f', precision, 64)
+	default:
+		text = s.general(f, max(precision, 1))
 	}
-	return s.general(f, max(precision, 1))
+	// The alternate form always has a point, which follows the first digits.
+	if s.alternate && !strings.Contains(text, ".") {
+		rest := strings.TrimLeft(text, "0123456789")
+		text = text[:len(text)-len(rest)] + "." + rest
+	}
+	return text + suffix
 }
 
 // general writes f with a number of significant digits, as %g does. With no
@@ -200,7 +223,8 @@ func (s spec) general(f float64, digits int) string {
 
 // group separates thousands. Zeros that pad the number to width are grouped too.
 func (s spec) group(body string, width int) string {
-	if s.grouping == 0 {
+	// Of all that is written here, only "inf" and "nan" have an n.
+	if s.grouping == 0 || strings.ContainsAny(body, "nN") {
 		return body
 	}
 	size, fraction := 3, strings.TrimLeft(body, "0123456789")
@@ -231,6 +255,8 @@ type Formatter struct {
 	Member func(v, name Value) Value
 
 	automatic int
+	// numbered is set once a field has given its own index.
+	numbered bool
 }
 
 // Format fills in the fields of a text.
@@ -289,6 +315,8 @@ func (f *Formatter) field(field string, depth int) string {
 		v = Str(ToStr(v))
 	case "r":
 		v = Str(Repr(v))
+	case "a":
+		v = Str(asciiRepr(v))
 	default:
 		Raise("the conversion !%s is not supported", conversion)
 	}
@@ -300,6 +328,11 @@ func (f *Formatter) argument(name string) Value {
 	if name == "" {
 		key = NewInt(f.automatic)
 		f.automatic++
+	} else if Is[Int](key) {
+		f.numbered = true
+	}
+	if f.numbered && f.automatic > 0 {
+		Raise("a format cannot have both {} and numbered fields")
 	}
 	if Is[Int](key) && Index(key) < len(f.Args) {
 		return f.Args[Index(key)]

@@ -76,10 +76,10 @@ func (p *percenter) directive() string {
 		s.precision = p.number()
 	}
 	take(&p.rest, "hlL")
-	if s.verb = take(&p.rest, "srdiuoxXeEfFgGc"); s.verb == 0 {
+	if s.verb = take(&p.rest, "sradiuoxXeEfFgGc"); s.verb == 0 {
 		Raise("the format has an unknown or incomplete %% directive")
 	}
-	numeric := !strings.ContainsRune("src", rune(s.verb))
+	numeric := !strings.ContainsRune("srac", rune(s.verb))
 	if strings.Contains(flags, "-") || s.width < 0 {
 		s.align, s.width = '<', max(s.width, -s.width)
 	} else if numeric && strings.Contains(flags, "0") {
@@ -99,6 +99,8 @@ func (s spec) percent(v Value) string {
 		return s.text(ToStr(v))
 	case 'r':
 		return s.text(Repr(v))
+	case 'a':
+		return s.text(asciiRepr(v))
 	case 'c':
 		if Is[Str](v) {
 			return s.text(Text(v))

@@ -144,6 +144,19 @@ func quote(s string) string {
 	return out.String()
 }
 
+// asciiRepr returns Python's ascii(v).
+func asciiRepr(v Value) string {
+	var out strings.Builder
+	for _, r := range Repr(v) {
+		if r < utf8.RuneSelf {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(hexEscape(r, "x"))
+		}
+	}
+	return out.String()
+}
+
 // hexEscape returns the shortest of \xNN, \uNNNN and \UNNNNNNNN. verb is "x"
 // or "X", for the case of the digits.
 func hexEscape(r rune, verb string) string {

@@ -76,6 +76,12 @@ func (t Time) Strftime(format string) string {
 	}
 }
 
+// weekOfYear counts from 1 at the year's first such day. The days before it are in week 0.
+func (t Time) weekOfYear(firstDay time.Weekday) string {
+	intoWeek := int(t.Weekday()-firstDay+7) % 7
+	return fmt.Sprintf("%02d", (t.YearDay()+6-intoWeek)/7)
+}
+
 func (t Time) directive(letter byte) string {
 	switch letter {
 	case '%':
@@ -91,6 +97,13 @@ func (t Time) directive(letter byte) string {
 	case 'V':
 		_, week := t.ISOWeek()
 		return fmt.Sprintf("%02d", week)
+	case 'G':
+		year, _ := t.ISOWeek()
+		return strconv.Itoa(year)
+	case 'U':
+		return t.weekOfYear(time.Sunday)
+	case 'W':
+		return t.weekOfYear(time.Monday)
 	case 'z', 'Z':
 		if !t.HasZone {
 			return ""
