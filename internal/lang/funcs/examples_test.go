@@ -1,0 +1,9 @@
+package funcs_test
+
+import (
+	"testing"
+
+	"bunraku/test/examples"
+)
+
+func TestExamples(t *testing.T) { examples.Run(t, "testdata/examples.txt") }
