@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/host"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/plugins/puppet"
 	"bunraku/internal/resource"
@@ -103,6 +104,11 @@ func (h *Host) EndRun() error { return h.ruby.EndRun() }
 
 // Uses lists the plugins that ran in the child.
 func (h *Host) Uses() []child.Use { return h.moduleFacts.explain(h.ruby.Uses()) }
+
+// RunScript runs a Ruby script that is written against Puppet's API. See child.Runtime.RunScript.
+func (h *Host) RunScript(command host.Command, dir string) (host.Result, error) {
+	return h.ruby.RunScript(command, dir)
+}
 
 // Close ends the child, if it was started.
 func (h *Host) Close() { h.ruby.Close() }

@@ -100,6 +100,9 @@ func faultOf(program *cobra.Command, words []string) string {
 		return "there is no such command"
 	}
 	for _, word := range words {
+		if word == "--" {
+			break // The rest are another program's.
+		}
 		name, isFlag := strings.CutPrefix(word, "--")
 		name, _, _ = strings.Cut(name, "=")
 		_, isSetting := settings.Lookup(strings.TrimPrefix(name, "no-"))

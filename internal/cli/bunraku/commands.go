@@ -35,5 +35,11 @@ func (a *app) commands() []*cobra.Command {
 		a.deployContextCommand(),
 		a.appCommand(),
 		a.jobCommand(),
+		a.commandCommand(),
+		a.scriptCommand(),
+		a.taskCommand(),
+		a.fileCommand(),
+		a.remoteActionCommand(),
+		a.facterCommand(),
 	}
 }

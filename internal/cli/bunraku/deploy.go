@@ -182,7 +182,7 @@ func (a *app) runWorkflow(cmd *cobra.Command, f *deployFlags) error {
 		where = " --server " + s.String("server")
 		summary, err = folder.Run(ctx, source, f.request, screen.Show)
 	case deploy.Folder:
-		pool := func(o remote.Options) *remote.Pool { return newPool(o, s, screen) }
+		pool := func(o remote.Options) *remote.Pool { return newPool(o, s, screen.Pause) }
 		summary, err = deploy.Local{Folder: folder, Pool: pool, Events: screen.Show}.Run(ctx, source, f.request)
 	}
 	screen.Close()

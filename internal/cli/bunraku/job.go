@@ -97,7 +97,7 @@ func (j *jobCommands) open(cmd *cobra.Command, screen *workflow.Renderer) (appli
 	return &application.Local{
 		VarDir: cli.AbsolutePath(s.String("vardir")), Log: log, Setup: application.Setup{Dir: dir, Settings: kept, SSH: j.ssh},
 		Open:    func(setup application.Setup) (*compile.Site, error) { return j.siteOf(setup, log) },
-		Connect: func(setup application.Setup) *remote.Pool { return newPool(setup.SSH, s, screen) },
+		Connect: func(setup application.Setup) *remote.Pool { return newPool(setup.SSH, s, screen.Pause) },
 	}, s, nil
 }
 

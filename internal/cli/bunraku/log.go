@@ -67,6 +67,21 @@ func (c *console) print(to io.Writer, text string) {
 	_, _ = io.WriteString(to, text)
 }
 
+// pause takes the line of progress away, and keeps the screen still during a call.
+func (c *console) pause(during func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.show("")
+	during()
+}
+
+// setStatus is show for a caller that does not hold the lock.
+func (c *console) setStatus(status string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.show(status)
+}
+
 // show replaces the line of progress. The caller holds the lock.
 func (c *console) show(status string) {
 	if status != c.status {

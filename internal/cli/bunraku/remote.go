@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"bunraku/internal/orchestrate/remote"
-	"bunraku/internal/orchestrate/workflow"
 	"bunraku/internal/settings"
 )
 
@@ -30,19 +29,23 @@ func (a *app) remoteTaskCommand() *cobra.Command {
 }
 
 // newPool returns a pool that can use this machine, and ask on its terminal for a passphrase.
-func newPool(o remote.Options, s *settings.Settings, screen *workflow.Renderer) *remote.Pool {
+// Pause keeps the screen still meanwhile.
+func newPool(o remote.Options, s *settings.Settings, pause func(during func())) *remote.Pool {
 	o.LocalDir = filepath.Join(s.String("vardir"), "remote")
-	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
 		o.Passphrase = func(path string) (passphrase []byte, err error) {
-			screen.Pause(func() {
-				fmt.Fprintf(os.Stderr, "Passphrase for %s: ", path)
-				passphrase, err = term.ReadPassword(stdin)
-				fmt.Fprintln(os.Stderr)
-			})
+			pause(func() { passphrase, err = askSecret("Passphrase for " + path) })
 			return passphrase, err
 		}
 	}
 	return remote.NewPool(o)
+}
+
+// askSecret reads a line from the terminal without showing it.
+func askSecret(question string) ([]byte, error) {
+	fmt.Fprintf(os.Stderr, "%s: ", question)
+	defer fmt.Fprintln(os.Stderr)
+	return term.ReadPassword(int(os.Stdin.Fd()))
 }
 
 // errInterrupted ends a workflow at a signal.

@@ -2,6 +2,8 @@
 //
 //	root.go      what every command shares: settings, verbosity, the program's name
 //	commands.go  the list of commands
+//	adhoc.go     the commands command, script and file
+//	targets.go   the flags that they and task share; workspace.go runs them
 //
 // Each other file is one command, named for it.
 package bunraku

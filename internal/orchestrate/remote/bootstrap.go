@@ -32,6 +32,7 @@ const (
 // sshLink is a connection to a host that has our program.
 type sshLink struct {
 	*connection
+	sudo sudo
 	// command starts the host's side.
 	command []string
 	where   places
@@ -40,12 +41,12 @@ type sshLink struct {
 func (l *sshLink) places() places { return l.where }
 
 func (l *sshLink) converse(ctx context.Context, talk conversation) error {
-	return l.run(ctx, l.command, talk)
+	return l.runAs(ctx, l.sudo, l.command, talk)
 }
 
 // bootstrap copies our program to a host, unless the same is there.
-func (p *Pool) bootstrap(ctx context.Context, c *connection, say func(string)) (*sshLink, error) {
-	answer, err := c.script(ctx, nil, nil, probeScript)
+func (p *Pool) bootstrap(ctx context.Context, c *connection, login Login, say func(string)) (*sshLink, error) {
+	answer, err := c.script(ctx, sudo{}, nil, probeScript)
 	if err == nil && len(answer) < 4 {
 		err = errors.New("its shell gave no answer")
 	}
@@ -56,33 +57,36 @@ func (p *Pool) bootstrap(ctx context.Context, c *connection, say func(string)) (
 	if err != nil {
 		return nil, err
 	}
-	var sudo []string
+	var root sudo
 	where := places{State: "/var/lib/bunraku/remote", Programs: "/opt/bunraku/builds", Home: answer[3]}
-	if answer[2] != "0" && p.options.NoSudo {
+	if answer[2] != "0" && (p.options.NoSudo || login.NoSudo) {
 		where.State = path.Join(where.Home, ".local/state/bunraku/remote")
 		where.Programs = path.Join(where.State, "builds")
 	} else if answer[2] != "0" {
-		sudo = []string{"sudo", "-n", "--"}
+		root, err = c.findSudo(ctx, login.SudoPassword)
+		if err != nil {
+			return nil, err
+		}
 	}
 	dir := path.Join(where.Programs, b.digest[:16])
-	answer, err = c.script(ctx, sudo, nil, checkScript, dir, b.digest)
-	if err != nil && sudo != nil && !isNetworkError(err) {
+	answer, err = c.script(ctx, root, nil, checkScript, dir, b.digest)
+	if err != nil && root.wanted && root.password == "" && !isNetworkError(err) {
 		return nil, fmt.Errorf("sudo must work with no password and no terminal: %w", err)
 	}
 	if err == nil && !slices.Contains(answer, "present") {
 		say("Copying bunraku to " + dir)
-		_, err = c.script(ctx, sudo, b.content, installScript, dir, b.digest)
+		_, err = c.script(ctx, root, b.content, installScript, dir, b.digest)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot copy bunraku to %s: %w", dir, err)
 	}
-	return &sshLink{c, append(sudo, dir+"/bunraku", ServeCommand), where}, nil
+	return &sshLink{c, root, []string{dir + "/bunraku", ServeCommand}, where}, nil
 }
 
 // script returns the lines of a script's answer.
-func (c *connection) script(ctx context.Context, sudo []string, input []byte, script string, args ...string) ([]string, error) {
+func (c *connection) script(ctx context.Context, as sudo, input []byte, script string, args ...string) ([]string, error) {
 	var output []byte
-	err := c.run(ctx, slices.Concat(sudo, []string{"sh", "-c", script, "sh"}, args), func(in io.WriteCloser, out io.Reader) (err error) {
+	err := c.runAs(ctx, as, slices.Concat([]string{"sh", "-c", script, "sh"}, args), func(in io.WriteCloser, out io.Reader) (err error) {
 		_, _ = io.Copy(in, bytes.NewReader(input)) // the exit status tells of a failure
 		in.Close()
 		output, err = io.ReadAll(io.LimitReader(out, 1<<20))

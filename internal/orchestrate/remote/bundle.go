@@ -29,6 +29,14 @@ type Bundle struct {
 	archive []byte
 }
 
+func (b *Bundle) send(w io.Writer) error {
+	if _, err := fmt.Fprintln(w, len(b.archive)); err != nil {
+		return err
+	}
+	_, err := w.Write(b.archive)
+	return err
+}
+
 // packer writes no times or owners, so that the same files give the same digest.
 type packer struct {
 	*tar.Writer

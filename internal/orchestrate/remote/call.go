@@ -42,7 +42,11 @@ func (p *Pool) Run(ctx context.Context, t Target, task Task, say func(line strin
 	for name, bundle := range task.Bundles {
 		c.request.Bundles[name] = bundle.digest
 	}
-	for policy := connectPolicy(); ; policy = reconnectPolicy() {
+	policy := connectPolicy()
+	if task.AdHoc {
+		policy.Attempts = 2 // An operator is waiting, and can run it again where it failed.
+	}
+	for ; ; policy = reconnectPolicy() {
 		dropped := false
 		err := p.insist(ctx, t, policy, say, func(l link) error {
 			c.request.Places, c.begun = l.places(), false
@@ -100,7 +104,7 @@ func (c *call) talk(in io.WriteCloser, out io.Reader) error {
 		}
 		switch bundle := c.request.Task.Bundles[m.Need]; {
 		case bundle != nil:
-			if err := json.NewEncoder(in).Encode(bundle.archive); err != nil {
+			if err := bundle.send(in); err != nil {
 				return err
 			}
 		case m.Begun:
@@ -112,6 +116,9 @@ func (c *call) talk(in io.WriteCloser, out io.Reader) error {
 			c.say(*m.Line)
 		case m.End != nil:
 			c.outcome = m.End
+			if c.request.Task.AdHoc {
+				_, _ = io.WriteString(in, "\n") // If this is lost, the host prunes the task later.
+			}
 			return nil
 		default:
 			return errors.New(m.Error)

@@ -11,13 +11,19 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"bunraku/internal/host"
 )
 
 // verifyHost has a configuration take only the keys that known_hosts has for a host.
 func verifyHost(e endpoint, config *ssh.ClientConfig) error {
+	if e.Login.AnyHostKey {
+		config.HostKeyCallback = ssh.InsecureIgnoreHostKey()
+		return nil
+	}
 	var sought, files []string
 	for _, path := range e.knownHosts {
-		path = expandHome(path)
+		path = host.ExpandHome(path)
 		sought = append(sought, path)
 		if _, err := os.Stat(path); err == nil {
 			files = append(files, path)

@@ -52,13 +52,20 @@ func (k *keyring) methods(e endpoint) (methods []ssh.AuthMethod, done func(), er
 // offers returns the keys to try, each once. A server allows few tries, so as in
 // ssh those that are named and at hand go before the agent's many.
 func (k *keyring) offers(e endpoint, held []ssh.Signer) ([]ssh.Signer, error) {
+	if e.Login.KeyData != "" {
+		signer, err := ssh.ParsePrivateKey([]byte(e.Login.KeyData))
+		if err != nil {
+			return nil, fmt.Errorf("cannot use its key-data: %w", err)
+		}
+		return []ssh.Signer{signer}, nil
+	}
 	var first, last []ssh.Signer
 	paths, named := e.identities, e.Key != ""
 	if named {
 		paths = []string{e.Key}
 	}
 	for _, path := range paths {
-		path = expandHome(path)
+		path = host.ExpandHome(path)
 		signer, err := k.read(path, held, named)
 		if err != nil && named {
 			return nil, err
@@ -101,7 +108,7 @@ func holding(signers []ssh.Signer, public ssh.PublicKey) ssh.Signer {
 func certify(signer ssh.Signer, paths []string, held []ssh.Signer) (certified []ssh.Signer) {
 	var candidates []ssh.PublicKey
 	for _, path := range paths {
-		candidates = append(candidates, publicKey(expandHome(path)))
+		candidates = append(candidates, publicKey(host.ExpandHome(path)))
 	}
 	for _, other := range held {
 		parsed, _ := ssh.ParsePublicKey(other.PublicKey().Marshal()) // The agent's keys are opaque until then.

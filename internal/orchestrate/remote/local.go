@@ -21,7 +21,7 @@ func (p *Pool) openLocal() (link, error) {
 		return nil, errors.New("nothing may run on the orchestrating machine itself")
 	}
 	program, err := p.builds.path(OwnPlatform)
-	return localLink{program, places{State: p.options.LocalDir, Home: expandHome("~")}}, err
+	return localLink{program, places{State: p.options.LocalDir, Home: host.ExpandHome("~")}}, err
 }
 
 func (localLink) alive() bool      { return true }

@@ -123,7 +123,7 @@ func (p *Pool) link(ctx context.Context, t Target, say func(string)) (link, erro
 		if err != nil {
 			return nil, err
 		}
-		l, err := p.bootstrap(ctx, c, say)
+		l, err := p.bootstrap(ctx, c, t.Login, say)
 		if err != nil {
 			c.close()
 			return nil, err

@@ -8,9 +8,10 @@ import (
 
 // Both sides are the same build or, with Options.Builds, the same protocol.
 // We send a request as a line of JSON. The host asks for the bundles that it
-// lacks, which follow as a line each, and then sends messages until the task ends.
+// lacks, each of which follows as a line with its size and then its bytes. It then
+// sends messages until the task ends. We acknowledge the end of an AdHoc task with a line.
 const (
-	protocolVersion = 1
+	protocolVersion = 2
 	// messageMark comes before each message, and sets it apart from what a login script prints.
 	messageMark = "\x1ebunraku "
 	// ServeCommand is the hidden command that calls Serve.

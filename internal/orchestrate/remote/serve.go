@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,6 +34,9 @@ func (d taskDir) lock() string    { return string(d) + "/lock" }
 func (d taskDir) output() string  { return string(d) + "/output" }
 func (d taskDir) receipt() string { return string(d) + "/receipt.json" }
 
+// bundles has those of an AdHoc task, until it ends.
+func (d taskDir) bundles() string { return string(d) + "/bundles" }
+
 // private has all that may be secret, and is removed when the task ends.
 func (d taskDir) private() string { return string(d) + "/private" }
 func (d taskDir) request() string { return d.private() + "/request.json" }
@@ -43,7 +45,7 @@ func (d taskDir) files() string   { return d.private() + "/files" }
 // server is the host's side of one conversation.
 type server struct {
 	request
-	in  *json.Decoder
+	in  *bufio.Reader
 	out io.Writer
 	dir taskDir
 	// offset and lines say how much of the output has been read.
@@ -56,16 +58,32 @@ func Serve(args []string, in io.Reader, out io.Writer) error {
 	if len(args) == 1 {
 		return work(taskDir(args[0]))
 	}
-	s := &server{in: json.NewDecoder(in), out: out}
+	s := &server{in: bufio.NewReader(in), out: out}
 	outcome, err := s.serve()
 	if err != nil {
 		return tell(out, message{Error: err.Error()})
 	}
-	return tell(out, message{End: &outcome})
+	if err := tell(out, message{End: &outcome}); err != nil || !s.Task.AdHoc {
+		return err
+	}
+	// Without the acknowledgement the caller may be back for the receipt.
+	if _, err := s.in.ReadByte(); err != nil {
+		return nil
+	}
+	return host.RemoveTree(string(s.dir))
+}
+
+// receive reads a line of JSON.
+func receive[T request | int64](in *bufio.Reader, into *T) error {
+	line, err := in.ReadBytes('\n')
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(line, into)
 }
 
 func (s *server) serve() (Outcome, error) {
-	if err := s.in.Decode(&s.request); err != nil {
+	if err := receive(s.in, &s.request); err != nil {
 		return Outcome{}, fmt.Errorf("the request is malformed: %w", err)
 	}
 	if s.Protocol != protocolVersion || !filepath.IsAbs(s.Places.State) {
@@ -83,6 +101,9 @@ func (s *server) serve() (Outcome, error) {
 		return Outcome{}, host.RemoveTree(plan)
 	}
 	s.dir = taskDir(filepath.Join(plan, name(s.Task.Key)))
+	if s.Task.AdHoc {
+		s.dir = taskDir(filepath.Join(s.Places.State, "queries", name(s.Task.Key)))
+	}
 	if s.Task.Key == "" {
 		s.dir, s.Attach, s.Heard = taskDir(filepath.Join(s.Places.State, "queries", host.NewUUID())), false, 0
 		defer func() { _ = host.RemoveTree(string(s.dir)) }()
@@ -93,6 +114,9 @@ func (s *server) serve() (Outcome, error) {
 	}
 	// Before the lock, which a transfer that stalls would hold for hours.
 	for name, digest := range s.Bundles {
+		if s.Attach {
+			break // The task has what it needs, and will not be started again.
+		}
 		if err := s.fetch(name, s.bundleDir(digest)); err != nil {
 			return Outcome{}, fmt.Errorf("cannot receive the folder %q: %w", name, err)
 		}
@@ -101,6 +125,9 @@ func (s *server) serve() (Outcome, error) {
 }
 
 func (s *server) bundleDir(digest string) string {
+	if s.Task.AdHoc {
+		return filepath.Join(s.dir.bundles(), filepath.Base(digest))
+	}
 	return filepath.Join(s.Places.State, "bundles", filepath.Base(digest))
 }
 
@@ -208,13 +235,16 @@ func (s *server) fetch(name, dir string) error {
 	if os.Chtimes(dir, time.Now(), time.Now()) == nil {
 		return nil
 	}
-	var archive []byte
-	if err := errors.Join(tell(s.out, message{Need: name}), s.in.Decode(&archive)); err != nil {
+	var size int64
+	if err := errors.Join(tell(s.out, message{Need: name}), receive(s.in, &size)); err != nil {
 		return err
 	}
+	archive := io.LimitReader(s.in, size)
+	// The caller reads no answer until it has sent all.
+	defer func() { _, _ = io.Copy(io.Discard, archive) }()
 	staged := dir + "." + host.NewUUID()
 	defer func() { _ = host.RemoveTree(staged) }()
-	if err := errors.Join(os.MkdirAll(staged, 0o755), Unpack(bytes.NewReader(archive), staged, "")); err != nil {
+	if err := errors.Join(os.MkdirAll(staged, 0o755), Unpack(archive, staged, "")); err != nil {
 		return err
 	}
 	if err := os.Rename(staged, dir); !errors.Is(err, fs.ErrExist) {

@@ -64,7 +64,7 @@ func (p *Pool) dial(ctx context.Context, t Target, jumps int) (*connection, erro
 	} else if e.proxyCommand != "" {
 		open = func(context.Context, string, string) (net.Conn, error) { return startProxy(e.proxyCommand) }
 	}
-	bounded, cancel := context.WithTimeout(ctx, connectTimeout)
+	bounded, cancel := context.WithTimeout(ctx, e.timeout())
 	defer cancel()
 	conn, err := open(bounded, "tcp", e.hostPort())
 	if err != nil {
@@ -85,6 +85,7 @@ func (p *Pool) jumpHost(ctx context.Context, e endpoint, jumps int) (*connection
 		return nil, err
 	}
 	hop.Jump, hop.Key = e.Jump[:max(0, last)], e.Key
+	hop.Login = Login{KeyData: e.Login.KeyData, AnyHostKey: e.Login.AnyHostKey, Timeout: e.Login.Timeout}
 	conn, err := p.jumps.get(ctx, jumpKey{hop, jumps}, func() (*connection, error) { return p.dial(ctx, hop, jumps) })
 	if err != nil {
 		return nil, fmt.Errorf("the jump host %s: %w", hop, err)
@@ -100,7 +101,7 @@ type jumpKey struct {
 
 func handshake(ctx context.Context, conn net.Conn, e endpoint, config *ssh.ClientConfig) (*connection, error) {
 	// The limit ends at the host key, since a passphrase may be typed after that.
-	silence := time.AfterFunc(connectTimeout, func() { conn.Close() })
+	silence := time.AfterFunc(e.timeout(), func() { conn.Close() })
 	defer silence.Stop()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	verify := config.HostKeyCallback

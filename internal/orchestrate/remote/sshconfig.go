@@ -16,7 +16,7 @@ import (
 // configure has ssh read its own configuration, the user's and the system's, with Match,
 // Include and all. A file that is given replaces both, as with ssh -F.
 func (e *endpoint) configure(ctx context.Context, given string) error {
-	own := expandHome("~/.ssh/config")
+	own := host.ExpandHome("~/.ssh/config")
 	_, noOwn := os.Stat(own)
 	if _, noSSH := exec.LookPath("ssh"); given == "none" || given == "" && noOwn != nil && noSSH != nil {
 		return nil
@@ -25,8 +25,8 @@ func (e *endpoint) configure(ctx context.Context, given string) error {
 	args := []string{"ssh", "-G"}
 	switch {
 	case given != "":
-		args = append(args, "-F", expandHome(given))
-	case noOwn == nil && expandHome("~") != me.Home:
+		args = append(args, "-F", host.ExpandHome(given))
+	case noOwn == nil && host.ExpandHome("~") != me.Home:
 		// We follow $HOME, and ssh the account's home, so it is told of both files.
 		both, err := includeBoth(own)
 		if err != nil {
@@ -71,7 +71,7 @@ func (e *endpoint) adopt(text string, me host.User) error {
 	e.Port, _ = strconv.Atoi(one("port"))
 	local, _ := os.Hostname()
 	short, _, _ := strings.Cut(local, ".")
-	tokens := strings.NewReplacer("%%", "%", "%d", expandHome("~"), "%h", e.Address, "%n", named, "%r", e.User, "%p", one("port"),
+	tokens := strings.NewReplacer("%%", "%", "%d", host.ExpandHome("~"), "%h", e.Address, "%n", named, "%r", e.User, "%p", one("port"),
 		"%u", me.Name, "%i", strconv.Itoa(os.Getuid()), "%l", local, "%L", short)
 	paths := func(key string) (expanded []string) {
 		for _, path := range said[key] {
@@ -82,14 +82,14 @@ func (e *endpoint) adopt(text string, me host.User) error {
 	e.identities, e.certificates, e.identitiesOnly = paths("identityfile"), paths("certificatefile"), one("identitiesonly") == "yes"
 	e.knownHosts = slices.Concat(strings.Fields(one("userknownhostsfile")), strings.Fields(one("globalknownhostsfile")))
 	// ssh has expanded its default by the account's home.
-	if slices.Contains(e.knownHosts, filepath.Join(me.Home, ".ssh/known_hosts")) && expandHome("~") != me.Home {
+	if slices.Contains(e.knownHosts, filepath.Join(me.Home, ".ssh/known_hosts")) && host.ExpandHome("~") != me.Home {
 		e.knownHosts = append([]string{"~/.ssh/known_hosts"}, e.knownHosts...)
 	}
 	socket := one("identityagent")
 	if socket == "none" {
 		e.agentSocket = ""
 	} else if socket != "" && socket != "SSH_AUTH_SOCK" {
-		e.agentSocket = expandHome(os.ExpandEnv(socket))
+		e.agentSocket = host.ExpandHome(os.ExpandEnv(socket))
 	}
 	if e.Jump == "" {
 		e.Jump, e.proxyCommand = one("proxyjump"), tokens.Replace(one("proxycommand"))

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"bunraku/internal/host"
 )
@@ -29,6 +29,24 @@ type Target struct {
 	Password string `json:"password,omitempty"`
 	// Jump is [USER@]HOST[:PORT], or several with commas, as for ssh -J.
 	Jump string `json:"jump,omitempty"`
+	// Login is never stored.
+	Login Login `json:"-"`
+}
+
+// Login holds the choices that an inventory can make for one host.
+type Login struct {
+	// Name keeps a connection apart from others to the same host.
+	Name string
+	// NoSudo is Options.NoSudo for this host.
+	NoSudo bool
+	// SudoPassword is given to a sudo that asks for one.
+	SudoPassword string
+	// KeyData is the text of a private key, in place of Target.Key.
+	KeyData string
+	// AnyHostKey accepts the host, and its jump hosts, whatever their keys.
+	AnyHostKey bool
+	// Timeout, if not 0, is how long the host has to answer.
+	Timeout time.Duration
 }
 
 // ParseTarget reads [USER@]HOST[:PORT]. An IPv6 address needs brackets before a port.
@@ -66,7 +84,7 @@ func isOdd(c rune) bool { return c <= ' ' || strings.ContainsRune("/@,'\"`$;&|<>
 func (t Target) Or(other Target) Target {
 	return Target{
 		cmp.Or(t.Address, other.Address), cmp.Or(t.User, other.User), cmp.Or(t.Port, other.Port),
-		cmp.Or(t.Key, other.Key), cmp.Or(t.Password, other.Password), cmp.Or(t.Jump, other.Jump),
+		cmp.Or(t.Key, other.Key), cmp.Or(t.Password, other.Password), cmp.Or(t.Jump, other.Jump), cmp.Or(t.Login, other.Login),
 	}
 }
 
@@ -122,6 +140,8 @@ type endpoint struct {
 	identitiesOnly bool
 }
 
+func (e endpoint) timeout() time.Duration { return cmp.Or(e.Login.Timeout, connectTimeout) }
+
 func (e endpoint) hostPort() string { return net.JoinHostPort(e.Address, strconv.Itoa(e.Port)) }
 
 func (o Options) resolve(ctx context.Context, t Target) (endpoint, error) {
@@ -143,11 +163,4 @@ func (o Options) resolve(ctx context.Context, t Target) (endpoint, error) {
 	me, _ := host.UserName(os.Getuid())
 	e.Target = e.Or(Target{User: me, Port: 22})
 	return e, nil
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
-	}
-	return path
 }

@@ -14,7 +14,8 @@
 //	proxy.go      its ProxyCommand
 //	identity.go   keys, ssh-agent and passwords
 //	hostkey.go    known_hosts
-//	bootstrap.go  sudo, and copying ourselves
+//	bootstrap.go  copying ourselves
+//	sudo.go       becoming root
 //
 // A task runs in a process of its own on the host, which leaves a receipt there.
 // Asking for a task again finds that process or its receipt, so work that ended
@@ -34,6 +35,9 @@ type Task struct {
 	// A host runs one named task at a time, and each only once. A task without
 	// a Key must change nothing: it waits for no other, and leaves no receipt.
 	Plan, Key string
+	// AdHoc marks a named task that will not be resumed. It waits for no other, and
+	// once its outcome has arrived the host keeps nothing of it, not even its Bundles.
+	AdHoc bool
 	// Args follow the program's name. See InTask.
 	Args []string
 	// Env holds NAME=value settings.

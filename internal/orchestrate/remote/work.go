@@ -52,7 +52,7 @@ func work(dir taskDir) error {
 	}
 	// The folders above the receipt are new too, and must last as it does.
 	plan := filepath.Dir(string(dir))
-	return errors.Join(err, host.SyncDir(plan), host.SyncDir(filepath.Dir(plan)), host.RemoveTree(dir.private()))
+	return errors.Join(err, host.SyncDir(plan), host.SyncDir(filepath.Dir(plan)), host.RemoveTree(dir.private()), os.RemoveAll(dir.bundles()))
 }
 
 func runStaged(dir taskDir) (Outcome, error) {
@@ -61,7 +61,7 @@ func runStaged(dir taskDir) (Outcome, error) {
 	if err := errors.Join(err, json.Unmarshal(text, &r)); err != nil {
 		return Outcome{}, err
 	}
-	if r.Task.Key != "" {
+	if r.Task.Key != "" && !r.Task.AdHoc {
 		turn, err := takeTurn(r.Places.State + "/turn.lock")
 		if err != nil {
 			return Outcome{}, err

@@ -25,8 +25,8 @@ cp "$key" root/.ssh/authorized_keys; cp "$key" home/$user/.ssh/authorized_keys; 
 
 // buildImage copies Debian's essential packages, sshd and sudo from this
 // machine, with all that they depend on. That takes seconds, and no network.
-func (n *Network) buildImage() {
-	wanted, needs := []string{"openssh-server", "sudo", "procps"}, map[string]string{}
+func (n *Network) buildImage(packages []string) {
+	wanted, needs := append([]string{"openssh-server", "sudo", "procps"}, packages...), map[string]string{}
 	installed := n.shell(`dpkg-query -W -f '${db:Status-Status}|${Package}|${Essential}|${Pre-Depends},${Depends}\n'`)
 	for line := range strings.Lines(installed) {
 		if fields := strings.SplitN(line, "|", 4); fields[0] == "installed" {

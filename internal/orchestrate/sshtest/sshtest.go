@@ -45,6 +45,12 @@ type Network struct {
 // hosts know the test's machine as "puppet".
 func Start(t testing.TB, names ...string) *Network {
 	t.Helper()
+	return StartWith(t, nil, names...)
+}
+
+// StartWith is Start for hosts that also have some of this machine's Debian packages.
+func StartWith(t testing.TB, packages []string, names ...string) *Network {
+	t.Helper()
 	testenv.Root(t)
 	testenv.Disposable(t)
 	if _, err := os.Stat("/usr/sbin/sshd"); err != nil {
@@ -62,7 +68,7 @@ func Start(t testing.TB, names ...string) *Network {
 	n.shell(`ip address add "$2/24" dev "$1"; ip link set "$1" up`, n.bridge, n.Gateway)
 	t.Cleanup(func() { n.shell(`ip link delete "$1"`, n.bridge) })
 	n.shell(`ssh-keygen -q -t ed25519 -N '' -f "$1"`, n.Key)
-	n.buildImage()
+	n.buildImage(packages)
 	for i, name := range names {
 		h := &Host{Name: name, Address: fmt.Sprint(subnet, i+2), network: n, dir: filepath.Join(dir, "hosts", name)}
 		n.Hosts[name], n.etcHosts = h, n.etcHosts+h.Address+" "+name+"\n"

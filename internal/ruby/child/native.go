@@ -81,6 +81,9 @@ func (r *Runtime) nativeType(native Native) resource.Type {
 	return native.New(&resource.Run{
 		Context: r.config.Context, Settings: r.config.Settings, Environment: r.config.Environment,
 		Facts: r.facts, Log: r.config.Log, Touched: func() {},
+		// The type serves one question, so what it has read never goes stale.
+		Epoch:    func() uint64 { return 0 },
+		Transfer: func(string, int64) (advance func(int), done func()) { return func(int) {}, func() {} },
 	})
 }
 

@@ -24,6 +24,7 @@
 //	inspection.go why a resource was refused, for a check
 //	reports.go    report processors
 //	program.go    a Ruby program on the plugin API, which asks where a plugin is asked
+//	script.go     a task, which is an ordinary script but for the API
 //	lib/          the Ruby side, embedded; boot.rb maps it
 package child
 

@@ -47,12 +47,12 @@ func (j *job) runScript(ctx context.Context) error {
 	wrapper := "#!/bin/sh\nexec " + host.ShellQuote(program) + " " + ContextCommand + ` "$@"` + "\n"
 	err = errors.Join(
 		os.Mkdir(bin, 0o700), os.WriteFile(filepath.Join(bin, "ctx"), []byte(wrapper), 0o700),
-		os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, asUnixText(text), 0o700),
+		os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, host.AsUnixScript(text), 0o700),
 		os.WriteFile(filepath.Join(j.task, contextFile), s.Context, 0o600), os.WriteFile(filepath.Join(j.task, callsFile), nil, 0o600))
 	if err != nil {
 		return err
 	}
-	if len(s.Prefix) == 0 && filepath.Ext(path) == ".py" && !bytes.HasPrefix(asUnixText(text), []byte("#!")) {
+	if len(s.Prefix) == 0 && filepath.Ext(path) == ".py" && !bytes.HasPrefix(host.AsUnixScript(text), []byte("#!")) {
 		s.Prefix = []string{"python3"}
 	}
 	if !exists(j.home) {
@@ -76,13 +76,4 @@ func (j *job) runScript(ctx context.Context) error {
 		}
 	}
 	return cmp.Or(err, callsErr)
-}
-
-// asUnixText undoes what an editor on Windows does to a script, which no shell would run.
-func asUnixText(script []byte) []byte {
-	script = bytes.TrimPrefix(script, []byte("\uFEFF"))
-	if first, _, _ := bytes.Cut(script, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) && !bytes.Contains(script, []byte{0}) {
-		return bytes.ReplaceAll(script, []byte("\r\n"), []byte("\n"))
-	}
-	return script
 }
