@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +17,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/server"
 	"bunraku/internal/server/ca"
+	"bunraku/internal/server/store"
 )
 
 func (a *app) caCommand() *cobra.Command {
@@ -42,15 +44,45 @@ func forEach(s session, names []string, done string, do func(name string) error)
 	if len(names) == 0 {
 		return fmt.Errorf("%s needs at least one name", s.CommandPath())
 	}
-	var failures error
+	var failures []error
 	for _, name := range names {
 		if err := do(name); err != nil {
-			failures = errors.Join(failures, err)
+			failures = append(failures, err)
 		} else {
 			s.Println(done, name)
 		}
 	}
-	return failures
+	return errors.Join(failures...)
+}
+
+// forAll is forEach for what is done to all the names at once, and returns those that it refused.
+func forAll(s session, names []string, done string, do func(context.Context, []string) (map[string]error, error)) error {
+	refusals, err := do(s.Context(), names)
+	if err != nil {
+		return err
+	}
+	return forEach(s, names, done, func(name string) error { return refusals[name] })
+}
+
+// statuses returns those of some names or, without any, the requests that wait and perhaps all certificates.
+func statuses(ctx context.Context, authority *ca.Authority, names []string, all bool) ([]ca.Status, error) {
+	switch {
+	case len(names) == 0 && all:
+		return authority.List(ctx, "")
+	case len(names) == 0:
+		return authority.List(ctx, ca.Requested)
+	}
+	var list []ca.Status
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		status, err := authority.Status(ctx, name)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, fmt.Errorf("Could not find a certificate or request for %s", name)
+		} else if err != nil {
+			return nil, err
+		}
+		list = append(list, status)
+	}
+	return list, nil
 }
 
 func (a *app) caList() *cobra.Command {
@@ -61,20 +93,10 @@ func (a *app) caList() *cobra.Command {
 		Long:    "Lists the requests that wait to be signed, with their SHA-256 fingerprints and what else they ask for.",
 		Example: "  bunraku-server ca list --all --format json",
 		RunE: a.withCA(func(s session, authority *ca.Authority, args []string) error {
-			names, state := a.names(args), ca.Requested
-			if all || len(names) > 0 {
-				state = ""
-			}
-			list, err := authority.List(s.Context(), state)
+			list, err := statuses(s.Context(), authority, a.names(args), all)
 			if err != nil {
 				return err
 			}
-			for _, name := range names {
-				if !slices.ContainsFunc(list, func(e ca.Status) bool { return e.Name == name }) {
-					return fmt.Errorf("Could not find a certificate or request for %s", name)
-				}
-			}
-			list = slices.DeleteFunc(list, func(e ca.Status) bool { return len(names) > 0 && !slices.Contains(names, e.Name) })
 			return printList(s, list, "NAME STATE FINGERPRINT ALSO", func(e ca.Status) []string {
 				also := slices.Concat(e.AltNames[1:], slices.Sorted(maps.Keys(e.Authorization)))
 				return []string{e.Name, e.State, e.Fingerprint, strings.Join(strings.Fields(strings.Join(also, " ")), ",")}
@@ -118,7 +140,7 @@ func (a *app) caRevoke() *cobra.Command {
 		Long:    "Revokes every certificate that a name has held. Each replica refuses them from its next request.",
 		Example: "  bunraku-server ca revoke web1.example.com",
 		RunE: a.withCA(func(s session, authority *ca.Authority, args []string) error {
-			return forEach(s, a.names(args), "Revoked", func(name string) error { return authority.Revoke(s.Context(), name) })
+			return forAll(s, a.names(args), "Revoked", authority.RevokeEach)
 		}),
 	}
 }
@@ -130,7 +152,7 @@ func (a *app) caClean() *cobra.Command {
 		Long:    "Revokes a name's certificates and drops its request. Its exported resources stay until 'node deactivate'.",
 		Example: "  bunraku-server ca clean web1.example.com",
 		RunE: a.withCA(func(s session, authority *ca.Authority, args []string) error {
-			return forEach(s, a.names(args), "Cleaned", func(name string) error { return authority.Clean(s.Context(), name, true) })
+			return forAll(s, a.names(args), "Cleaned", authority.CleanEach)
 		}),
 	}
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,7 +115,7 @@ func (a *API) forget(c *call) error {
 	if _, err := a.CA.Status(c.ctx, c.key); err != nil {
 		return err
 	}
-	return c.sendNothing(a.CA.Clean(c.ctx, c.key, false))
+	return c.sendNothing(a.CA.Forget(c.ctx, c.key))
 }
 
 func (a *API) clean(c *call) error {
@@ -122,16 +123,12 @@ func (a *API) clean(c *call) error {
 	if err != nil {
 		return err
 	}
-	var missing []string
-	for _, name := range request.Certnames {
-		err := a.CA.Clean(c.ctx, name, true)
-		if _, refused := errors.AsType[ca.Refusal](err); refused {
-			missing = append(missing, name)
-		} else if err != nil {
-			return err
-		}
+	refusals, err := a.CA.CleanEach(c.ctx, request.Certnames)
+	if err != nil {
+		return err
 	}
-	if missing != nil {
+	missing := slices.DeleteFunc(request.Certnames, func(name string) bool { return refusals[name] == nil })
+	if len(missing) > 0 {
 		return c.sendText("The following certs do not exist and cannot be revoked: "+strings.Join(missing, ", "), nil)
 	}
 	return c.sendText("Successfully cleaned all certs.", nil)

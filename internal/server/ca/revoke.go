@@ -1,12 +1,14 @@
 package ca
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"time"
 
 	"bunraku/internal/pki"
@@ -15,48 +17,82 @@ import (
 
 // Revoke revokes every certificate that a name has held, since a renewal leaves the old one valid.
 func (a *Authority) Revoke(ctx context.Context, name string) error {
-	return a.store.Exclusively(ctx, func(tx store.Tx) error {
-		found, err := a.revoke(ctx, tx, name)
-		if err == nil && !found {
-			return refuse("Could not find certificate for %s", name)
+	refusals, err := a.RevokeEach(ctx, []string{name})
+	return cmp.Or(err, refusals[name])
+}
+
+// RevokeEach is Revoke for many names. It returns the Refusal of each that has never had a certificate.
+func (a *Authority) RevokeEach(ctx context.Context, names []string) (map[string]error, error) {
+	return a.withdraw(ctx, names, func(tx store.Tx, name string) (bool, error) {
+		revoked, err := a.revoke(ctx, tx, name)
+		if err == nil && !revoked {
+			return false, refuse("Could not find certificate for %s", name)
 		}
-		return err
+		return revoked, err
 	})
 }
 
-// Clean drops a name's certificate and request, so that it can enrol again.
-// Unless they are revoked, its certificates stay valid.
-func (a *Authority) Clean(ctx context.Context, name string, revoke bool) error {
-	return a.store.Exclusively(ctx, func(tx store.Tx) error {
-		if _, err := status(ctx, tx, name); errors.Is(err, store.ErrNotFound) {
-			return refuse("Could not find a certificate or request for %s", name)
-		} else if err != nil {
-			return err
+// CleanEach revokes and forgets some names. It returns the Refusal of each that has neither a certificate nor a request.
+func (a *Authority) CleanEach(ctx context.Context, names []string) (map[string]error, error) {
+	return a.withdraw(ctx, names, func(tx store.Tx, name string) (bool, error) {
+		if err := forget(ctx, tx, name); err != nil {
+			return false, err
 		}
-		if revoke {
-			if _, err := a.revoke(ctx, tx, name); err != nil {
+		return a.revoke(ctx, tx, name)
+	})
+}
+
+// Forget drops a name's certificate and request, so that it can enrol again. Its certificates stay valid.
+func (a *Authority) Forget(ctx context.Context, name string) error {
+	return a.store.Exclusively(ctx, func(tx store.Tx) error { return forget(ctx, tx, name) })
+}
+
+func forget(ctx context.Context, tx store.Tx, name string) error {
+	if _, err := status(ctx, tx, name); errors.Is(err, store.ErrNotFound) {
+		return refuse("Could not find a certificate or request for %s", name)
+	} else if err != nil {
+		return err
+	}
+	return errors.Join(tx.Release(ctx, name), tx.DeleteRequest(ctx, name))
+}
+
+// withdraw changes each name once, in one transaction, and goes on after a Refusal. The CRL lists every
+// revocation there has been, so it is signed once at the end, if any change revoked something.
+func (a *Authority) withdraw(ctx context.Context, names []string, change func(store.Tx, string) (revoked bool, err error)) (map[string]error, error) {
+	refusals := map[string]error{}
+	err := a.store.Exclusively(ctx, func(tx store.Tx) error {
+		outdated := false
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+			revoked, err := change(tx, name)
+			_, refused := errors.AsType[Refusal](err)
+			if refused {
+				refusals[name] = err
+			} else if err != nil {
 				return err
 			}
+			outdated = outdated || revoked
 		}
-		return errors.Join(tx.Release(ctx, name), tx.DeleteRequest(ctx, name))
+		if !outdated {
+			return nil
+		}
+		stored, err := tx.Authority(ctx)
+		if err != nil {
+			return err
+		}
+		return a.publish(ctx, tx, stored)
 	})
+	return refusals, err
 }
 
-func (a *Authority) revoke(ctx context.Context, tx store.Tx, name string) (found bool, err error) {
+// revoke reports whether the name has ever had a certificate.
+func (a *Authority) revoke(ctx context.Context, tx store.Tx, name string) (bool, error) {
 	issued, err := tx.IssuedTo(ctx, name)
-	if err != nil || len(issued) == 0 {
-		return false, err
-	}
 	for _, cert := range issued {
 		if err := tx.AddRevocation(ctx, store.Revocation{Serial: cert.Serial, Time: a.opts.Now()}); err != nil {
-			return true, err
+			return false, err
 		}
 	}
-	stored, err := tx.Authority(ctx)
-	if err != nil {
-		return true, err
-	}
-	return true, a.publish(ctx, tx, stored)
+	return len(issued) > 0, err
 }
 
 // publish stores the CA with the CRL that follows its last.

@@ -95,7 +95,10 @@ func (a *Authority) List(ctx context.Context, state string) ([]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	certificates, err := a.store.Certificates(ctx)
+	var certificates []store.Certificate
+	if state != Requested {
+		certificates, err = a.store.Certificates(ctx)
+	}
 	list := []Status{}
 	add := func(s Status, failure error) {
 		if err = errors.Join(err, failure); state == "" || state == s.State {
