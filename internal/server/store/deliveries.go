@@ -77,17 +77,16 @@ func (s *Store) CountDeliveries(ctx context.Context) (int, error) {
 
 // ExpireDeliveries drops the reports that have waited since before a time, and counts them.
 // It works in batches, so that other writers are not held up.
-func (s *Store) ExpireDeliveries(ctx context.Context, before time.Time) (total int64, err error) {
+func (s *Store) ExpireDeliveries(ctx context.Context, before time.Time) (int64, error) {
 	// Each holds a whole report, and a batch must fit in the reserve.
 	const batch = "DELETE FROM deliveries WHERE (processor, id) IN (SELECT processor, id FROM deliveries WHERE received < ?1 LIMIT 20)"
-	err = s.makingRoom(ctx, func() error {
+	return s.makingRoom(ctx, func() (total int64, _ error) {
 		for {
 			count, err := s.write(ctx, batch, before.UnixMicro())
 			total += count
 			if count == 0 {
-				return err
+				return total, err
 			}
 		}
 	})
-	return total, err
 }

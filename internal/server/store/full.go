@@ -50,24 +50,30 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// makingRoom runs work that deletes. If the disk is too full for that, it gives up the reserve and runs it again.
-func (s *Store) makingRoom(ctx context.Context, work func() error) error {
-	err := work()
+// makingRoom runs work that deletes, and returns its count. If the disk is too full for that, it gives up the reserve and runs it again.
+func (s *Store) makingRoom(ctx context.Context, work func() (deleted int64, err error)) (int64, error) {
+	total, err := work()
 	if s.reserve == "" {
-		return err
+		return total, err
+	}
+	if err == nil && total > 0 {
+		// The deletions may have fitted at the end of the log. Other writes fit only once that has moved into the database.
+		_, err = s.write(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
 	}
 	if errors.Is(err, ErrFull) {
 		_ = os.Remove(s.reserve) // without one, a checkpoint may still help
 		// The log keeps its length, and so its room on the disk.
 		_, err = s.write(ctx, "PRAGMA wal_checkpoint(RESTART)")
 		if err == nil {
-			err = work()
+			var rest int64
+			rest, err = work()
+			total += rest
 		}
 	}
 	if err == nil {
 		s.keepReserve()
 	}
-	return err
+	return total, err
 }
 
 // keepReserve grows the reserve to its size or, on a disk with less room than that, by half of the room.

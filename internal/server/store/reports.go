@@ -146,13 +146,8 @@ func (s *Store) Reports(ctx context.Context, f ReportFilter) ([]Report, error) {
 
 // ExpireReports deletes the reports received before a time, with what only they used, and counts them.
 // It also drops the finest timings of those that are over a day old. It works even on a full disk.
-func (s *Store) ExpireReports(ctx context.Context, before time.Time) (total int64, err error) {
-	err = s.makingRoom(ctx, func() error {
-		count, err := s.expireReports(ctx, before)
-		total += count
-		return err
-	})
-	return total, err
+func (s *Store) ExpireReports(ctx context.Context, before time.Time) (int64, error) {
+	return s.makingRoom(ctx, func() (int64, error) { return s.expireReports(ctx, before) })
 }
 
 func (s *Store) expireReports(ctx context.Context, before time.Time) (int64, error) {
