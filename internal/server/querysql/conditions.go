@@ -2,6 +2,7 @@ package querysql
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ func (b *builder) condition(e *entity, c query.Condition) (string, error) {
 	case query.And:
 		return b.join(e, c, " AND ")
 	case query.Or:
-		return b.join(e, c, " OR ")
+		return b.join(e, withLists(e, c), " OR ")
 	case query.Not:
 		sql, err := b.condition(e, c.Operand)
 		return "NOT (" + sql + ")", err
@@ -43,6 +44,39 @@ func (b *builder) join(e *entity, operands []query.Condition, operator string) (
 		}
 	}
 	return balanced(parts, operator), nil
+}
+
+// withLists turns the many texts that one field may equal into a list. Clients name a thousand nodes
+// in that way, and the time that SQLite takes to prepare a statement grows with the square of its terms.
+func withLists(e *entity, alternatives query.Or) query.Or {
+	const many = 16
+	if len(alternatives) < many {
+		return alternatives
+	}
+	var merged query.Or
+	var lists []query.InList
+	for _, alternative := range alternatives {
+		c, isComparison := alternative.(query.Compare)
+		if !isComparison || !isTextEquality(e, c) {
+			merged = append(merged, alternative)
+			continue
+		}
+		at := slices.IndexFunc(lists, func(list query.InList) bool { return list.Field.Root == c.Field.Root })
+		if at < 0 {
+			at, lists = len(lists), append(lists, query.InList{Field: c.Field})
+		}
+		lists[at].Values = append(lists[at].Values, c.Value)
+	}
+	for _, list := range lists {
+		merged = append(merged, list)
+	}
+	return merged
+}
+
+func isTextEquality(e *entity, c query.Compare) bool {
+	found := e.field(c.Field.Root)
+	isText := found != nil && found.kind == Text && c.Field.Form == query.Plain && len(c.Field.Path) == 0
+	return isText && c.Operator == query.Equal && c.Value.Kind() == value.KindString
 }
 
 // balanced joins conditions in halves, because SQLite refuses a chain of a thousand.

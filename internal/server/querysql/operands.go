@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/diag"
 	"bunraku/internal/query"
 	"bunraku/internal/server/rawjson"
 )
@@ -23,11 +24,20 @@ func lookUp(e *entity, f query.Field) (field, error) {
 	found := e.field(f.Root)
 	switch {
 	case found == nil:
-		return field{}, query.Errorf(f.At, "%s has no field %.100q; it has %s", e.name, f.Text, strings.Join(slices.Sorted(slices.Values(e.shown())), ", "))
+		return field{}, noSuchField(e, f)
 	case len(f.Path) > 0 && !found.is(dotted):
 		return field{}, query.Errorf(f.At, "%.100q is not a field: %s takes no dots", f.Text, f.Root)
 	}
 	return *found, nil
+}
+
+func noSuchField(e *entity, f query.Field) error {
+	known := slices.Sorted(slices.Values(e.shown()))
+	meant := diag.Nearest(f.Root, known)
+	if meant != "" {
+		return query.Errorf(f.At, "%s has no field %.100q; did you mean %s?", e.name, f.Text, meant)
+	}
+	return query.Errorf(f.At, "%s has no field %.100q; it has %s", e.name, f.Text, strings.Join(known, ", "))
 }
 
 func hasPattern(f query.Field) bool {

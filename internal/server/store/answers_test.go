@@ -92,6 +92,11 @@ func checkQueries(f fleet) {
 			f.expectNodes(entity, filter, want)
 		}
 	}
+	// So many alternatives become lists.
+	absent := strings.Repeat(`certname = "x" or `, 20)
+	f.expectNodes("nodes", absent+`certname = "c" or latest_report_status = "changed"`, "ac")
+	f.expectNodes("nodes", "!("+absent+`certname ~ "^b")`, "ac")
+	f.expectNodes("nodes", absent+`node_state = "inactive"`, "d")
 	for text, want := range answers {
 		f.expect(text, want)
 	}
