@@ -1,6 +1,7 @@
 // Package product holds both programs to the rules that every command must keep.
 //
 //	secrets_test.go  a secret shows in no output and no stored file
+//	fleet_test.go    nor in any answer to a query, or page of the console
 //	saved_test.go    files as people really save them
 //	text_test.go     text stays text in commands and graphs; text_linux_test.go, on terminals
 //	formats_test.go  what a release stored opens in every later one
@@ -175,12 +176,21 @@ func (s site) expect(status int, line string, wanted ...string) string {
 // serve starts a server that signs any request, and has agents use it. Stop returns all that it logged.
 func (s site) serve(flags ...string) (stop func() string) {
 	s.Helper()
+	_, stop = s.listen(flags...)
+	return stop
+}
+
+// addresses are where a server listens.
+type addresses struct{ Address, Queries, Console string }
+
+// listen is serve, for a test that needs the addresses.
+func (s site) listen(flags ...string) (listening addresses, stop func() string) {
+	s.Helper()
 	cmd := s.command(append(strings.Fields("server serve --autosign true --key_type ec --keylength 2048 --bindaddress 127.0.0.1 --serverport 0 --log_format json"), flags...)...)
 	pipe, err := cmd.StderrPipe()
 	s.must(err, cmd.Start())
 	var log bytes.Buffer
 	reader := bufio.NewReader(io.TeeReader(pipe, &log))
-	var listening struct{ Address string }
 	for listening.Address == "" {
 		line, err := reader.ReadBytes('\n')
 		if err != nil {
@@ -193,7 +203,7 @@ func (s site) serve(flags ...string) (stop func() string) {
 	s.expect(0, "config set serverport "+strings.TrimPrefix(listening.Address, "127.0.0.1:"))
 	s.expect(0, "config set server localhost")
 	s.expect(0, "config set key_type ec")
-	return func() string {
+	return listening, func() string {
 		s.must(cmd.Process.Signal(syscall.SIGTERM))
 		draining.Wait()
 		s.must(cmd.Wait())

@@ -171,7 +171,7 @@ func tourFailures(b browser, _ *demo.Fleet) {
 func tourChanges(b browser, _ *demo.Fleet) {
 	b.open("/changes")
 	b.check("changes", "5 nodes File[/etc/nginx.conf]", "release-42")
-	b.follow("web01")
+	b.follow("web02")
 	b.check("report-of-release", "+worker_processes 8;", "postgres://shop:[redacted]")
 	b.open("/changes")
 	b.follow("On every run")
@@ -193,7 +193,7 @@ func tourNodes(b browser, _ *demo.Fleet) {
 	b.navigate(pressSlash(), chromedp.KeyEvent("web\tdatacenter=amsterdam"+kb.Enter))
 	b.expect("2 nodes", "web02", "!web03")
 	b.follow("web01")
-	b.check("node", "Failing now", "dhparam.pem")
+	b.check("node", "Failing now", "dhparam.pem", "manifests/tls.pp:7", "With coderelease-43")
 	b.follow("Facts")
 	b.navigate(pressSlash(), chromedp.KeyEvent("release"+kb.Enter))
 	b.check("node-facts", "major", "!datacenter")

@@ -113,7 +113,8 @@ func nodeResource(r *request) (err error) {
 	if at < 0 {
 		return notFound("The latest catalog of %s has no such resource. It may have been removed, or made during a run.", view.Node.Name)
 	}
-	s, resource := stored[at], hide.resources[at]
+	s := stored[at]
+	resource, _ := hide.find(s.Type, s.Title)
 	view.Name, view.File, view.Line, view.Exported = reference(s.Type, s.Title, hide), s.File, s.Line, s.Exported
 	for _, tag := range s.Tags {
 		// A title becomes a tag in lower case, in which a secret would not be found.

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"bunraku/internal/query"
@@ -11,6 +12,9 @@ import (
 
 // maxNeighbours bounds one side of the picture. The rest are listed beneath it.
 const maxNeighbours = 12
+
+// maxLinks bounds such a list, and that of a container's resources.
+const maxLinks = 300
 
 // edge leads from what is applied first, or from a container.
 type edge struct {
@@ -35,12 +39,27 @@ type neighbour struct {
 }
 
 // side is the neighbours that come before, or those that come after.
-type side struct{ Drawn, Rest []neighbour }
+type side struct {
+	Drawn []neighbour
+	Rest  linkList
+}
+
+// linkList is the first of some resources.
+type linkList struct {
+	Listed          []neighbour
+	Total, Unlisted int
+}
+
+func newLinkList(all []neighbour) linkList {
+	listed := all[:min(len(all), maxLinks)]
+	return linkList{listed, len(all), len(all) - len(listed)}
+}
 
 type dependencies struct {
 	Before, After side
 	// Containers lead from the outermost inwards.
-	Containers, Contents []neighbour
+	Containers []neighbour
+	Contents   linkList
 }
 
 func drawDependencies(r *request, node string, middle value.Ref, hide secrets) (dependencies, error) {
@@ -49,23 +68,22 @@ func drawDependencies(r *request, node string, middle value.Ref, hide secrets) (
 		return neighbour{Name: reference(ref.Type, ref.Title, hide), Link: resourceLink(node, ref.Type, ref.Title)}
 	}
 	var d dependencies
-	var before, after []neighbour
+	var contents []neighbour
+	before, after := map[value.Ref]neighbour{}, map[value.Ref]neighbour{}
 	// What a container depends on, all within it does too.
 	lineage := []value.Ref{middle}
 	for i := 0; i < len(lineage); i++ {
 		member := lineage[i]
-		related := func(list []neighbour, e edge, other value.Ref) []neighbour {
-			n := named(other)
-			n.Refreshes = e.Relationship == "notifies" || e.Relationship == "subscription-of"
-			if i > 0 {
+		relate := func(side map[value.Ref]neighbour, e edge, other value.Ref) {
+			n, known := side[other]
+			if !known {
+				n = named(other)
+			}
+			if !known && i > 0 {
 				n.Through = reference(member.Type, member.Title, hide)
 			}
-			at := slices.IndexFunc(list, func(listed neighbour) bool { return listed.Link == n.Link })
-			if at < 0 {
-				return append(list, n)
-			}
-			list[at].Refreshes = list[at].Refreshes || n.Refreshes
-			return list
+			n.Refreshes = n.Refreshes || e.Relationship == "notifies" || e.Relationship == "subscription-of"
+			side[other] = n
 		}
 		for _, e := range edges {
 			contains := e.Relationship == "contains"
@@ -74,26 +92,27 @@ func drawDependencies(r *request, node string, middle value.Ref, hide secrets) (
 				lineage = append(lineage, e.source())
 				d.Containers = slices.Insert(d.Containers, 0, named(e.source()))
 			case contains && e.source() == member && i == 0:
-				d.Contents = append(d.Contents, named(e.target()))
+				contents = append(contents, named(e.target()))
 			case !contains && e.target() == member:
-				before = related(before, e, e.source())
+				relate(before, e, e.source())
 			case !contains && e.source() == member:
-				after = related(after, e, e.target())
+				relate(after, e, e.target())
 			}
 		}
 	}
-	slices.SortFunc(d.Contents, ownFirst)
+	slices.SortFunc(contents, ownFirst)
+	d.Contents = newLinkList(contents)
 	d.Before, d.After = newSide(before, true), newSide(after, false)
 	return d, err
 }
 
 func ownFirst(a, b neighbour) int {
-	return cmp.Or(cmp.Compare(a.Through, b.Through), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(a.Through, b.Through), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Link, b.Link))
 }
 
 // newSide gives each neighbour an arrow between its row and the middle. The rows are equally high.
-func newSide(all []neighbour, leadsIn bool) side {
-	slices.SortFunc(all, ownFirst)
+func newSide(neighbours map[value.Ref]neighbour, leadsIn bool) side {
+	all := slices.SortedFunc(maps.Values(neighbours), ownFirst)
 	drawn := all[:min(len(all), maxNeighbours)]
 	for i := range drawn {
 		from, to := 50.0, 100*(float64(i)+0.5)/float64(len(drawn))
@@ -102,5 +121,5 @@ func newSide(all []neighbour, leadsIn bool) side {
 		}
 		drawn[i].Curve = fmt.Sprintf("M0 %.1f C50 %.1f 50 %.1f 100 %.1f", from, from, to, to)
 	}
-	return side{drawn, all[len(drawn):]}
+	return side{drawn, newLinkList(all[len(drawn):])}
 }

@@ -63,15 +63,20 @@ func (s secrets) diff(text string) []diffLine {
 }
 
 // hideReplacedSecrets hides the rest of each removed line that starts as an added one does up to a secret. It had the earlier one there.
+// If the two lines end alike, that end stays, or it would seem to have been added.
 func hideReplacedSecrets(lines []diffLine) {
 	for _, added := range lines {
-		start, _, hasSecret := strings.Cut(added.Text, value.Redacted)
+		start, end, hasSecret := strings.Cut(added.Text, value.Redacted)
 		if added.Sign != "+" || !hasSecret {
 			continue
 		}
 		for i, line := range lines {
-			if line.Sign == "-" && strings.HasPrefix(line.Text, start) {
-				lines[i].Text = start + value.Redacted
+			if line.Sign != "-" || !strings.HasPrefix(line.Text, start) {
+				continue
+			}
+			lines[i].Text = start + value.Redacted
+			if strings.HasSuffix(line.Text, end) {
+				lines[i].Text += end
 			}
 		}
 	}

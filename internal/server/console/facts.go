@@ -86,7 +86,7 @@ func oneFact(r *request) error {
 		return err
 	}
 	path := ""
-	for _, step := range field.Path {
+	for _, step := range field.Path[:len(field.Path)-1] {
 		path = childPath(path, step.Key)
 		view.Crumbs = append(view.Crumbs, detail{Name: step.Key, Link: r.Link("/facts", "name", path)})
 	}
@@ -158,7 +158,7 @@ func (view *factsView) spread(r *request, field query.Field) error {
 		share := fmt.Sprintf("%s · %.0f%%", number(c.nodes), 100*float64(c.nodes)/float64(view.Nodes))
 		b := bar{Label: cmp.Or(clip(hide.cell(v, false), 200), `""`), Amount: share, size: float64(c.nodes)}
 		// A link would carry what the label hides or leaves out.
-		if b.Label == query.CellText(v) || c.text == `""` {
+		if b.Label == query.CellText(v) && !strings.Contains(b.Label, value.Redacted) || c.text == `""` {
 			b.Link = r.valueLink(view.Name, c)
 		}
 		view.Values = append(view.Values, b)

@@ -12,6 +12,9 @@ import (
 // timelineRuns is how many runs a node's timeline has.
 const timelineRuns = 48
 
+// nodeCauses is how many failures a node's page has. Its report has the rest.
+const nodeCauses = 3
+
 // thisNode returns the node that the path names, even an inactive one.
 func (r *request) thisNode() (nodeRow, error) {
 	name := r.pathValue("name")
@@ -42,9 +45,12 @@ type nodeView struct {
 	Node    nodeRow
 	Details []detail
 	// Failure is the latest, even if the node has recovered. It is nil if the node has no failed run.
-	Failure  *nodeFailure
-	Timeline []store.Run
-	Runs     runsView
+	Failure *nodeFailure
+	// Causes are the first of those that last, of CauseCount.
+	Causes     []groupRow
+	CauseCount int
+	Timeline   []store.Run
+	Runs       runsView
 }
 
 type nodeFailure struct {
@@ -79,6 +85,9 @@ func node(r *request) (err error) {
 	}
 	view.Runs.hide(hide)
 	if view.Failure, err = latestFailure(r, view.Node, hide); err != nil {
+		return err
+	}
+	if view.Causes, view.CauseCount, err = groupRows(r, store.Scope{Node: view.Node.Name}, nodeCauses, 0); err != nil {
 		return err
 	}
 	if view.Details, err = headlines(r, view.Node.Name, hide); err != nil {

@@ -48,10 +48,11 @@ func TestWhatNodesWriteStaysText(t *testing.T) {
 
 func TestSecretsAreHiddenOnEveryPage(t *testing.T) {
 	s, now := loggedIn(t), time.Now()
-	saveFacts(t, s.Store, "a", now, `{"api_token":"SECRET-fact","cloud":{"password":"SECRET-nested","zone":"north"}}`)
+	saveFacts(t, s.Store, "a", now, `{"api_token":"SECRET-fact","proxy":"http://u:SECRET-proxy@out:3128","cloud":{"password":"SECRET-nested","zone":"north"}}`)
 	saveCatalog(t, s.Store, "a", now, "",
 		resourceJSON("Class", "Db", `{"root_password":"SECRET-named","port":5432}`),
 		resourceJSON("Exec", "mysql -pSECRET-named", `{"command":"login SECRET-named"}`),
+		resourceJSON("Vcsrepo", "https://SECRET-title@git/a", `{"remote":["ssh://git:SECRET-login@git/a?SECRET-query"]}`),
 		resourceJSON("File", "/quiet", `{"content":"SECRET-quiet\nSECRET-second","show_diff":false}`),
 		resourceJSON("File", "/key", `{"content":"-----BEGIN PRIVATE KEY-----\nSECRET-key\n"}`),
 		resourceJSON("File", "/conf", `{"content":"url = db://SECRET-named@host"}`))
@@ -73,7 +74,7 @@ func TestSecretsAreHiddenOnEveryPage(t *testing.T) {
 		paths = append(paths, queryPath(pql))
 	}
 	s.crawl(paths, "!SECRET-")
-	s.get("/reports/"+id, "url = db://[redacted]@host", "password = [redacted]")
+	s.get("/reports/"+id, "<span>-</span><span>url = db://[redacted]@host", "password = [redacted]")
 	s.get(queryPath("resources[parameters.port] {}"), "5432", "!<th>certname")
 }
 
@@ -96,6 +97,8 @@ func TestEveryNumberIsThatOfItsList(t *testing.T) {
 		}
 		s.get("/nodes?status="+state, fmt.Sprintf(">%d nodes", want))
 	}
+	s.get("/nodes/n04", "Failing now", "no room on &lt;node&gt;", `href="/failures/1"`, "With code")
+	s.get("/nodes/n05", "!Failing now")
 	s.get("/?env=staging", "No nodes in this environment")
 	s.get("/nodes", "1 to 50 of 60", ">n49<", "!>n50<")
 	s.get("/nodes?page=2&sort=facts.rack", ">n09<", "!>n10<")
@@ -107,12 +110,26 @@ func TestEveryNumberIsThatOfItsList(t *testing.T) {
 	s.get(queryPath("nodes[certname] { order by certname limit 52 offset 1 }")+"&page=2", ">n51<", ">n52<", "!>n53<")
 }
 
+func TestAResourceWithManyNeighboursListsTheFirst(t *testing.T) {
+	s := loggedIn(t)
+	resources, edges := []string{resourceJSON("Exec", "first", "{}")}, []string{}
+	for i := range 320 {
+		resources = append(resources, resourceJSON("File", fmt.Sprintf("/f%03d", i), "{}"))
+		for _, relationship := range []string{"before", "notifies"} {
+			edges = append(edges, fmt.Sprintf(`{"source":{"type":"Exec","title":"first"},"target":{"type":"File","title":"/f%03d"},"relationship":%q}`, i, relationship))
+		}
+	}
+	saveCatalog(t, s.Store, "a", time.Now(), strings.Join(edges, ","), resources...)
+	path := regexp.MustCompile(`/nodes/a/catalog/\w+`).FindString(s.get("/nodes/a/catalog?type=Exec"))
+	s.get(path, "with a refresh", "Comes before 308 more", "File[/f311]", "!File[/f312]", "There are 8 more", "!Contains")
+}
+
 func TestAFaultyAddressSaysWhatIsWrong(t *testing.T) {
 	s := loggedIn(t)
 	for path, want := range (texts{
 		"/nodes?status=odd": "There is no status", "/nodes?fact=os": "NAME=VALUE", "/nodes?sort=size": "cannot be sorted", "/nodes?column=a..b": "not the name of a fact",
 		"/nodes?format=xls": "csv or json", "/?period=1y": "no period", "/changes?kind=odd": "no kind", "/reports?from=today": "A span is",
-		queryPath("nodes { certnam = 1 }"): "(line 1, column 9)", queryPath("nodes {"): `data-fault="8"`,
+		queryPath("nodes { certnam = 1 }"): "did you mean certname? (line 1, column 9)", queryPath("nodes {"): `data-fault="8"`,
 	}) {
 		s.do("GET", path, "", http.StatusBadRequest, want)
 	}

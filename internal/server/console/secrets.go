@@ -20,11 +20,15 @@ const maxText = 20_000
 // secrets hides what "diff" would, as far as some nodes' stored catalogs tell.
 type secrets struct {
 	*review.Secrets
-	resources []*catalog.Resource
+	resources map[value.Ref]*catalog.Resource
 }
 
 func secretsIn(resources []*catalog.Resource) secrets {
-	return secrets{review.NewSecrets().Learn(&review.Compiled{Catalog: &catalog.Catalog{Resources: resources}}), resources}
+	byName := make(map[value.Ref]*catalog.Resource, len(resources))
+	for _, r := range resources {
+		byName[r.Ref()] = r
+	}
+	return secrets{review.NewSecrets().Learn(&review.Compiled{Catalog: &catalog.Catalog{Resources: resources}}), byName}
 }
 
 // secretsOf returns those of the nodes whose texts a page shows.
@@ -50,8 +54,9 @@ func newResource(typeName, title, parameters string) *catalog.Resource {
 }
 
 // parseValue reads JSON from the store, which has checked it. A number too large for an Int stays digits.
+// The store keeps the logins of URLs in facts, in exports and in what another server compiled, so they are hidden here.
 func parseValue(text string) value.Value {
-	v, err := json.Reader{BigInt: func(digits string) value.Value { return value.String(digits) }}.Parse(&diag.Source{Text: text})
+	v, err := json.Reader{BigInt: func(digits string) value.Value { return value.String(digits) }}.Parse(&diag.Source{Text: record.WithoutLogins(text)})
 	if err != nil {
 		return value.Undef
 	}
@@ -60,11 +65,11 @@ func parseValue(text string) value.Value {
 
 // find returns a resource of the catalogs or, if they no longer have it, one without parameters.
 func (s secrets) find(typeName, title string) (_ *catalog.Resource, found bool) {
-	at := slices.IndexFunc(s.resources, func(r *catalog.Resource) bool { return r.Title == title && r.Type == typeName })
-	if at < 0 {
+	resource, found := s.resources[value.Ref{Type: typeName, Title: title}]
+	if !found {
 		return &catalog.Resource{Type: typeName, Title: title}, false
 	}
-	return s.resources[at], true
+	return resource, true
 }
 
 // text returns a title or a message as it may be shown.
@@ -72,7 +77,7 @@ func (s secrets) text(text string) string {
 	if s.HidesText(text) {
 		return value.Redacted
 	}
-	return clip(diag.Printable(s.Scrub(text)), maxText)
+	return clip(diag.Printable(record.WithoutLogins(s.Scrub(text))), maxText)
 }
 
 // containers is the start of a resource's path in a log, up to the resource or its defined type.
@@ -136,8 +141,6 @@ func namesSecret(text string) bool {
 var (
 	// assignment finds KEY = VALUE and KEY: VALUE in a line of a file.
 	assignment = regexp.MustCompile(`([\w.-]+)["']?\s*(?:=>|=|:)\s*`)
-	// urlPassword finds that of scheme://user:password@host.
-	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)[^\s@]+@`)
 	// encodedLine is a line from within PEM, which may be a key's.
 	encodedLine = regexp.MustCompile(`^[-+\s]*[A-Za-z0-9+/]{60,}={0,2}\s*$`)
 )
@@ -153,5 +156,5 @@ func withoutLikelySecrets(line string) string {
 			break
 		}
 	}
-	return urlPassword.ReplaceAllString(line, "${1}"+value.Redacted+"@")
+	return record.WithoutLogins(line)
 }

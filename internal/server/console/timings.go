@@ -9,8 +9,11 @@ import (
 	"bunraku/internal/server/rawjson"
 )
 
-// phases are the parts of a run, in their order. The other metrics of time are types, but for two sums.
+// phases are the parts of a run, in their order. The other metrics of time are types, but for unlistedTimes.
 var phases = []string{"startup_time", "node_retrieval", "plugin_sync", "fact_generation", "config_retrieval", "convert_catalog", "catalog_application"}
+
+// unlistedTimes are two sums, and the types that do no work.
+var unlistedTimes = []string{"total", "transaction_evaluation", "schedule", "filebucket"}
 
 func timeBar(name, seconds string) bar {
 	const century = 100 * 365 * 86400
@@ -25,7 +28,7 @@ func (s shownReport) timings() (steps, types, slowest []bar) {
 	for _, row := range rawjson.Members(rawjson.Dig(strings.TrimSpace(s.summary()), "metrics", "time", "values")) {
 		name := rawjson.Text(rawjson.Dig(row, "0"))
 		seconds[name] = rawjson.Dig(row, "2")
-		if !slices.Contains(phases, name) && name != "total" && name != "transaction_evaluation" {
+		if !slices.Contains(phases, name) && !slices.Contains(unlistedTimes, name) {
 			types = append(types, timeBar(label(s.text(name)), seconds[name]))
 		}
 	}
@@ -35,7 +38,10 @@ func (s shownReport) timings() (steps, types, slowest []bar) {
 		}
 	}
 	for name, status := range rawjson.Members(s.Statuses) {
-		slowest = append(slowest, timeBar(name, rawjson.Dig(status, "evaluation_time")))
+		// Every run has some of these two types, and they do no work.
+		if !strings.HasPrefix(name, "Schedule[") && !strings.HasPrefix(name, "Filebucket[") {
+			slowest = append(slowest, timeBar(name, rawjson.Dig(status, "evaluation_time")))
+		}
 	}
 	slowest = longestFirst(slowest, most)
 	for i, b := range slowest {

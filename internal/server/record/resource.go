@@ -111,6 +111,20 @@ var (
 	urlQuery = regexp.MustCompile(`(://[^\s"\\?]*)\?[^\s"\\]+`)
 )
 
+func withoutQueries(text string) string {
+	return urlQuery.ReplaceAllString(text, "${1}?"+value.Redacted)
+}
+
+// WithoutLogins hides the login of each URL in a text, and the query of such a URL. JSON stays JSON.
+func WithoutLogins(text string) string {
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
+		return text
+	}
+	return urlLogin.ReplaceAllStringFunc(text, func(url string) string {
+		return withoutQueries(urlLogin.ReplaceAllString(url, "${1}"+value.Redacted+"@${2}${3}"))
+	})
+}
+
 // hideUnmarkedSecrets takes out what is a secret without being Sensitive: a user's password, a URL's login, and the
 // query of such a URL or of a source. Other URLs keep theirs, since code that queries the fleet may need it.
 func (r *Resource) hideUnmarkedSecrets() {
@@ -122,14 +136,9 @@ func (r *Resource) hideUnmarkedSecrets() {
 		if r.Type == "User" && name == "password" {
 			continue
 		}
-		hideQuery := func(url string) string { return urlQuery.ReplaceAllString(url, "${1}?"+value.Redacted) }
-		if strings.Contains(text, "@") {
-			text = urlLogin.ReplaceAllStringFunc(text, func(url string) string {
-				return hideQuery(urlLogin.ReplaceAllString(url, "${1}"+value.Redacted+"@${2}${3}"))
-			})
-		}
+		text = WithoutLogins(text)
 		if name == "source" {
-			text = hideQuery(text)
+			text = withoutQueries(text)
 		}
 		public.raw(name, text)
 	}

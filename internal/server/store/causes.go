@@ -18,6 +18,8 @@ type Scope struct {
 	Streak int
 	// Environment may be empty, for all.
 	Environment string
+	// Node, if set, keeps failures to that one's.
+	Node string
 }
 
 // Group is a cause, with the nodes that met it.
@@ -57,10 +59,14 @@ func (s Scope) source() (string, []any) {
 	case s.Changes != "":
 		return tables + linked + "AND c.kind = ?2 AND c.used >= ?3 AND i.happened >= ?3", []any{s.Environment, string(s.Changes), s.Since.UnixMicro()}
 	}
+	ofNode, args := "", []any{s.Environment}
+	if s.Node != "" {
+		ofNode, args = "AND i.node = (SELECT id FROM nodes WHERE name = ?2) ", append(args, s.Node)
+	}
 	// While a node does not compile, its report only repeats that.
-	return withNodes + linked + active + `AND c.kind IN ('compile', 'run', 'resource') AND CASE c.kind
+	return withNodes + linked + active + ofNode + `AND c.kind IN ('compile', 'run', 'resource') AND CASE c.kind
 		WHEN 'compile' THEN n.failure IS NOT NULL AND n.failure_cause = c.id
-		WHEN 'run' THEN n.failure IS NULL AND i.report = n.latest_report ELSE i.report = n.latest_report END`, []any{s.Environment}
+		WHEN 'run' THEN n.failure IS NULL AND i.report = n.latest_report ELSE i.report = n.latest_report END`, args
 }
 
 // Groups returns a page of the causes in a scope, those with the most nodes first, and how many there are in all.
