@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -158,7 +157,8 @@ func (b *bench) load(nodes int) error {
 		return err
 	}
 	table, err := b.serverCommand(codedir, "node", "list").Output()
-	if stored := strings.Count(string(table), " unchanged\n"); err != nil || stored != nodes {
+	stored := strings.Count(string(table), " unchanged")
+	if err != nil || stored != nodes {
 		return errors.Join(err, fmt.Errorf("the database has the reports of %d nodes, of %d", stored, nodes))
 	}
 	slices.Sort(times)
@@ -168,8 +168,12 @@ func (b *bench) load(nodes int) error {
 	fmt.Printf("| A run's requests, with %d runs at once: median, 99th percentile | %s, %s |\n", crowd, duration(median(times)), duration(times[nodes*99/100]))
 	fmt.Printf("| Peak memory, with Ruby | %s |\n", megabytes(c.memory))
 	fmt.Printf("| Sent and received for a run | %d kB, %d kB |\n", received.Load()/int64(nodes)/1000, (len(quiet)+2*len(facts))/1000)
-	fmt.Printf("| Database for a node with one report | %d kB |\n", folderSize(b.dir+"/var/server")/int64(nodes)/1000)
-	return nil
+	stop() // It moves SQLite's log into the database.
+	database, err := os.Stat(b.dir + "/var/server/bunraku.db")
+	if err == nil {
+		fmt.Printf("| Database for a node with one report | %d kB |\n", database.Size()/int64(nodes)/1000)
+	}
+	return err
 }
 
 // run makes the requests of a run with nothing to change, and returns the size of their answers.
@@ -217,14 +221,4 @@ func quietReport(a agent, facts []byte) (string, error) {
 	}
 	encoded, err := r.JSON()
 	return string(encoded), err
-}
-
-func folderSize(dir string) (total int64) {
-	paths, _ := filepath.Glob(dir + "/*")
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			total += info.Size()
-		}
-	}
-	return total
 }

@@ -11,3 +11,7 @@ import (
 func TestFleetKeepsCapabilitiesInPostgres(t *testing.T) {
 	passCapabilities(t, texts{"database": testenv.Postgres(t)})
 }
+
+func TestFleetDeliversEachReportOnceFromPostgres(t *testing.T) {
+	deliverFromReplicas(t, testenv.Postgres(t))
+}

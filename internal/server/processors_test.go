@@ -89,10 +89,13 @@ func TestAProcessorThatHangsOrFailsDelaysNoAgentAndLosesNoReport(t *testing.T) {
 	}
 }
 
-func TestReplicasDeliverEachReportOnce(t *testing.T) {
+func TestReplicasDeliverEachReportOnce(t *testing.T) { deliverFromReplicas(t, "DIR/shared.db") }
+
+// deliverFromReplicas has two servers share a database, and wants each report delivered once.
+func deliverFromReplicas(t *testing.T, database string) {
 	var posts atomic.Int32
 	r := newReceiver(t, func(http.ResponseWriter, *http.Request) { posts.Add(1) })
-	first := start(t, nil, texts{"reports": "http", "reporturl": r.URL, "database": testenv.Postgres(t)})
+	first := start(t, nil, texts{"reports": "http", "reporturl": r.URL, "database": database})
 	a := first.enrol("a.test")
 	agents := []*agent{a, first.replica().agent("a.test", a.cert)}
 	for n := range 40 {

@@ -208,7 +208,7 @@ func TestASilentNodeIsNoLongerCollected(t *testing.T) {
 	lb.catalog(`{"role":"lb"}`, 200, "hunter2")
 }
 
-// The PuppetDB here is a second server of ours. The real one is tried by .ci/puppetdb.
+// The PuppetDB here is a second server of ours. The real one is tried by test/puppetdb/run.
 func TestASiteMovesFromItsPuppetDBInSteps(t *testing.T) {
 	old := start(t, texts{manifest: queried}, texts{"query_address": "127.0.0.1:0"})
 	old.enrol("web0.test").catalog(`{"role":"web"}`, 200)
