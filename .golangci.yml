@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [system, systemd, selinux, glance, fleet, hosts]
+  build-tags: [system, systemd, selinux, glance, fleet, hosts, browser]
   timeout: 15m
 linters:
   default: standard
