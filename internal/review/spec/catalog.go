@@ -82,13 +82,25 @@ func (c *compiled) findLabel(label string) *catalog.Resource {
 
 func (c *compiled) describeFound(ref value.Ref, touch bool) (value.Value, error) {
 	r := c.find(ref)
-	if r == nil {
+	if r == nil || !c.isLive && c.isOnlyNamevar(ref.Title, r) {
 		return value.Undef, nil
 	}
 	if touch {
 		c.coverage.touch(r.Ref())
 	}
 	return c.describe(r)
+}
+
+// isOnlyNamevar reports whether a name that finds a resource is neither its title nor an alias.
+// A relationship may use such a name, but a finished catalog of Puppet's does not know it.
+func (c *compiled) isOnlyNamevar(name string, r *catalog.Resource) bool {
+	aliases, _ := r.Get("alias")
+	if name == r.Title || slices.Contains(value.Flatten(aliases), value.Value(value.String(name))) {
+		return false
+	}
+	// Without a namevar of its own, it was found by another spelling of its title, as /etc is by /etc/.
+	namevars, _, _ := c.readTitle(r) // describing the resource reports a failure
+	return slices.ContainsFunc(namevars, func(namevar string) bool { return r.Param(namevar) != nil })
 }
 
 func (c *compiled) describeAll() (value.Value, error) {
@@ -156,6 +168,9 @@ func isInEveryCatalog(ref value.Ref) bool {
 
 // instead says what the catalog has in place of a missing resource.
 func (c *compiled) instead(missing value.Ref) string {
+	if r := c.find(missing); r != nil {
+		return "it has that under another title, as " + r.Ref().Label()
+	}
 	if c.session.Scope().Catalog().Resource(missing) != nil {
 		return "it is declared, but is not in this catalogue: is it virtual or exported?"
 	}
