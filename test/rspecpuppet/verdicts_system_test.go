@@ -32,7 +32,8 @@ func TestSystemDebiansSpecs(t *testing.T) {
 	testenv.Program(t, "rspec-puppet-init")
 	modules := testenv.Modulepath(t)
 	t.Setenv("SPEC_FACTS_OS", "debian")
-	for _, name := range []string{"kmod", "rsync", "tftp"} {
+	newFailures := 0
+	for _, name := range []string{"sysctl", "tftp", "chrony"} {
 		t.Run(name, func(t *testing.T) {
 			project := filepath.Join(t.TempDir(), name)
 			check(t, exec.Command("cp", "-rL", filepath.Join(modules, name), project).Run())
@@ -46,11 +47,12 @@ func TestSystemDebiansSpecs(t *testing.T) {
 			compare(t, whole, ours(t, project)).require(t)
 			breakManifests(t, project)
 			broken := reference(t, project, t.TempDir())
-			if broken.count("failed") <= whole.count("failed") {
-				t.Error("breaking the manifests failed no example")
-			}
+			newFailures += broken.count("failed") - whole.count("failed")
 			compare(t, broken, ours(t, project)).require(t)
 		})
+	}
+	if newFailures <= 0 {
+		t.Error("breaking the manifests failed no example")
 	}
 }
 

@@ -58,6 +58,8 @@ module RSpec
         case name
         when /\A(?:contain|create)_(.+)/ then Bunraku::Spec::Contain.new(Regexp.last_match(1), args.first)
         when /\Ahave_(.+)_resource_count\z/ then Bunraku::Spec::Count.new(Regexp.last_match(1), args.first)
+        # As in rspec-puppet, this spelling names no type, and so finds none.
+        when /\Ahave_.+_count\z/ then Bunraku::Spec::Count.new(name.to_s, args.first)
         else super
         end
       end
@@ -147,7 +149,8 @@ module RSpec
                     'functions' => :puppet_function, 'type_aliases' => :type_alias }.freeze
 
       def configure_group(group)
-        kind = BY_TYPE[group.metadata[:type] || BY_FOLDER[group.metadata[:file_path][Bunraku::Spec::NotRun::KIND_FOLDER, 1]]]
+        type = group.metadata[:type] || BY_FOLDER[group.metadata[:file_path][Bunraku::Spec::NotRun::KIND_FOLDER, 1]]
+        kind = BY_TYPE[type.to_s.to_sym]
         group.include(kind) if kind && !group.include?(kind)
         super
       end

@@ -6,7 +6,7 @@ module Bunraku
     module NotRun
       PREFIX = 'Not run: '
       KIND_FOLDER = %r{spec/(classes|defines|functions|hosts|type_aliases)}.freeze
-      KIND_METADATA = /\btype\b['"]?\s*(?::|=>)\s*:(?:class|define|puppet_function|host|type_alias)\b/.freeze
+      KIND_METADATA = /\btype\b['"]?\s*(?::|=>)\s*[:'"](?:class|define|puppet_function|host|type_alias)\b/.freeze
 
       # Ends an example early. A plain `rescue` lets it pass.
       class Stopped < Exception; end # rubocop:disable Lint/InheritException
