@@ -1,6 +1,7 @@
 package ca
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/rand"
 	"crypto/x509"
@@ -108,4 +109,10 @@ func (f *fixture) expectList(want string) {
 	if strings.Join(got, " ") != want {
 		f.Errorf("the CA lists %q, not %q", got, want)
 	}
+}
+
+// clean revokes and forgets one name.
+func (f *fixture) clean(name string) error {
+	refusals, err := f.CleanEach(f.Context(), []string{name})
+	return cmp.Or(err, refusals[name])
 }

@@ -33,7 +33,7 @@ func TestImportingAgainUndoesNothing(t *testing.T) {
 	revokedHere, cleanedHere, revokedThere := theirs.enrol("a"), theirs.enrol("b"), theirs.enrol("c")
 	_, err := theirs.submit("waiting")
 	ours.must(err, ours.takeOver(theirs.export()))
-	ours.must(ours.Revoke(t.Context(), "a"), ours.Clean(t.Context(), "b", true), ours.Sign(t.Context(), "waiting", 0))
+	ours.must(ours.Revoke(t.Context(), "a"), ours.clean("b"), ours.Sign(t.Context(), "waiting", 0))
 	theirs.must(theirs.Revoke(t.Context(), "c"))
 	theirs.enrol("d")
 

@@ -53,7 +53,7 @@ func TestRenewing(t *testing.T) {
 	f.must(f.admit(renewed))
 
 	// The earlier holder of a name must not be given its successor's certificate.
-	f.must(f.Clean(t.Context(), "web", false))
+	f.must(f.Forget(t.Context(), "web"))
 	f.enrol("web")
 	_, err := f.Renew(t.Context(), renewed)
 	f.refused(err, "no valid certificate for web with this key")
@@ -89,16 +89,31 @@ func TestRevokingAndCleaning(t *testing.T) {
 	f.refused(err, "already has a revoked certificate")
 	f.expectList("a:revoked b:signed")
 
-	f.must(f.Clean(t.Context(), "a", true), f.Clean(t.Context(), "b", false))
+	f.must(f.clean("a"), f.Forget(t.Context(), "b"))
 	f.must(f.admit(kept), f.admit(f.enrol("a")))
 	f.refused(f.admit(revoked), "is revoked")
 	f.refused(f.Revoke(t.Context(), "ghost"), "Could not find")
-	f.refused(f.Clean(t.Context(), "ghost", true), "Could not find")
+	f.refused(f.clean("ghost"), "Could not find")
 
 	lists, err := f.CRLs(t.Context())
 	f.must(err, lists[0].CheckSignatureFrom(f.chain[0]))
 	entries := lists[0].RevokedCertificateEntries
 	if len(entries) != 1 || entries[0].SerialNumber.Cmp(revoked.SerialNumber) != 0 || lists[0].Number.Int64() < 2 {
 		t.Errorf("CRL %s has %v", lists[0].Number, entries)
+	}
+}
+
+func TestManyNamesAreCleanedWithOneCRL(t *testing.T) {
+	f := newFixture(t)
+	a, b := f.enrol("a"), f.enrol("b")
+	refusals, err := f.CleanEach(t.Context(), []string{"a", "ghost", "b", "a"})
+	f.must(err, refusals["a"], refusals["b"])
+	f.refused(refusals["ghost"], "Could not find")
+	f.refused(f.admit(a), "is revoked")
+	f.refused(f.admit(b), "is revoked")
+	lists, err := f.CRLs(t.Context())
+	f.must(err)
+	if lists[0].Number.Int64() != 2 || len(lists[0].RevokedCertificateEntries) != 2 {
+		t.Errorf("CRL %v has %d entries", lists[0].Number, len(lists[0].RevokedCertificateEntries))
 	}
 }
