@@ -172,13 +172,17 @@ func (s *Session) compile(manifest []*loader.File) (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled.Version, compiled.UUID = version, host.NewUUID()
+	compiled.Version, compiled.UUID, compiled.CodeID = version, host.NewUUID(), s.site.Environment.Commit
 	return compiled, nil
 }
 
-// CodeVersion returns what an environment's config_version prints or, without one, the time.
+// CodeVersion returns what an environment's config_version prints. Without
+// one, it is the commit that was deployed, or else the time.
 func CodeVersion(ctx context.Context, env *settings.Environment) (value.Value, error) {
 	command := env.ConfigVersion
+	if command == "" && env.Commit != "" {
+		return value.String(env.Commit), nil
+	}
 	if command == "" {
 		return value.Int(time.Now().Unix()), nil
 	}

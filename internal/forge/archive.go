@@ -40,6 +40,8 @@ const (
 	atTop
 	// unwrapped is the top or, if that holds one folder and no more, that folder.
 	unwrapped
+	// checkout is the top, with every link, wherever it leads. It is for a site's own repository.
+	checkout
 )
 
 // unpack returns the module's folder, which is dir or is inside it, and the
@@ -66,7 +68,7 @@ func unpack(ctx context.Context, archive, dir string, where layout) (module stri
 	if u.top == "" {
 		return "", nil, errors.New("the archive has no metadata.json")
 	}
-	dropped, err = u.makeLinks()
+	dropped, err = u.makeLinks(where == checkout)
 	return filepath.Join(dir, u.top), dropped, err
 }
 
@@ -145,7 +147,7 @@ func (u *unpacker) makeFile(h *tar.Header, content io.Reader) error {
 
 // makeLinks keeps the links that lead to something inside the module. That is
 // known only once all are there, as one may lead through another.
-func (u *unpacker) makeLinks() (dropped []string, err error) {
+func (u *unpacker) makeLinks(keepAll bool) (dropped []string, err error) {
 	module, err := u.root.OpenRoot(u.top)
 	if err != nil {
 		return nil, err
@@ -159,6 +161,9 @@ func (u *unpacker) makeLinks() (dropped []string, err error) {
 			}
 			made = append(made, name)
 		}
+	}
+	if keepAll {
+		return nil, nil
 	}
 	for _, name := range made {
 		if _, err := module.Stat(name); err != nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"bunraku/internal/host"
 )
@@ -20,6 +22,17 @@ type mirror struct {
 	*sources
 	entry *Entry
 	dir   string
+	state *mirrorState
+}
+
+// mirrorState spares git the questions that one run has asked already. Twenty
+// branches of a control repository may each name the same repository.
+type mirrorState struct {
+	mutex sync.Mutex
+	// fetched holds the outcome of each fetch, by its refspecs.
+	fetched map[string]error
+	// refs gives the commit of each ref. It is nil until they are listed, and after a fetch.
+	refs map[string]string
 }
 
 func isCommit(text string) bool { return isHex(text, 40) }
@@ -50,12 +63,15 @@ func (s *sources) withMirror(ctx context.Context, e *Entry, use func(mirror) err
 	if err != nil {
 		return err
 	}
+	state, _ := s.mirrors.Get(dir, func() (*mirrorState, error) { return &mirrorState{fetched: map[string]error{}}, nil })
+	state.mutex.Lock()
+	defer state.mutex.Unlock()
 	lock, err := host.Lock(ctx, dir+".lock")
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	m, attributes := mirror{s, e, dir}, filepath.Join(dir, "info", "attributes")
+	m, attributes := mirror{s, e, dir, state}, filepath.Join(dir, "info", "attributes")
 	if _, err := os.Stat(attributes); err != nil {
 		if _, err := m.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 			return err
@@ -69,16 +85,53 @@ func (s *sources) withMirror(ctx context.Context, e *Entry, use func(mirror) err
 }
 
 func (m mirror) git(ctx context.Context, args ...string) (string, error) {
-	common := []string{"git", "--git-dir=" + m.dir, "-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "gc.autoDetach=false"}
-	return tool(ctx, host.Command{Args: append(common, args...), Env: gitEnv(), ExactEnv: true})
+	return tool(ctx, m.command(args...))
+}
+
+func (m mirror) command(args ...string) host.Command {
+	// A pack is one file to write, where loose objects are one each.
+	common := []string{"git", "--git-dir=" + m.dir, "-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c", "gc.autoDetach=false", "-c", "fetch.unpackLimit=1"}
+	env := gitEnv()
+	if m.gitEnvFor != nil {
+		env = append(env, m.gitEnvFor(m.entry.source)...)
+	}
+	return host.Command{Args: append(common, args...), Env: env, ExactEnv: true}
 }
 
 func (m mirror) fetch(ctx context.Context, refspecs ...string) error {
+	key := strings.Join(refspecs, " ")
+	err, done := m.state.fetched[key]
+	if done {
+		return err
+	}
 	if err := m.reach(m.entry); err != nil {
 		return err
 	}
-	_, err := m.git(ctx, append([]string{"fetch", "--quiet", "--prune", "--no-tags", "--", m.address(m.entry)}, refspecs...)...)
+	_, err = m.git(ctx, append([]string{"fetch", "--quiet", "--prune", "--no-tags", "--", m.address(m.entry)}, refspecs...)...)
+	m.state.fetched[key], m.state.refs = err, nil
 	return err
+}
+
+// refs returns the commit of each ref, by the ref's full name.
+func (m mirror) refs(ctx context.Context) (map[string]string, error) {
+	if m.state.refs != nil {
+		return m.state.refs, nil
+	}
+	result, err := host.Run(ctx, m.command("show-ref", "--dereference"))
+	if err != nil {
+		return nil, err
+	}
+	const noRefs = 1
+	if result.Status != 0 && result.Status != noRefs {
+		return nil, fmt.Errorf("git failed: %s", strings.TrimSpace(result.Stderr))
+	}
+	m.state.refs = map[string]string{}
+	for line := range strings.Lines(result.Stdout) {
+		// An annotated tag has a second line, with the commit that it leads to.
+		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		m.state.refs[strings.TrimSuffix(name, "^{}")] = id
+	}
+	return m.state.refs, nil
 }
 
 func (m mirror) fetchAll(ctx context.Context, more ...string) error {
@@ -87,7 +140,15 @@ func (m mirror) fetchAll(ctx context.Context, more ...string) error {
 
 // commit returns the commit of the first name that stands for one, or "".
 func (m mirror) commit(ctx context.Context, names ...string) string {
+	refs, err := m.refs(ctx)
 	for _, name := range names {
+		// This is the order in which git tries a name.
+		if id := cmp.Or(refs[name], refs["refs/tags/"+name], refs["refs/heads/"+name]); id != "" {
+			return id
+		}
+		if err == nil && strings.HasPrefix(name, "refs/") {
+			continue
+		}
 		if id, err := m.git(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}"); err == nil {
 			return id
 		}
@@ -97,7 +158,8 @@ func (m mirror) commit(ctx context.Context, names ...string) string {
 
 // obtain makes sure of a commit, which may be on no branch.
 func (m mirror) obtain(ctx context.Context, id string) error {
-	if m.commit(ctx, id) != "" {
+	refs, _ := m.refs(ctx)
+	if slices.Contains(slices.Collect(maps.Values(refs)), id) || m.commit(ctx, id) != "" {
 		return nil
 	}
 	if err := m.fetchAll(ctx); err != nil || m.commit(ctx, id) != "" {
@@ -126,7 +188,7 @@ func (m mirror) resolve(ctx context.Context, afresh bool) (string, error) {
 	if isCommit(ref) && e.defaultBranch == "" {
 		return strings.ToLower(ref), m.obtain(ctx, ref)
 	}
-	if e.versionKey == "tag" && !afresh {
+	if e.versionKey != "branch" && !e.controlBranch && !afresh {
 		if id := m.commit(ctx, "refs/tags/"+ref); id != "" {
 			return id, nil
 		}
@@ -164,7 +226,12 @@ func (s *sources) exportGit(ctx context.Context, e *Entry, id, archive string) e
 		if err := m.obtain(ctx, id); err != nil {
 			return err
 		}
-		_, err := m.git(ctx, "archive", "--format=tar.gz", "-1", "--output="+archive, id)
-		return err
+		return m.archive(ctx, id, archive)
 	})
+}
+
+// archive writes the files of a commit to a .tar.gz.
+func (m mirror) archive(ctx context.Context, id, path string) error {
+	_, err := m.git(ctx, "archive", "--format=tar.gz", "-1", "--output="+path, id)
+	return err
 }

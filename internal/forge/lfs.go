@@ -76,11 +76,9 @@ func (m mirror) smudge(ctx context.Context, pointer []byte, name, path string) e
 		return err
 	}
 	defer file.Close()
-	_, err = tool(ctx, host.Command{
-		Args: []string{"git", "--git-dir=" + m.dir, "-c", "remote.origin.url=" + remote, "lfs", "smudge", "--", name},
-		Env:  gitEnv(), ExactEnv: true, Stdin: bytes.NewReader(pointer), Stdout: file,
-	})
-	if err != nil {
+	command := m.command("-c", "remote.origin.url="+remote, "lfs", "smudge", "--", name)
+	command.Stdin, command.Stdout = bytes.NewReader(pointer), file
+	if _, err := tool(ctx, command); err != nil {
 		return err
 	}
 	// Told by its configuration to skip a file, git-lfs prints the pointer and succeeds.

@@ -20,6 +20,11 @@
 //	git.go        mirrors of git repositories
 //	lfs.go        the files of a repository that are in Git LFS
 //	svn.go        exports from Subversion
+//	fetcher.go    Fetcher: the modules of many Puppetfiles, each asked for once
+//	repository.go Repository: the branches and commits of a control repository
+//	memo.go       doing a piece of work once for all who ask
+//
+// Package environments, beneath it, deploys an environment for each branch.
 package forge
 
 import (

@@ -58,6 +58,8 @@ type Entry struct {
 	defaultBranch          string
 	username, password     string
 	keepSpec, hasOwnFolder bool
+	// decidesSpec says that the entry has the option exclude_spec.
+	decidesSpec bool
 }
 
 // LockPath returns the path of the lock file. Puppetfile.lock is librarian-puppet's.
@@ -213,7 +215,7 @@ func (p *Puppetfile) set(e *Entry, o option) error {
 	case "password":
 		e.password = text
 	case "exclude_spec":
-		e.keepSpec = !o.Value.isTrue()
+		e.keepSpec, e.decidesSpec = !o.Value.isTrue(), true
 	default:
 		message := fmt.Sprintf("Ignoring the unknown option %q of %s", o.Key, e.Name)
 		p.Warnings = append(p.Warnings, (&diag.Error{Pos: e.Pos, Message: message}).Suggest(o.Key, strings.Fields(

@@ -31,10 +31,15 @@ type sources struct {
 	forge *Client
 	// web has none of the Forge's credentials.
 	web *download.Client
+	// mirrors holds what this run has learnt of each mirror, by its key.
+	mirrors *Memo[string, *mirrorState]
+	// gitEnvFor, if set, returns more environment for the git that fetches from an address.
+	gitEnvFor func(address string) []string
 }
 
 func newSources(opts SyncOptions, namedForge string) (s *sources, err error) {
 	s = &sources{SyncOptions: opts, cache: filepath.Join(opts.Settings.String("module_working_dir"), cacheVersion)}
+	s.mirrors = &Memo[string, *mirrorState]{}
 	if s.web, err = download.New(download.Configured(opts.Settings)); err != nil {
 		return nil, err
 	}
@@ -89,6 +94,11 @@ func (e *Entry) conceal(text string) string {
 		}
 	}
 	return text
+}
+
+// failure names the entry in an error, and leaves out its credentials.
+func (e *Entry) failure(err error) error {
+	return fmt.Errorf("%s, on line %d: %s", e.Name, e.Pos.Line, e.conceal(diag.Render(err)))
 }
 
 // address returns a source with a relative path made absolute.
@@ -169,6 +179,34 @@ func (s *sources) unpack(ctx context.Context, e *Entry, pin Pin, scratch string)
 		err = checkRelease(dir, e.Name, pin.Version)
 	}
 	return dir, dropped, err
+}
+
+// extract is unpack, and then makes the files what is to be installed.
+func (s *sources) extract(ctx context.Context, e *Entry, pin Pin, scratch string) (string, error) {
+	dir, dropped, err := s.unpack(ctx, e, pin, scratch)
+	if err != nil {
+		return "", err
+	}
+	for _, link := range dropped {
+		if pin.KeepSpec || !isWithin(link, "spec") {
+			s.Log.Log(diag.Entry{Level: diag.Warning, Message: droppedLink(link, e.Name)})
+		}
+	}
+	if !pin.KeepSpec {
+		if err := host.RemoveTree(filepath.Join(dir, "spec")); err != nil {
+			return "", err
+		}
+	}
+	return dir, s.fillPointers(ctx, e, dir)
+}
+
+// checkTree returns the sum of a module's files, which must be the pin's if that has one.
+func checkTree(dir string, pin Pin) (string, error) {
+	tree, err := host.DigestTree(dir, receiptName)
+	if err == nil && pin.Tree != "" && tree != pin.Tree {
+		err = fmt.Errorf("the files of %s have the sum %s, but the lock file has %s", pin.Version, tree, pin.Tree)
+	}
+	return tree, err
 }
 
 // checkRelease leaves dependencies unread, since nothing here relies on them.

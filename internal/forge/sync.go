@@ -247,7 +247,7 @@ func (s *syncing) fetchAll(ctx context.Context) ([]Outcome, error) {
 	var text string
 	for i, err := range failures {
 		if e := s.file.Modules[i]; err != nil {
-			text += fmt.Sprintf("\n  %s, on line %d: %s", e.Name, e.Pos.Line, strings.ReplaceAll(e.conceal(diag.Render(err)), "\n", "\n  "))
+			text += "\n  " + strings.ReplaceAll(e.failure(err).Error(), "\n", "\n  ")
 		}
 	}
 	if text != "" {
@@ -306,31 +306,13 @@ func (s *syncing) unpack(ctx context.Context, e *Entry, pin *Pin) (string, error
 	if err != nil {
 		return "", err
 	}
-	dir, dropped, err := s.from.unpack(ctx, e, *pin, scratch)
+	dir, err := s.from.extract(ctx, e, *pin, scratch)
 	if err != nil {
 		return "", err
 	}
-	for _, link := range dropped {
-		if pin.KeepSpec || !isWithin(link, "spec") {
-			s.Log.Log(diag.Entry{Level: diag.Warning, Message: droppedLink(link, e.Name)})
-		}
-	}
-	if !pin.KeepSpec {
-		if err := host.RemoveTree(filepath.Join(dir, "spec")); err != nil {
-			return "", err
-		}
-	}
-	if err := s.from.fillPointers(ctx, e, dir); err != nil {
+	if pin.Tree, err = checkTree(dir, *pin); err != nil {
 		return "", err
 	}
-	tree, err := host.DigestTree(dir, receiptName)
-	if err != nil {
-		return "", err
-	}
-	if pin.Tree != "" && tree != pin.Tree {
-		return "", fmt.Errorf("the files of %s have the sum %s, but the lock file has %s", pin.Version, tree, pin.Tree)
-	}
-	pin.Tree = tree
 	return dir, host.WriteFile(filepath.Join(dir, receiptName), encodeLock(*pin), host.WriteOptions{Mode: new(uint32(0o644))})
 }
 

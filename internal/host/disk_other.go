@@ -3,6 +3,7 @@
 package host
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
@@ -15,3 +16,12 @@ func SyncFileSystem(*os.File) error { return syscall.Sync() }
 
 // SyncData makes a file's content durable.
 func SyncData(f *os.File) error { return f.Sync() }
+
+// Exchange is supported only on Linux.
+func Exchange(_, _ string) error { return errors.ErrUnsupported }
+
+// SetImmutable is supported only on Linux.
+func SetImmutable(string, bool) error { return errors.ErrUnsupported }
+
+// IsImmutable reports whether SetImmutable holds for a path.
+func IsImmutable(string) bool { return false }

@@ -13,6 +13,9 @@ import (
 	"bunraku/internal/diag"
 )
 
+// CommitFile is the file of a deployed environment that holds its commit.
+const CommitFile = ".bunraku-commit"
+
 // Environment is a directory environment. Its fields must not change after
 // the first call of a method; it is then safe for concurrent use. A literal
 // with a Name and a ModulePath is a usable Environment.
@@ -26,6 +29,8 @@ type Environment struct {
 	Manifest string
 	// ConfigVersion is a command that prints the catalog's version, or "".
 	ConfigVersion string
+	// Commit is the one that 'code deploy' made the environment from, or "".
+	Commit string
 	// Synced, on an agent, is a last module whose lib holds the plugins of all
 	// the server's modules.
 	Synced *Module
@@ -112,6 +117,8 @@ func (s *Settings) EnvironmentAt(name, dir string) (*Environment, error) {
 func (s *Settings) configure(env *Environment) error {
 	env.ModulePath = append([]string{filepath.Join(env.Dir, "modules")}, env.ModulePath...)
 	env.Manifest = absolute(s.String("default_manifest"), env.Dir)
+	commit, _ := os.ReadFile(filepath.Join(env.Dir, CommitFile)) // Most environments have none.
+	env.Commit = strings.TrimSpace(string(commit))
 	conf, err := readConf(filepath.Join(env.Dir, "environment.conf"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

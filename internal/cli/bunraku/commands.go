@@ -28,6 +28,7 @@ func (a *app) commands() []*cobra.Command {
 		a.manCommand(),
 		a.templateCommand(),
 		a.moduleCommand(),
+		a.codeCommand(),
 		a.blueprintCommand(),
 		a.deployCommand(),
 		a.remoteTaskCommand(),

@@ -84,19 +84,13 @@ func (a *app) syncModules(cmd *cobra.Command, path string, opts forge.SyncOption
 }
 
 func printSynced(w io.Writer, synced *forge.Synced, noop bool) error {
-	short := func(version string) string {
-		if len(version) >= 40 {
-			return version[:12]
-		}
-		return version
-	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	counts := map[forge.Action]int{}
 	for _, m := range synced.Modules {
 		if counts[m.Action]++; m.Action == forge.Unchanged {
 			continue
 		}
-		version := strings.Join(slices.Compact(strings.Fields(short(m.Previous)+" "+short(m.Version))), " -> ")
+		version := versionChange(m.Previous, m.Version)
 		switch {
 		case m.Action == forge.Unmanaged:
 			version = "not in the Puppetfile; --purge removes it"
@@ -115,4 +109,15 @@ func printSynced(w io.Writer, synced *forge.Synced, noop bool) error {
 	}
 	fmt.Fprintln(table, summary)
 	return table.Flush()
+}
+
+// versionChange returns "OLD -> NEW", or one version if the other is the same or missing. Commits and sums are cut short.
+func versionChange(previous, current string) string {
+	versions := strings.Fields(previous + " " + current)
+	for i, version := range versions {
+		if len(version) >= 40 {
+			versions[i] = version[:12]
+		}
+	}
+	return strings.Join(slices.Compact(versions), " -> ")
 }
