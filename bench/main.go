@@ -6,6 +6,7 @@
 //	compile.go  compiles, as whole processes and within a warm one
 //	ansible.go  the workloads that Ansible can do too
 //	check.go    a check of 200 nodes, beside two compiles
+//	code.go     deploying environments, beside g10k
 //	growth.go   how time and memory grow with ten times the work; scene.go is where a case lays that out
 //	growth_*.go its cases: types and commands, those that use the machine's own files, and the language
 //	drift.go    what recording a run costs, and how soon a watcher repairs
@@ -86,6 +87,8 @@ func (b *bench) run() (err error) {
 		{"One template, beside Ansible", b.template},
 		{"100 files, nothing to change, beside Ansible", b.ansibleFiles(false)},
 		{"100 files, all created, beside Ansible", b.ansibleFiles(true)},
+		{"Deploy 20 branches of 50 modules, fresh, beside g10k", b.deployCode(true)},
+		{"Deploy them again, unchanged, beside g10k", b.deployCode(false)},
 	})
 	err = errors.Join(err, b.growthTable())
 	fmt.Println("\n| Work | Result |\n| --- | --- |")

@@ -2,6 +2,8 @@
 //
 //	pki.go   making keys, and reading and writing PEM
 //	oids.go  the names of Puppet's extensions
+//
+// Package secrets, beneath it, manages the keys and files of hiera-eyaml.
 package pki
 
 import (

@@ -24,6 +24,7 @@ func (a *app) commands() []*cobra.Command {
 		a.eppCommand(),
 		a.factsCommand(),
 		a.lookupCommand(),
+		eyamlCommand(),
 		a.configCommand(),
 		a.manCommand(),
 		a.templateCommand(),

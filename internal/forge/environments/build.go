@@ -138,15 +138,18 @@ func (b *build) isCurrent(ctx context.Context) (bool, error) {
 		}
 	}
 	rules := newPurgeRules(b.config, b.file, b.choices, b.old.Files)
-	purges := slices.ContainsFunc(b.found.strays, func(stray string) bool {
-		return !rules.keeps(stray) && !b.isGenerated(stray) && !b.leadsToKept(stray, rules)
-	})
+	kept := map[string]bool{}
+	for _, stray := range b.found.strays {
+		if !rules.keeps(stray) && !b.isGenerated(stray) {
+			continue
+		}
+		// A folder stays for the sake of anything in it that does.
+		for part := stray; part != "."; part = filepath.Dir(part) {
+			kept[part] = true
+		}
+	}
+	purges := slices.ContainsFunc(b.found.strays, func(stray string) bool { return !kept[stray] })
 	return len(fetched) == len(b.old.Modules) && !purges, nil
-}
-
-// leadsToKept reports whether a stray is a folder that stays for the sake of something in it.
-func (b *build) leadsToKept(dir string, rules purgeRules) bool {
-	return slices.ContainsFunc(b.found.strays, func(stray string) bool { return strings.HasPrefix(stray, dir+"/") && rules.keeps(stray) })
 }
 
 // choose reads the Puppetfile of a folder, if it has one, and gets its modules into the store.

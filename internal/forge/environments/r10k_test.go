@@ -17,7 +17,7 @@ const story = `cd control
 		mod 'mine', local: true
 		mod 'dropped', git: '$TOP/ntp'"
 	put modules/committed/manifests/init.pp 'class committed {}'; put gone 'to be deleted'
-	put 'scripts/é x' '#!/bin/sh'; chmod +x scripts/*; ln -s /nowhere/keys keys; ln -s modules/ntp/manifests linked
+	put 'scripts/a b' '#!/bin/sh'; chmod +x scripts/*; ln -s /nowhere/keys keys; ln -s modules/ntp/manifests linked
 	put .gitattributes 'scripts export-ignore'; commit
 	for name in env/one feature-x.1 tmp_x filtered; do git branch $name; done
 	git checkout -qb bare; git rm -q Puppetfile linked; commit; git checkout -q production

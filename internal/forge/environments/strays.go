@@ -80,29 +80,30 @@ func newPurgeRules(config *Config, file *forge.Puppetfile, choices []*forge.Choi
 	return rules
 }
 
+// keeps reports whether a stray stays. In a folder of modules, the level puppetfile
+// decides, and only about that folder's own entries. Elsewhere the level environment does.
 func (r purgeRules) keeps(stray string) bool {
-	amongModules := false
+	var lineage []string
 	for part := stray; part != "."; part = filepath.Dir(part) {
-		if slices.Contains(r.fetched, part) {
-			return false
-		}
+		lineage = append(lineage, part)
 	}
-	for part := stray; part != "."; part = filepath.Dir(part) {
-		if slices.Contains(r.local, part) || r.isAllowed(part) {
-			return true
-		}
-		_, isCommitted := r.committed[part]
-		parent := filepath.Dir(part)
-		if parent != "." && !isCommitted && slices.Contains(r.moduleDirs, parent) {
-			amongModules = true
-		}
-	}
-	// A folder above a local module is needed, whatever is purged.
-	if slices.ContainsFunc(r.local, func(module string) bool { return strings.HasPrefix(module, stray+"/") }) {
+	isNeeded := slices.ContainsFunc(r.local, func(module string) bool {
+		return slices.Contains(lineage, module) || strings.HasPrefix(module, stray+"/")
+	})
+	switch {
+	case slices.ContainsFunc(r.fetched, func(module string) bool { return slices.Contains(lineage, module) }):
+		return false
+	case isNeeded || slices.ContainsFunc(lineage, r.isAllowed):
 		return true
 	}
-	purged := r.config.purges(purgeEnvironment) || amongModules && r.config.purges(purgePuppetfile)
-	return !purged
+	for _, part := range lineage {
+		parent := filepath.Dir(part)
+		if parent != "." && slices.Contains(r.moduleDirs, parent) {
+			_, isCommitted := r.committed[part]
+			return isCommitted || !r.config.purges(purgePuppetfile)
+		}
+	}
+	return !r.config.purges(purgeEnvironment)
 }
 
 func (r purgeRules) isAllowed(relative string) bool {

@@ -14,7 +14,7 @@
 //	config.go       hiera.yaml version 5; config_legacy.go has 3 and 4
 //	location.go     paths, mapped paths and URIs; glob.go has globs
 //	backend.go      asking one location, natively or through a function
-//	files.go        data files, parsed once; eyaml.go decrypts their values
+//	files.go        data files, parsed once; eyaml.go decrypts their values, with eyaml/
 //	context.go      Puppet::LookupContext, which a backend function is given
 //	functions.go    lookup, the hiera functions, and the backends as functions
 //	explain.go      the account that --explain prints

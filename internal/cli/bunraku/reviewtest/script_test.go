@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 	testenv.Program(t, "git")
 	testenv.Program(t, "ruby")
 	testenv.Program(t, "rspec")
+	testenv.Program(t, "eyaml")
 	root, err := filepath.Abs("../../../..")
 	if err != nil {
 		t.Fatal(err)
