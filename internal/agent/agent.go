@@ -53,7 +53,7 @@ func Once(ctx context.Context, s *settings.Settings, request Request, output app
 
 // admit returns the node's identity, if the agent may run.
 func admit(ctx context.Context, s *settings.Settings, log diag.Logger) (*client.Identity, error) {
-	if err := errors.Join(checkAgentSettings(s), CheckEnabled(s)); err != nil {
+	if err := errors.Join(CheckSettings(s), CheckEnabled(s)); err != nil {
 		return nil, err
 	}
 	return Enrol(ctx, s, log)
@@ -121,7 +121,8 @@ func (d driver) newRun(ctx context.Context, s *settings.Settings, output apply.O
 	return r, nil
 }
 
-func checkAgentSettings(s *settings.Settings) error {
+// CheckSettings refuses the settings that an agent does not support.
+func CheckSettings(s *settings.Settings) error {
 	switch {
 	case s.Bool("use_srv_records"):
 		return errors.New("The setting use_srv_records is not supported; name the servers in server_list")
@@ -144,7 +145,7 @@ func (r *agentRun) run(ctx context.Context, planPath string) (*apply.Applied, er
 		return r.Conclude(ctx, false), nil
 	}
 	r.serveFiles(ctx)
-	r.inferKinds(cat)
+	InferKinds(cat, r.Machine.Session.Plugins())
 	if planPath != "" {
 		return r.SavePlan(ctx, cat, planPath)
 	}

@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
+	"bunraku/internal/plugins"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -152,15 +153,15 @@ func (r *agentRun) syncPlugins(ctx context.Context) error {
 	return nil
 }
 
-// inferKinds completes the catalog of an older Puppet Server, which does not say
+// InferKinds completes the catalog of an older Puppet Server, which does not say
 // which resources are of defined types. As in Puppet, those are the ones whose type the node lacks.
-func (r *agentRun) inferKinds(cat *catalog.Catalog) {
+func InferKinds(cat *catalog.Catalog, types *plugins.Host) {
 	for _, decl := range cat.Resources {
 		if decl.Kind != catalog.KindUnknown || decl.Type == "Class" || decl.Type == "Node" {
 			continue
 		}
 		decl.Kind = catalog.KindPrimitive
-		if !r.Machine.Session.Plugins().HasType(strings.ToLower(decl.Type)) {
+		if !types.HasType(strings.ToLower(decl.Type)) {
 			decl.Kind = catalog.KindDefined
 		}
 	}

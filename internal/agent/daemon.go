@@ -17,7 +17,7 @@ import (
 // to stop. SIGUSR1 and SIGHUP start a run at once. Reload gives each run its settings.
 // With watch, it repairs drift between the runs.
 func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.Settings, error), watch bool, output apply.Output) error {
-	if err := checkAgentSettings(s); err != nil {
+	if err := CheckSettings(s); err != nil {
 		return err
 	}
 	ctx, wake, release, err := apply.Daemon(ctx, s.String("pidfile"))

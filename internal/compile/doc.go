@@ -7,6 +7,7 @@
 //	facts.go      a file of facts, in each tool's form
 //	classifier.go asking an external node classifier
 //	local.go      this machine as a node
+//	identity.go    what a server tells a compile of the node and of itself
 //	epp.go        rendering one EPP template
 //	pool.go       compiling for many nodes
 package compile

@@ -9,6 +9,7 @@
 //	facts.go      modules' facts in the interpreter, or else in the child
 //	types.go      what implements a resource type: Go, a twin or the child
 //	providers.go  the providers that modules add to native types
+//	support.go    saying what a type and provider would need, without loading either
 //	reports.go    modules' report processors
 //	pool.go       a host for each of many nodes, without starting Ruby for each
 //	sources.go    the files that plugins ask for by address

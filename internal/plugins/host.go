@@ -37,7 +37,7 @@ type Code struct {
 // NewCode reads nothing yet.
 func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Loader) *Code {
 	code := &Code{Settings: s, Environment: env, Loader: files, files: puppet.NewFiles(files)}
-	code.copyFromPuppet = sync.OnceValue(func() error { return copyModulesFiles(s.PuppetVardirs(), s.String("vardir")) })
+	code.copyFromPuppet = sync.OnceValue(func() error { return CopyModulesFiles(s.PuppetVardirs(), s.String("vardir")) })
 	if s.Bool("twins") {
 		code.Twins = twins.New(files)
 	}

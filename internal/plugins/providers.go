@@ -21,10 +21,7 @@ func (h *Host) extend(run *resource.Run, native resource.Type) resource.Type {
 	if len(schema.Providers) == 0 {
 		return native
 	}
-	// A module's provider replaces a core one of its name; those of a twin's own module are the twin.
-	added := slices.DeleteFunc(h.code.Loader.Providers(schema.Name), func(file *loader.Plugin) bool {
-		return isBuiltIn(schema, file.Name) && !hasForm(schema.Name)
-	})
+	added := h.addedProviders(schema)
 	if len(added) == 0 {
 		return native
 	}
@@ -33,6 +30,14 @@ func (h *Host) extend(run *resource.Run, native resource.Type) resource.Type {
 		return listingType{extended, lister}
 	}
 	return extended
+}
+
+// addedProviders returns the providers that modules add to a native type.
+func (h *Host) addedProviders(schema *resource.Schema) []*loader.Plugin {
+	// A module's provider replaces a core one of its name; those of a twin's own module are the twin.
+	return slices.DeleteFunc(h.code.Loader.Providers(schema.Name), func(file *loader.Plugin) bool {
+		return isBuiltIn(schema, file.Name) && !hasForm(schema.Name)
+	})
 }
 
 func isBuiltIn(schema *resource.Schema, provider string) bool {
@@ -115,7 +120,7 @@ func (t *extendedType) askPreferred() (string, error) {
 			candidates, first = append(candidates, file.Name), cmp.Or(first, file)
 		}
 	}
-	if first == nil || !t.hasRubyForm() {
+	if first == nil || !t.host.hasRubyForm(t.Schema().Name) {
 		return "", nil
 	}
 	inRuby, err := t.through(first)
@@ -135,14 +140,13 @@ func (t *extendedType) mayBeDefault(file *loader.Plugin) bool {
 }
 
 // hasRubyForm reports whether there is a Ruby type for the providers to belong to.
-func (t *extendedType) hasRubyForm() bool {
-	name := t.Schema().Name
-	return hasForm(name) || t.host.code.Loader.ResourceType(name) != nil
+func (h *Host) hasRubyForm(name string) bool {
+	return hasForm(name) || h.code.Loader.ResourceType(name) != nil
 }
 
 func (t *extendedType) through(file *loader.Plugin) (*child.Type, error) {
 	name := t.Schema().Name
-	if !t.hasRubyForm() {
+	if !t.host.hasRubyForm(t.Schema().Name) {
 		return nil, fmt.Errorf("bunraku cannot run a module's provider of the type %s: %s", name, file.Path)
 	}
 	if t.ruby[file.Name] == nil {

@@ -47,8 +47,8 @@ type copiedFile struct {
 // lack what they kept under Puppet, since they would then make it anew.
 func (c *Code) Vardir() (string, error) { return c.Settings.String("vardir"), c.copyFromPuppet() }
 
-// copyModulesFiles copies from the first of Puppet's vardirs that exists.
-func copyModulesFiles(candidates []string, vardir string) error {
+// CopyModulesFiles copies from the first of Puppet's vardirs that exists.
+func CopyModulesFiles(candidates []string, vardir string) error {
 	for _, dir := range candidates {
 		root, err := os.OpenRoot(dir)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -75,7 +75,17 @@ func copyTree(puppets fs.FS, vardir string) error {
 		return err
 	}
 	before := maps.Clone(record.Files)
-	err = fs.WalkDir(puppets, ".", func(path string, entry fs.DirEntry, err error) error {
+	err = eachModulesFile(puppets, func(path string) error { return record.copy(puppets, path, vardir) })
+	if maps.Equal(before, record.Files) {
+		return err
+	}
+	text, encodeErr := json.Marshal(record)
+	return errors.Join(err, encodeErr, host.WriteFile(filepath.Join(vardir, copiesFile), text, host.WriteOptions{NewMode: 0o600}))
+}
+
+// eachModulesFile visits the files of a vardir that are not Puppet's own.
+func eachModulesFile(vardir fs.FS, visit func(path string) error) error {
+	return fs.WalkDir(vardir, ".", func(path string, entry fs.DirEntry, err error) error {
 		reserved := slices.Contains(reservedNames, path)
 		switch {
 		case err != nil:
@@ -85,13 +95,21 @@ func copyTree(puppets fs.FS, vardir string) error {
 		case reserved || !entry.Type().IsRegular():
 			return nil
 		}
-		return record.copy(puppets, path, vardir)
+		return visit(path)
 	})
-	if maps.Equal(before, record.Files) {
-		return err
-	}
-	text, encodeErr := json.Marshal(record)
-	return errors.Join(err, encodeErr, host.WriteFile(filepath.Join(vardir, copiesFile), text, host.WriteOptions{NewMode: 0o600}))
+}
+
+// ModulesFiles names the entries of a vardir that hold what CopyModulesFiles would copy, as far as it can be read.
+func ModulesFiles(vardir string) []string {
+	var names []string
+	_ = eachModulesFile(os.DirFS(vardir), func(path string) error {
+		if info, err := os.Stat(filepath.Join(vardir, path)); err == nil && info.Size() <= maxCopiedSize {
+			top, _, _ := strings.Cut(path, "/")
+			names = append(names, top)
+		}
+		return nil
+	})
+	return slices.Compact(names)
 }
 
 func readCopies(path string) (*copies, error) {

@@ -21,7 +21,7 @@ func TestWhatModulesKeptUnderPuppetIsCopiedAndOursIsNeverLost(t *testing.T) {
 	puppets, ours := t.TempDir(), t.TempDir()
 	expect := func(files map[string]string) {
 		t.Helper()
-		if err := copyModulesFiles([]string{puppets + "/none", puppets}, ours); err != nil {
+		if err := CopyModulesFiles([]string{puppets + "/none", puppets}, ours); err != nil {
 			t.Fatal(err)
 		}
 		for name, want := range files {
@@ -54,7 +54,7 @@ func TestAVardirThatCannotBeCopiedIsNamed(t *testing.T) {
 	puppets, ours := t.TempDir(), t.TempDir()
 	putFile(t, puppets+"/cache/secret", "kept")
 	putFile(t, ours+"/cache", "a file in the way")
-	if err := copyModulesFiles([]string{puppets}, ours); err == nil || !strings.Contains(err.Error(), puppets) {
+	if err := CopyModulesFiles([]string{puppets}, ours); err == nil || !strings.Contains(err.Error(), puppets) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -34,6 +34,11 @@ type Compiled struct {
 	repo *Repo
 }
 
+// Received returns a catalog that was compiled elsewhere, to be inspected with a session's facts.
+func (r *Repo) Received(ctx context.Context, session *compile.Session, received *catalog.Catalog) *Compiled {
+	return &Compiled{Session: session, Catalog: received, ctx: ctx, repo: r}
+}
+
 // Compile compiles a subject and hands the outcome to use. It fails only if it
 // could not try. Detailed keeps every Hiera lookup in the record.
 func (r *Repo) Compile(ctx context.Context, subject Subject, detailed bool, log diag.Logger, use func(*Compiled)) error {

@@ -1,4 +1,4 @@
-// Package review holds what check, diff, explain and spec share. They are the
+// Package review holds what check, diff, explain, spec and doctor share. They are the
 // packages beneath it, and none of them changes the machine.
 //
 //	repo.go        Repo: a control repository or a module, opened as an environment

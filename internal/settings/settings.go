@@ -28,6 +28,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -218,6 +219,22 @@ func (s *Settings) Strict(handled map[string]string) (*Settings, error) {
 	strict := *s
 	strict.lenient = false
 	return strict.With(handled)
+}
+
+// Unsupported yields, by name, the error of each setting that only lenient settings accept.
+func (s *Settings) Unsupported() iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for _, d := range Definitions() {
+			if !s.IsSet(d.Name) {
+				continue
+			}
+			text, _ := s.resolve(d.Name, nil) // Loading has checked it.
+			err := d.checkSupport(text)
+			if err != nil && !yield(d.Name, diag.Locate(err, s.file[d.Name].pos)) {
+				return
+			}
+		}
+	}
 }
 
 // Warnings returns the lines of puppet.conf that have no effect, for the log.

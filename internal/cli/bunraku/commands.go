@@ -12,6 +12,7 @@ func (a *app) commands() []*cobra.Command {
 		a.sslCommand(),
 		a.filebucketCommand(),
 		a.compileCommand(),
+		a.doctorCommand(),
 		a.checkCommand(),
 		a.testCommand(),
 		a.diffCommand(),

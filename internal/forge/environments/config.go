@@ -21,6 +21,9 @@ import (
 // maxConfigSize bounds an r10k.yaml.
 const maxConfigSize = 1 << 20
 
+// ErrNoSources is the error of a file that serves only "r10k puppetfile install".
+var ErrNoSources = errors.New("the file has no sources")
+
 // Config is an r10k.yaml.
 type Config struct {
 	Sources  map[string]*source `yaml:"sources"`
@@ -179,7 +182,7 @@ func symbolsToText(node *lib.Node) {
 // complete checks the values, and fills in the defaults.
 func (c *Config) complete() error {
 	if len(c.Sources) == 0 {
-		return errors.New("the file has no sources")
+		return ErrNoSources
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
 		if err := c.completeSource(name); err != nil {

@@ -48,6 +48,9 @@ func (c *checker) checkCatalog(ctx context.Context, subject review.Subject) (Ite
 			item.Resources = len(compiled.Catalog.Resources)
 			c.checkResources(compiled, &declaring, seen)
 		}
+		if c.observe != nil {
+			c.observe(compiled)
+		}
 		c.reportWarnings(Compile, compiling.entries, seen)
 		c.reportWarnings(Invalid, declaring.entries, seen)
 	})

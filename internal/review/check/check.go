@@ -55,9 +55,10 @@ type Summary struct {
 
 // checker is one check in progress.
 type checker struct {
-	repo   *review.Repo
-	result *Result
-	quiet  []Rule
+	repo    *review.Repo
+	result  *Result
+	quiet   []Rule
+	observe func(*review.Compiled)
 
 	mutex    sync.Mutex
 	findings map[findingID]*Finding
@@ -76,6 +77,8 @@ type Options struct {
 	Base string
 	// Quiet lists the rules whose warnings are left out.
 	Quiet []Rule
+	// Observe, if set, is shown each compile. It is called for several at once.
+	Observe func(*review.Compiled)
 }
 
 // Run checks a repository's files, and compiles its subjects.
@@ -84,6 +87,7 @@ func Run(ctx context.Context, repo *review.Repo, opts Options) (*Result, error) 
 	result := &Result{Findings: []*Finding{}, base: base, started: time.Now()}
 	c := &checker{repo: repo, result: result, quiet: opts.Quiet, findings: map[findingID]*Finding{}, wanted: map[string]bool{}, classNames: map[string][]string{}}
 	c.variables = variables{local: names{}, unknown: names{}, top: names{}}
+	c.observe = opts.Observe
 	c.checkProject()
 	if err := c.checkCode(ctx); err != nil {
 		return nil, err

@@ -177,10 +177,9 @@ func comparePair(ctx context.Context, sides []*side, pair pair, ignore Ignore) (
 	return o, c.err
 }
 
-// Files compares two catalogs in Puppet's JSON format. Tags count too, since
-// the two may come from different compilers.
+// Files compares two catalogs in Puppet's JSON format.
 func Files(oldPath, newPath string, ignore Ignore) (*Result, error) {
-	var versions [2]version
+	var versions [2]*review.Compiled
 	for i, path := range []string{oldPath, newPath} {
 		text, err := os.ReadFile(path)
 		if err != nil {
@@ -190,12 +189,18 @@ func Files(oldPath, newPath string, ignore Ignore) (*Result, error) {
 		if err != nil {
 			return nil, withoutExcerpt(err)
 		}
-		versions[i].Compiled = &review.Compiled{Catalog: decoded}
+		versions[i] = &review.Compiled{Catalog: decoded}
 	}
-	c := newComparison(versions[0], versions[1], ignore)
+	changes := Catalogs(versions[0], versions[1], ignore)
+	name := cmp.Or(versions[1].Catalog.Name, newPath)
+	return gather(oldPath, newPath, []outcome{{name: name, certname: name, inOld: true, inNew: true, changes: changes}}), nil
+}
+
+// Catalogs compares two catalogs that may come from different compilers, and so their tags too.
+func Catalogs(old, new *review.Compiled, ignore Ignore) []*Change {
+	c := newComparison(version{Compiled: old}, version{Compiled: new}, ignore)
 	c.tags = true
-	name := cmp.Or(c.new.Catalog.Name, newPath)
-	return gather(oldPath, newPath, []outcome{{name: name, certname: name, inOld: true, inNew: true, changes: c.changes()}}), nil
+	return c.changes()
 }
 
 // withoutExcerpt keeps the text around a fault, which may be a secret, from being shown.

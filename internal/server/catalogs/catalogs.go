@@ -8,7 +8,6 @@
 //	queue.go       how many compile at once, and how many wait
 //	limits.go      one compile's turn, and the time that it may take
 //	classifier.go  the external node classifier
-//	identity.go    $trusted and $server_facts
 package catalogs
 
 import (
@@ -49,10 +48,10 @@ type Service struct {
 
 // New returns a Service. Classifier is the command of an external node classifier, or empty.
 func New(s *settings.Settings, environments *code.Environments, queries *queryapi.Service, classifier []string) (*Service, error) {
-	names, err := readExtensionNames(s.String("trusted_oid_mapping_file"))
+	names, err := compile.ReadExtensionNames(s.String("trusted_oid_mapping_file"))
 	return &Service{
 		Queue: newQueue(s.Int("max_compiles"), s.Int("max_queued_compiles")), settings: s, environments: environments,
-		store: queries.Store, queries: queries, classifier: classifier, serverFacts: serverFacts(s), extensionNames: names, Now: time.Now,
+		store: queries.Store, queries: queries, classifier: classifier, serverFacts: compile.ServerFacts(s), extensionNames: names, Now: time.Now,
 	}, err
 }
 
@@ -82,7 +81,7 @@ func (s *Service) Compile(ctx context.Context, req Request) (encoded []byte, err
 		}
 	}
 	req.Facts.Delete(value.String("trusted"))
-	trusted := s.trusted(req.Certificate)
+	trusted := compile.RemoteTrust(req.Certificate, s.extensionNames)
 	known, err := record.NewFacts(s.stamp(req), req.Facts, trusted)
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func (s *Service) lastTrusted(ctx context.Context, name string) (value.Value, er
 	if err != nil {
 		return nil, err
 	}
-	return s.trusted(cert), nil
+	return compile.RemoteTrust(cert, s.extensionNames), nil
 }
 
 // ExportsOf returns what all nodes export of a type, without secrets.

@@ -19,7 +19,7 @@ func (s *Service) stamp(req Request) record.Stamp {
 
 // SaveFacts stores the facts of a node that wants no catalog.
 func (s *Service) SaveFacts(ctx context.Context, req Request) error {
-	facts, err := record.NewFacts(s.stamp(req), req.Facts, s.trusted(req.Certificate))
+	facts, err := record.NewFacts(s.stamp(req), req.Facts, compile.RemoteTrust(req.Certificate, s.extensionNames))
 	if err == nil {
 		err = s.store.SaveFacts(ctx, facts)
 	}

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 		// Root's own configuration and state are the machine's.
 		home := os.Getenv("HOME")
 		os.Exit(bunraku.Main(append(os.Args, "--confdir", home+"/conf", "--codedir", home+"/code", "--vardir", home+"/var")))
-	}})
+	}, "bunraku-with-defaults": func() { os.Exit(bunraku.Main(os.Args)) }})
 }
 
 func TestScripts(t *testing.T) {

@@ -1,4 +1,4 @@
-package catalogs
+package compile
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 
-	"bunraku/internal/compile"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/pki"
 	"bunraku/internal/settings"
@@ -16,17 +15,17 @@ import (
 	"bunraku/internal/value/yaml"
 )
 
-// trusted returns $trusted, which comes from the certificate alone.
-func (s *Service) trusted(cert *x509.Certificate) *value.Hash {
+// RemoteTrust returns the $trusted of a node that has shown a certificate. Names are a site's own for its extensions.
+func RemoteTrust(cert *x509.Certificate, names map[string]string) *value.Hash {
 	extensions := value.NewHash(0)
 	for _, e := range pki.Extensions(cert.Extensions) {
-		extensions.SetField(cmp.Or(s.extensionNames[e.OID], e.Name), value.String(e.Value))
+		extensions.SetField(cmp.Or(names[e.OID], e.Name), value.String(e.Value))
 	}
-	return compile.LocalTrust(cert.Subject.CommonName).SetField("authenticated", value.String("remote")).SetField("extensions", extensions)
+	return LocalTrust(cert.Subject.CommonName).SetField("authenticated", value.String("remote")).SetField("extensions", extensions)
 }
 
-// readExtensionNames reads custom_trusted_oid_mapping.yaml, if there is one.
-func readExtensionNames(path string) (map[string]string, error) {
+// ReadExtensionNames reads custom_trusted_oid_mapping.yaml, if there is one.
+func ReadExtensionNames(path string) (map[string]string, error) {
 	source, err := loader.ReadSource(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -56,8 +55,8 @@ func field(v value.Value, name string) value.Value {
 	return found
 }
 
-// serverFacts gives the machine's first address of each family that is not its own or its link's alone.
-func serverFacts(s *settings.Settings) *value.Hash {
+// ServerFacts gives the machine's first address of each family that is not its own or its link's alone.
+func ServerFacts(s *settings.Settings) *value.Hash {
 	all := value.NewHash(4).
 		SetField("serverversion", value.String(s.Release().Version)).
 		SetField("servername", value.String(settings.Hostname("/").FQDN()))
