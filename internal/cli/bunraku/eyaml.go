@@ -121,17 +121,13 @@ func (in *eyamlInput) add(cmd *cobra.Command, more ...string) {
 	sources := append(more, "string", "file", "eyaml", "stdin")
 	cmd.MarkFlagsOneRequired(sources...)
 	cmd.MarkFlagsMutuallyExclusive(sources...)
-	// The usual error would quote the argument, which may be a word of the secret.
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return errors.New("give the input with a flag such as --string, and in quotes if it has spaces")
-		}
-		return nil
-	}
 }
 
 func (in *eyamlInput) read(cmd *cobra.Command) (*diag.Source, error) {
 	switch {
+	case cmd.Flags().NArg() > 0:
+		// The usual error would quote the argument, which may be a word of the secret.
+		return nil, errors.New("give the input with one flag, and in quotes if it has spaces")
 	case in.stdin:
 		return secrets.Read("standard input", cmd.InOrStdin())
 	case in.password:
