@@ -31,6 +31,8 @@ type Parameter struct {
 	Diff string `json:"diff,omitempty"`
 	// Secret says that something differs which is not shown.
 	Secret bool `json:"secret,omitempty"`
+	// SameBytes says that one side is a Binary and the other is its content as text.
+	SameBytes bool `json:"-"`
 }
 
 // describe is given two values that differ. If secret is set, all of both is one.
@@ -44,6 +46,7 @@ func (c *comparison) describe(name string, old, new value.Value, secret bool) Pa
 	oldShown, oldHidden := secrets.Redact(old, secret)
 	newShown, newHidden := secrets.Redact(new, secret)
 	p := Parameter{Name: name, Secret: !value.Equal(oldHidden, newHidden) && old != value.Undef && new != value.Undef}
+	p.SameBytes = value.Equal(old, new)
 	oldText, oldIsText := textOf(old)
 	newText, newIsText := textOf(new)
 	switch {

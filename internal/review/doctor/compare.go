@@ -78,10 +78,12 @@ func (e *exam) compare(ours *review.Compiled) error {
 	for _, change := range diff.Catalogs(&review.Compiled{Catalog: e.node.cached}, &review.Compiled{Catalog: received, Record: ours.Record}, nil) {
 		difference := Difference{Kind: change.Kind, Resource: change.Resource, Place: change.Place}
 		difference.File = e.shorten(difference.File)
-		for i := 0; i < len(change.Parameters) && change.Kind == diff.Changed; i++ {
-			difference.Parameters = append(difference.Parameters, change.Parameters[i].Name)
+		if change.Kind == diff.Changed {
+			difference.Parameters = differingNames(change)
 		}
-		c.Differences = append(c.Differences, difference)
+		if change.Kind != diff.Changed || len(difference.Parameters) > 0 {
+			c.Differences = append(c.Differences, difference)
+		}
 	}
 	if len(c.Differences) == 0 {
 		return nil
@@ -94,6 +96,17 @@ func (e *exam) compare(ours *review.Compiled) error {
 		c.Caveats = append(c.Caveats, "Ours lacks what it would collect from other nodes. Give --server or --snapshot.")
 	}
 	return nil
+}
+
+// differingNames leaves out a parameter that has the same bytes on both sides.
+// Puppet caches some text as Binary, such as a host name that Ruby gave no encoding.
+func differingNames(change *diff.Change) (names []string) {
+	for _, p := range change.Parameters {
+		if !p.SameBytes {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
 
 func (e *exam) newComparison() *Comparison {
