@@ -1,6 +1,7 @@
 package onhost
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -67,6 +68,11 @@ func isFolder(path string) bool {
 }
 
 func placeFile(source, path string, mode fs.FileMode) error {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		// To replace a device, such as /dev/null, would break the host.
+		return errors.New("it exists, and is not a file")
+	}
 	content, err := os.Open(source)
 	if err != nil {
 		return err
