@@ -55,11 +55,11 @@ type groupIndex struct {
 	prefixes map[string]int
 }
 
-func newCore(m *machine) core {
+func newCore(m *machine, kept *cache) core {
 	return core{machine: m, index: sync.OnceValue(func() *groupIndex {
 		index := &groupIndex{byName: make(map[string]int, 160), prefixes: map[string]int{}}
 		for i, g := range groups(m) {
-			index.groups = append(index.groups, sync.OnceValue(func() resolvedGroup { return g.run(m) }))
+			index.groups = append(index.groups, sync.OnceValue(func() resolvedGroup { return kept.group(g, m) }))
 			for word := range strings.FieldsSeq(g.names + " " + g.aliases + " " + g.computed) {
 				name, _, _ := strings.Cut(word, "=")
 				if prefix, ok := strings.CutSuffix(name, "*"); ok {
@@ -85,16 +85,24 @@ func (g group) run(m *machine) resolvedGroup {
 
 // without returns a view that hides what facter.conf blocks.
 func (c core) without(blocked []string, noLegacy bool) core {
-	c.blocked, c.noLegacy = slices.Clone(blocked), noLegacy || slices.Contains(blocked, "legacy")
-	for _, name := range blocked {
-		c.blocked = append(c.blocked, map[string][]string{
-			"file system": {"mountpoints", "filesystems", "partitions"}, "operating system": {"os"}, "processor": {"processors"},
-			"desktop management interface": {"dmi"}, "load_average": {"load_averages"}, "id": {"identity"}, "fips": {"fips_enabled"},
-			"uptime": {"system_uptime"}, "virtualization": {"virtual", "is_virtual"}, "disk": {"disks"},
-			"EC2": {"ec2_metadata", "ec2_userdata"},
-		}[name]...)
-	}
+	c.blocked = withGroups(blocked)
+	c.noLegacy = noLegacy || slices.Contains(blocked, "legacy")
 	return c
+}
+
+// withGroups returns some names, and the structured facts of each that is one of Facter's groups.
+func withGroups(names []string) []string {
+	members := map[string][]string{
+		"file system": {"mountpoints", "filesystems", "partitions"}, "operating system": {"os"}, "processor": {"processors"},
+		"desktop management interface": {"dmi"}, "load_average": {"load_averages"}, "id": {"identity"}, "fips": {"fips_enabled"},
+		"uptime": {"system_uptime"}, "virtualization": {"virtual", "is_virtual"}, "disk": {"disks"},
+		"kernel": {"kernelversion", "kernelrelease", "kernelmajversion"}, "EC2": {"ec2_metadata", "ec2_userdata"}, "GCE": {"gce"},
+	}
+	all := slices.Clone(names)
+	for _, name := range names {
+		all = append(all, members[name]...)
+	}
+	return all
 }
 
 func (c core) fact(name string) value.Value {
@@ -118,7 +126,7 @@ func (c core) fact(name string) value.Value {
 }
 
 func (c core) now(name string) value.Value {
-	c.index = newCore(c.machine).index
+	c.index = newCore(c.machine, nil).index
 	return c.fact(name)
 }
 

@@ -78,7 +78,7 @@ func TestTellsDistributionsApart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := fixture(t, map[string]string{"etc/os-release": c.osRelease, "etc/" + cmp.Or(c.file, "unused"): c.text})
-			expect(t, newSet(newCore(m)), "os.name = '"+name+"'; "+c.want)
+			expect(t, newSet(newCore(m, nil)), "os.name = '"+name+"'; "+c.want)
 		})
 	}
 }
@@ -95,7 +95,7 @@ func TestReadsHardwareFromProcAndSys(t *testing.T) {
 		"sys/class/dmi/id/product_name": "OpenStack Nova", "sys/class/dmi/id/sys_vendor": "OpenStack Foundation", "sys/class/dmi/id/chassis_type": "23",
 		"etc/ssh/ssh_host_ed25519_key.pub": "ssh-ed25519 YWJj root@x",
 	})
-	expect(t, newSet(newCore(m)), `
+	expect(t, newSet(newCore(m, nil)), `
 		memorysize = '4.00 GiB'; memoryfree = '1.00 GiB'; memory.system.capacity = '75.00%'; memorysize_mb = 4096.0; memory.swap = undef
 		processorcount = 4; processors.cores = 2; processors.threads = 2; processors.speed = '2.40 GHz'; processor3 = 'Chip: 9'
 		uptime = '1 day'; uptime_hours = 25; kernelversion = '6.1.0'; kernelmajversion = '6.1'; filesystems = 'ext4,xfs'
@@ -118,7 +118,7 @@ func TestThePrimaryInterfaceHasTheDefaultRoute(t *testing.T) {
 			{name: "eth0.5", index: 3, mtu: 1500, mac: "52:54:00:00:00:01",
 				addresses: []netip.Prefix{prefix("169.254.1.1/16"), prefix("10.0.0.9/22"), prefix("fe80::1/64"), prefix("2001:db8::9/48")}}}
 	}
-	expect(t, newSet(newCore(m)), `
+	expect(t, newSet(newCore(m, nil)), `
 		domain = 'example.com'; networking.primary = 'eth0.5'; ipaddress = '10.0.0.9'; netmask = '255.255.252.0'; network6 = '2001:db8::'
 		networking.dhcp = '10.0.0.1'; interfaces = 'docker0,eth0.5'; ipaddress_docker0 = '172.17.0.1'; macaddress_eth0.5 = '52:54:00:00:00:01'
 		networking.interfaces."eth0.5".bindings6.0.scope6 = 'link'`)
@@ -130,7 +130,7 @@ func TestDescribesAMac(t *testing.T) {
 	m.sysctl = func(name string) string {
 		return map[string]string{"kern.osproductversion": "14.4", "hw.memsize": "17179869184", "hw.logicalcpu": "8"}[name]
 	}
-	expect(t, newSet(newCore(m)), `kernel = 'Darwin'; osfamily = 'Darwin'; os.release.major = '23'; architecture = 'arm64'
+	expect(t, newSet(newCore(m, nil)), `kernel = 'Darwin'; osfamily = 'Darwin'; os.release.major = '23'; architecture = 'arm64'
 		macosx_productversion_major = '14'; os.macosx.version.patch = '0'; memorysize = '16.00 GiB'; processorcount = 8; is_virtual = false`)
 }
 
@@ -144,6 +144,6 @@ func TestProgramsAndDNSAnswerWhatFilesCannot(t *testing.T) {
 	m.run = func(args ...string) string {
 		return map[string]string{"uname": "unknown\n", "blkid": "ID_FS_TYPE=ext4\nID_FS_PARTUUID=12-01\n"}[args[0]]
 	}
-	expect(t, newSet(newCore(m)), `processors.isa = 'unknown'; fqdn = 'web.b.example'
+	expect(t, newSet(newCore(m, nil)), `processors.isa = 'unknown'; fqdn = 'web.b.example'
 		partitions./dev/sda1.filesystem = 'ext4'; partitions./dev/sda1.partuuid = '12-01'`)
 }

@@ -20,6 +20,8 @@ type Ruby interface {
 	Load(files *Files, known *Set) error
 	// Names lists the facts that the files define.
 	Names() ([]string, error)
+	// Prepare says that all of some facts are about to be resolved, which may then be done at the same time.
+	Prepare(names []string)
 	// Resolve returns a fact, or Undef if it has no value or no file defines it. The value
 	// replaces a core fact's, so it must be the core fact's own unless Facter would let it win.
 	// It is called again for a name only through Set.Now.
@@ -49,6 +51,9 @@ func (f *Files) MayDefine(path, name string) bool {
 type custom struct {
 	opts    Options
 	blocked []string
+	cache   *cache
+	// sequential keeps facts from being resolved at the same time.
+	sequential bool
 	// known is every fact that needs no Ruby.
 	known *Set
 	files func() *Files
@@ -68,7 +73,7 @@ type resolution struct {
 }
 
 func newCustom(opts Options, p places, given, core source) *custom {
-	c := &custom{opts: opts, blocked: p.blocked, known: newSet(given, core), resolved: map[string]resolution{}}
+	c := &custom{opts: opts, blocked: p.blocked, cache: p.cache, sequential: p.sequential, known: newSet(given, core), resolved: map[string]resolution{}}
 	c.files = sync.OnceValue(func() *Files { return c.list(p.custom) })
 	c.reach = sync.OnceValue(func() *reach { return reachOf(c.files().Paths, p.custom) })
 	c.load = sync.OnceValue(c.loadFiles)
@@ -140,12 +145,38 @@ func (c *custom) resolve(name string) resolution {
 
 // resolveOnce is resolve for the value that a fact keeps. The caller holds the mutex.
 func (c *custom) resolveOnce(name string) resolution {
-	found, done := c.resolved[name]
-	if !done {
-		found = c.resolve(name)
+	if !c.isResolved(name) {
+		found := c.resolve(name)
 		c.resolved[name] = found
+		c.cache.store(customKey(name), found.value, []string{name})
 	}
-	return found
+	return c.resolved[name]
+}
+
+func customKey(name string) cacheKey { return cacheKey{kind: "ruby", source: name} }
+
+// isResolved also takes a fact from the cache. The caller holds the mutex.
+func (c *custom) isResolved(name string) bool {
+	_, done := c.resolved[name]
+	if done || c.cache.lifetime([]string{name}) == 0 {
+		return done
+	}
+	cached := c.cache.load(customKey(name))
+	if cached != nil {
+		c.resolved[name] = resolution{value: cached}
+	}
+	return cached != nil
+}
+
+// prepareAll returns the names of all facts, which are about to be resolved. The caller holds the mutex.
+func (c *custom) prepareAll() ([]string, error) {
+	names, err := c.names()
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(c.blocked, name) })
+	missing := slices.DeleteFunc(slices.Clone(names), c.isResolved)
+	if len(missing) > 1 && !c.sequential {
+		c.opts.Ruby.Prepare(missing)
+	}
+	return names, err
 }
 
 // read returns what Ruby gives for a fact by one of the two ways above, and records a failure.
@@ -180,17 +211,15 @@ func (c *custom) now(name string) value.Value { return c.read(name, c.resolve) }
 func (c *custom) settle() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	names, _ := c.names()
+	names, _ := c.prepareAll()
 	for _, name := range names {
-		if !slices.Contains(c.blocked, name) {
-			c.resolveOnce(name)
-		}
+		c.resolveOnce(name)
 	}
 }
 
 func (c *custom) all() *value.Hash {
 	c.mutex.Lock()
-	names, err := c.names()
+	names, err := c.prepareAll()
 	c.fail(err)
 	c.mutex.Unlock()
 	facts := value.NewHash(len(names))

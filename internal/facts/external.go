@@ -32,7 +32,7 @@ func readExternal(ctx context.Context, p places, warn func(string)) (*value.Hash
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
-			found, err := readExternalFile(ctx, path, warn)
+			found, err := p.cache.external(path, func() (*value.Hash, error) { return readExternalFile(ctx, path, warn) })
 			if err != nil {
 				return nil, withoutFact("Failed to handle "+path+" as external facts", entry.Name(), err)
 			}

@@ -6,6 +6,7 @@
 //	sources.go    Options, and the folders that facter.conf and modules add
 //	external.go   facts.d and FACTER_ variables
 //	custom.go     the facts of modules' Ruby files
+//	cache.go      keeping facts between runs, as the ttls of facter.conf say
 //	reach.go      the names that Ruby files cannot define, which spares loading them
 //	spelling.go   finding a fact by the name that it has in a template
 //	core.go       the groups of core facts, and their legacy names
@@ -97,7 +98,7 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 			given.SetField("implementation", value.String(implementation))
 		}
 	}
-	everything := newCore(m)
+	everything := newCore(m, places.cache)
 	visible := everything.without(places.blocked, !opts.Settings.Bool("include_legacy_facts"))
 	m.metadata = metadataConfig{
 		ctx: ctx, chosen: opts.Settings.IsSet("cloud_metadata"), on: opts.Settings.Bool("cloud_metadata"),

@@ -29,6 +29,8 @@ type Options struct {
 	ExternalDirs, CustomDirs []string
 	// NoBlock ignores the blocklist of facter.conf.
 	NoBlock bool
+	// NoCache ignores its ttls.
+	NoCache bool
 	// NoClientFacts leaves out clientcert, clientversion and clientnoop.
 	NoClientFacts bool
 }
@@ -44,6 +46,9 @@ type places struct {
 	external, custom []string
 	// blocked names facts, groups of facts, and files of external or Ruby facts.
 	blocked []string
+	cache   *cache
+	// sequential says that Ruby facts must be resolved one at a time.
+	sequential bool
 }
 
 func findPlaces(opts Options, m *machine) (places, error) {
@@ -51,7 +56,7 @@ func findPlaces(opts Options, m *machine) (places, error) {
 	if err != nil {
 		return places{}, err
 	}
-	var p places
+	p := places{cache: newCache(conf, opts), sequential: slices.Contains(conf.list("global", "sequential"), "true")}
 	if opts.Environment != nil {
 		for _, module := range opts.Environment.PluginModules() {
 			if module == opts.Environment.Synced {
@@ -78,7 +83,7 @@ func findPlaces(opts Options, m *machine) (places, error) {
 	}
 	if !opts.NoBlock {
 		for _, name := range conf.list("facts", "blocklist") {
-			p.blocked = append(append(p.blocked, name), conf.list("fact-groups", name)...)
+			p.blocked = append(p.blocked, conf.withOwnGroup(name)...)
 		}
 	}
 	return p, nil
@@ -125,6 +130,11 @@ func (c facterConf) list(section, name string) []string {
 		}
 	}
 	return items
+}
+
+// withOwnGroup returns a name, and the members of the group that fact-groups defines by it.
+func (c facterConf) withOwnGroup(name string) []string {
+	return append([]string{name}, c.list("fact-groups", name)...)
 }
 
 // dig returns what lies at a path of keys, or nil.

@@ -80,6 +80,8 @@ func (r *fakeRuby) Load(*Files, *Set) error {
 
 func (r *fakeRuby) Names() ([]string, error) { return r.names, nil }
 
+func (*fakeRuby) Prepare([]string) {}
+
 func (r *fakeRuby) Resolve(name string) (value.Value, error) {
 	if name == "broken" {
 		return nil, errors.New("it crashed")
@@ -152,7 +154,7 @@ func TestBlockedFactsAreNotResolved(t *testing.T) {
 
 func BenchmarkTheFactsThatMostCodeReads(b *testing.B) {
 	for b.Loop() {
-		set := newSet(newCore(thisMachine(b.Context())))
+		set := newSet(newCore(thisMachine(b.Context()), nil))
 		for _, name := range []string{"os", "kernel", "networking", "memory", "processors"} {
 			set.Fact(name)
 		}

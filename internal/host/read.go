@@ -2,7 +2,9 @@ package host
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"unsafe"
 
@@ -51,4 +53,22 @@ func uninterrupted(call func() (int, error)) (int, error) {
 			return n, err
 		}
 	}
+}
+
+// ReadPrivate reads a cache's file. It refuses one that another user could have written.
+func ReadPrivate(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	owner, _, mode := Ownership(info)
+	if owner != os.Geteuid() || mode&0o022 != 0 {
+		return nil, os.ErrPermission
+	}
+	return io.ReadAll(file)
 }

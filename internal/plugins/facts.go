@@ -67,6 +67,12 @@ func (m *moduleFacts) Names() ([]string, error) {
 	return m.loadInChild()
 }
 
+func (m *moduleFacts) Prepare(names []string) {
+	if m.interpreted != nil {
+		m.interpreted.ResolveTogether(names)
+	}
+}
+
 func (m *moduleFacts) Resolve(name string) (value.Value, error) {
 	if m.interpreted != nil {
 		v, err := m.interpreted.Resolve(name)

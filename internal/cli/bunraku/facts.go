@@ -51,7 +51,7 @@ func (a *app) factsCommand() *cobra.Command {
 	flags.StringArrayVar(&f.CustomDirs, "custom-dir", nil, "a `folder` of Ruby facts")
 	flags.StringArrayVar(&f.ExternalDirs, "external-dir", nil, "a `folder` of external facts")
 	flags.BoolVar(&f.NoBlock, "no-block", false, "ignore the blocklist of facter.conf")
-	flags.Bool("no-cache", false, "accepted for Puppet's sake: facts are never cached")
+	flags.BoolVar(&f.NoCache, "no-cache", false, "ignore the ttls of facter.conf")
 	return cmd
 }
 

@@ -18,11 +18,11 @@ type fact struct {
 	// files lists those that define it, in order. A core fact has none.
 	files []*file
 	// found is Go's nil until the fact has a value. As in Facter, one without is resolved each time that code reads it.
-	found     interp.Object
-	resolving bool
+	found interp.Object
 
-	// result is what Resolve gives, or nil if it has not been made. It may be Undef.
-	result value.Value
+	// result and failure are what Resolve gives. Both are nil until the fact is resolved. The result may be Undef.
+	result  value.Value
+	failure error
 	// asked is set by the first call of Resolve, and flushed by the second.
 	asked, flushed bool
 }
@@ -86,20 +86,25 @@ func (f *fact) defineResolution(c *interp.Call, label interp.Object, options *in
 }
 
 func (f *fact) value(r *Runtime) (interp.Object, error) {
+	r.awaitFileOf(f)
 	if f.found != nil {
 		return f.found, nil
 	}
 	r.requireInterpreted(f.name)
-	if f.resolving {
+	if slices.Contains(r.resolving, f) {
 		return nil, r.vm.Raise(interp.RuntimeError, "Caught recursion on "+f.name)
 	}
-	f.resolving = true
-	defer func() { f.resolving = false }()
+	r.resolving = append(r.resolving, f)
+	defer func() { r.resolving = r.resolving[:len(r.resolving)-1] }()
 	// A decline leaves these in place, which is how their files come to be left to Ruby.
 	outer := r.running
 	r.running = slices.Concat(outer, f.files)
 	found, err := f.weightiest(r)
 	r.running = outer
+	// Another thread may have found it meanwhile, and all readers must get one value.
+	if err == nil && f.found != nil {
+		return f.found, nil
+	}
 	if err == nil && !interp.IsNil(found) {
 		f.found = found
 	}

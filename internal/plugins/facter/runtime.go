@@ -1,6 +1,7 @@
 // Package facter runs modules' Ruby facts on the interpreter, or declines them.
 //
 //	runtime.go     Runtime: loading the files, resolving a fact, and which files need Ruby
+//	together.go    running the commands of different files at the same time
 //	module.go      the module Facter, and logging
 //	fact.go        a fact, and the choice among its resolutions
 //	resolution.go  confines, weights, timeouts and setcode
@@ -59,17 +60,27 @@ type Runtime struct {
 	vm     *interp.VM
 	files  []*file
 	// facts is by name, and named has those that loading defined, in that order.
-	facts map[string]*fact
-	named []*fact
-	// running has the file whose code was entered last at its end.
-	running     []*file
+	facts       map[string]*fact
+	named       []*fact
 	resolutions map[interp.Object]*resolution
 	core        map[string]interp.Object
 	said        map[string]bool
 	// stateful lists the facts that have changed something which other facts can see.
 	stateful []*fact
+	// threads is nil but within ResolveTogether.
+	threads *threads
+	attempting
+}
+
+// attempting is what belongs to the code that is running.
+type attempting struct {
+	// running has the file whose code was entered last at its end, and resolving the fact.
+	running   []*file
+	resolving []*fact
 	// logged waits for the end of an attempt. If that is declined, Ruby will say it all again.
 	logged []diag.Entry
+	// othersChanges counts what other threads have changed meanwhile.
+	othersChanges int
 }
 
 // file is one file of facts.
@@ -133,7 +144,7 @@ var ErrNeedsRuby = errors.New("the fact needs Ruby")
 
 // attempt runs a file's code. If that is declined, so is every file whose code was still running.
 func (r *Runtime) attempt(f *file, run func() (interp.Object, error)) error {
-	r.running, r.logged = []*file{f}, nil
+	r.attempting = attempting{running: []*file{f}}
 	err := r.vm.Attempt(func() error {
 		_, err := r.patiently(run)
 		raised := interp.Rescue(err, interp.ExceptionClass)
@@ -147,9 +158,7 @@ func (r *Runtime) attempt(f *file, run func() (interp.Object, error)) error {
 		r.decline(declined)
 		return ErrNeedsRuby
 	}
-	for _, entry := range r.logged {
-		r.config.Log.Log(entry)
-	}
+	r.passOn(r.logged)
 	stopped, isStop := errors.AsType[*interp.Stopped](err)
 	if isStop {
 		return diag.Locate(err, stopped.Pos)
@@ -184,6 +193,16 @@ func (r *Runtime) decline(why *interp.Declined) {
 }
 
 func (r *Runtime) log(entry diag.Entry) { r.logged = append(r.logged, entry) }
+
+func (r *Runtime) passOn(entries []diag.Entry) {
+	if r.threads != nil {
+		r.threads.current.logged = append(r.threads.current.logged, entries...)
+		return
+	}
+	for _, entry := range entries {
+		r.config.Log.Log(entry)
+	}
+}
 
 // Names lists the facts that the files define, and reports false if only Ruby can list them all.
 func (r *Runtime) Names() (names []string, complete bool) {
@@ -230,16 +249,20 @@ func (r *Runtime) Resolve(name string) (value.Value, error) {
 		r.flush(wanted)
 	}
 	wanted.asked = true
-	// The facts of one file may share variables, so those before it come first.
-	for _, earlier := range r.named[:at] {
-		if earlier.files[0] == wanted.files[0] && earlier.result == nil {
-			_, _ = r.resolve(earlier) // Its failure is for the code that reads it.
+	return r.resolveInOrder(wanted)
+}
+
+// resolveInOrder resolves a fact once. The facts of one file may share variables, so those before it come first.
+func (r *Runtime) resolveInOrder(wanted *fact) (value.Value, error) {
+	for _, f := range r.named {
+		if f.files[0] == wanted.files[0] && f.result == nil && f.failure == nil {
+			r.resolve(f)
+		}
+		if f == wanted {
+			break
 		}
 	}
-	if wanted.result != nil {
-		return wanted.result, nil
-	}
-	return r.resolve(wanted)
+	return wanted.result, wanted.failure
 }
 
 // flush has a fact resolved anew, with the custom facts that it reads.
@@ -247,13 +270,16 @@ func (r *Runtime) flush(wanted *fact) {
 	for _, f := range r.facts {
 		f.found = nil
 	}
-	wanted.result = nil
+	wanted.result, wanted.failure = nil, nil
 	wanted.flushed = true
 }
 
-func (r *Runtime) resolve(f *fact) (value.Value, error) {
-	changes := r.vm.StateChanges() + r.vm.InputChanges()
-	err := r.attempt(f.files[0], func() (interp.Object, error) {
+// changes counts what code has changed that other facts can see.
+func (r *Runtime) changes() int { return r.vm.StateChanges() + r.vm.InputChanges() }
+
+func (r *Runtime) resolve(f *fact) {
+	before := r.changes()
+	f.failure = r.attempt(f.files[0], func() (interp.Object, error) {
 		if f.flushed {
 			r.readCore(f.name, r.config.Known.Now)
 		}
@@ -263,10 +289,9 @@ func (r *Runtime) resolve(f *fact) (value.Value, error) {
 		}
 		return v, err
 	})
-	if err == nil && r.vm.StateChanges()+r.vm.InputChanges() != changes {
+	if f.failure == nil && r.changes()-r.othersChanges != before {
 		r.stateful = append(r.stateful, f)
 	}
-	return f.result, err
 }
 
 // TakeStateful is about the facts, resolved since it was last called, that have changed a variable.

@@ -102,7 +102,7 @@ func (r *Runtime) cachedOutline(p Plugin) (*Outline, bool) {
 
 // readEntry returns an empty entry in place of one that is missing or damaged.
 func readEntry(path string) *cacheEntry {
-	text, err := readPrivate(path)
+	text, err := host.ReadPrivate(path)
 	entry := &cacheEntry{}
 	if err != nil || json.Unmarshal(text, entry) != nil {
 		return &cacheEntry{}
@@ -145,23 +145,6 @@ func (r *Runtime) hasCurrentCode(entry *cacheEntry) bool {
 		}
 	}
 	return true
-}
-
-// readPrivate refuses a file that another user could have written.
-func readPrivate(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if owner, _, mode := host.Ownership(info); owner != os.Geteuid() || mode&0o022 != 0 {
-		return nil, os.ErrPermission
-	}
-	return io.ReadAll(file)
 }
 
 // cacheOutline only logs a failure, since the cache is for speed alone.

@@ -104,7 +104,7 @@ func (r *Runtime) answerRun(question string, args arguments) (value.Value, error
 	case err != nil:
 		return nil, err
 	case question == "describe":
-		return describe(m.Decl).SetField("kind", value.String(m.kind())), nil
+		return m.describe(), nil
 	case question == "resolve":
 		return r.run.resolve(m, args.text(1))
 	case question == "place":
@@ -147,6 +147,10 @@ func (s *runState) place(m *member) value.Value {
 		}
 	}
 	return answer
+}
+
+func (m *member) describe() *value.Hash {
+	return describe(m.Decl).SetField("kind", value.String(m.kind()))
 }
 
 func (m *member) kind() string {

@@ -22,6 +22,9 @@ type instance struct {
 	prefetchedBy string
 	// readBy is the child that holds what was last read, and what was changed since.
 	readBy *child
+	// provider is the one that providerIn has found suitable. As for native types, that answer stands.
+	provider   string
+	providerIn *child
 }
 
 func (in *instance) call(operation string, args ...value.Value) (value.Value, error) {
@@ -62,12 +65,19 @@ func (in *instance) Amend(attribute string, v value.Value) error {
 }
 
 func (in *instance) Provider() (string, error) {
+	if in.providerIn != nil && in.providerIn == in.owner.runtime.child {
+		return in.provider, nil
+	}
 	answer, err := in.call("provider")
-	name := asList(answer).text(0)
-	if err == nil && !asList(answer).flag(1) {
+	if err != nil {
+		return "", err
+	}
+	name, suitable := asList(answer).text(0), asList(answer).flag(1)
+	if !suitable {
 		return "", &resource.UnsuitableError{Type: in.owner.schema.Name, Provider: name}
 	}
-	return name, err
+	in.provider, in.providerIn = name, in.owner.runtime.child
+	return name, nil
 }
 
 func (in *instance) AutoRelations() ([]resource.Relation, error) {
@@ -127,6 +137,14 @@ type state struct {
 	outcome string
 	// recorded says that a Reversal has declared all the values.
 	recorded bool
+	// verdicts holds the comparisons that Ruby has made and Compare has yet to be asked for.
+	verdicts map[string]verdict
+}
+
+// verdict is the result of comparing one property.
+type verdict struct {
+	inSync  bool
+	failure error
 }
 
 func (s *state) Exists() bool      { return s.exists }
@@ -152,11 +170,44 @@ func (s *state) Wanted(property string) string {
 	return field(found, "to_text").String()
 }
 
+// judge compares a property. The same call goes on to those that would be
+// compared next if it is in sync, so each is still compared once and in its order.
+func (s *state) judge(property string) verdict {
+	known, isKnown := s.verdicts[property]
+	if isKnown {
+		delete(s.verdicts, property)
+		return known
+	}
+	names := []string{property}
+	place := slices.Index(s.managed, property)
+	if place >= 0 && s.exists {
+		names = s.managed[place:]
+	}
+	answer, err := s.proceed("count_in_sync", value.Strings(names))
+	if err != nil {
+		return verdict{failure: err}
+	}
+	count := asList(answer).number(0)
+	s.verdicts = map[string]verdict{}
+	for _, name := range names[:count] {
+		s.verdicts[name] = verdict{inSync: true}
+	}
+	if count < len(names) {
+		var failure error
+		if asList(answer).flag(1) {
+			failure = s.owner.runtime.failure(asList(answer).at(1))
+		}
+		s.verdicts[names[count]] = verdict{failure: failure}
+	}
+	return s.judge(property)
+}
+
 func (s *state) Compare(property string) (*resource.Change, error) {
-	inSync, failure := s.proceed("in_sync", value.String(property))
-	if failure == nil && value.Truthy(inSync) {
+	judged := s.judge(property)
+	if judged.inSync {
 		return nil, nil
 	}
+	failure := judged.failure
 	found, err := s.proceed("difference", value.String(property))
 	if failure == nil {
 		failure = err
@@ -168,7 +219,7 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 		Property: property, From: field(found, "from"), To: field(found, "to"),
 		FromText: field(found, "from_text").String(), ToText: field(found, "to_text").String(),
 		Event:             field(found, "event").String(),
-		ValuesAreRedacted: value.Truthy(field(found, "veiled")),
+		ValuesAreRedacted: value.Truthy(field(found, "redacted")),
 		Sensitive:         value.Truthy(field(found, "sensitive")), SwallowsRefresh: value.Truthy(field(found, "swallows")),
 	}, failure
 }

@@ -65,8 +65,9 @@ func (t *Type) Declare(ctx resource.Context, decl *catalog.Resource) (resource.I
 	in := &instance{owner: t, ctx: ctx, decl: decl}
 	id := t.runtime.run.add(resource.Entry{Decl: decl, Instance: in})
 	in.id = value.Int(id)
-	t.runtime.run.members[id].ctx = ctx
-	described, err := in.call("declare")
+	m := t.runtime.run.members[id]
+	m.ctx = ctx
+	described, err := in.call("declare", m.describe())
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@
 //	vm.go          one Ruby process's state, and the limits
 //	protocol.go    to_s, inspect, ==, <=> and ===, as other methods use them
 //	convert.go     Puppet's values as Ruby's, and back
+//	pause.go       setting code aside while it waits for a command
 //	state.go       noticing that a call has kept something for the next
 //	key.go         which objects are the same key of a hash
 //	load.go        running and requiring files

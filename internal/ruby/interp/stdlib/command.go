@@ -83,7 +83,7 @@ func Run(vm *interp.VM, command host.Command) (host.Result, error) {
 		outer = process.deadline
 		command.Timeout = max(time.Until(outer.at), time.Nanosecond)
 	}
-	result, err := host.Run(vm.Context(), command)
+	result, err := process.run(vm.Context(), command)
 	switch {
 	case vm.Context().Err() != nil:
 		panic(&interp.Stopped{Err: context.Cause(vm.Context())})
@@ -100,6 +100,14 @@ func Run(vm *interp.VM, command host.Command) (host.Result, error) {
 	vm.AllowBytes(len(result.Stdout) + len(result.Stderr))
 	vm.SetStatus(&status{result.Status, result.Signal})
 	return result, nil
+}
+
+func (p *Process) run(ctx context.Context, command host.Command) (host.Result, error) {
+	if p.Waiting != nil {
+		ended := p.Waiting()
+		defer ended()
+	}
+	return host.Run(ctx, command)
 }
 
 // Print passes on what a command printed and the code did not capture.

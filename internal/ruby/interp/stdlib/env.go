@@ -16,6 +16,8 @@ type Process struct {
 	Output io.Writer
 	// Dir, if set, is the absolute path of the working directory.
 	Dir string
+	// Waiting, if set, is called before each command starts, and what it returns when that has ended.
+	Waiting func() (ended func())
 
 	// env holds NAME=value settings. It is nil until it is first needed.
 	env []string
@@ -27,6 +29,13 @@ type Process struct {
 type deadline struct {
 	at  time.Time
 	err func() error
+}
+
+// SuspendDeadline keeps the timeout that is in force from applying to other code, until restore is called.
+func (p *Process) SuspendDeadline() (restore func()) {
+	inForce := p.deadline
+	p.deadline = nil
+	return func() { p.deadline = inForce }
 }
 
 // ProcessOf returns a VM's Process.

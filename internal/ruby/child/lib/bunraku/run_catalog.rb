@@ -11,7 +11,12 @@ module Bunraku
 
     class << self
       def [](id)
-        @resources[id] ||= build(Engine.call('run.describe', id)).tap do |resource|
+        fetch(id) { Engine.call('run.describe', id) }
+      end
+
+      # The block gives the engine's description, if the resource is yet to be made.
+      def fetch(id)
+        @resources[id] ||= build(yield).tap do |resource|
           resource.engine_id = id
           resource.catalog = self
         end

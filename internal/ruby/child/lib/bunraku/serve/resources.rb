@@ -9,8 +9,8 @@ module Bunraku
       @current = {}
 
       class << self
-        def declare(id)
-          resource = RunCatalog[id]
+        def declare(id, description)
+          resource = RunCatalog.fetch(id) { description }
           raise Unsupported, "network devices, which #{resource.ref} is for" if resource.class.for_devices_only?
 
           keys = resource.class.key_attributes
@@ -80,10 +80,13 @@ module Bunraku
           text(RunCatalog[id].newattr(name), :is_to_s, value)
         end
 
-        # As in Puppet, a property whose wanted value is false is not managed.
-        def in_sync(id, name)
-          property, found = pair(id, name)
-          !property.should || property.safe_insync?(found) ? true : false
+        # Compares properties up to the first that differs. Gives how many were in sync, and the failure of the next.
+        def count_in_sync(id, names)
+          count = 0
+          count += 1 while count < names.size && in_sync?(id, names[count])
+          [count]
+        rescue StandardError, ScriptError => e
+          [count, Failure.describe(e)]
         end
 
         def difference(id, name)
@@ -91,7 +94,7 @@ module Bunraku
           wanted = property.should
           { 'from' => found, 'to' => wanted, 'sensitive' => property.sensitive, 'event' => property.event_name.to_s,
             'from_text' => text(property, :is_to_s, found), 'to_text' => text(property, :should_to_s, wanted),
-            'veiled' => [wanted, found || wanted].all?(Puppet::Pops::Types::PSensitiveType::Sensitive),
+            'redacted' => [wanted, found || wanted].all?(Puppet::Pops::Types::PSensitiveType::Sensitive),
             'swallows' => property.class.value_collection.match?(wanted)&.invalidate_refreshes }
         end
 
@@ -121,6 +124,12 @@ module Bunraku
               found[kind] << Puppet::Resource.new(other.ref) unless other.equal?(resource)
             end
           end
+        end
+
+        # As in Puppet, a property whose wanted value is false is not managed.
+        def in_sync?(id, name)
+          property, found = pair(id, name)
+          !property.should || property.safe_insync?(found)
         end
 
         def pair(id, name)

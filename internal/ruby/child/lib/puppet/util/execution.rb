@@ -75,9 +75,23 @@ module Puppet
           raise ArgumentError, "Working directory #{folder} does not exist!" if folder && !File.directory?(folder)
 
           IO.pipe do |reader, writer|
-            pid = File.open(options[:stdinfile] || File::NULL) { |input| fork { become(command, options, input, writer) } }
+            pid = File.open(options[:stdinfile] || File::NULL) { |input| start(command, options, input, writer) }
             writer.close
             finish(pid, reader)
+          end
+        end
+
+        # A program that cannot be started is left to fork too, which words the failure.
+        def start(command, options, input, writer)
+          pid = start_directly(command, options, input, writer) unless options[:uid] || options[:gid]
+          pid || fork { become(command, options, input, writer) }
+        end
+
+        def start_directly(command, options, input, writer)
+          require 'bunraku/spawn'
+          File.open(File::NULL, 'w') do |null|
+            out = options[:squelch] ? null : writer
+            Bunraku::Spawn.start(command, environment(options), [input, out, options[:combine] ? out : null], options[:cwd])
           end
         end
 
