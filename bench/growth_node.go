@@ -106,7 +106,7 @@ func fileCases() []growthCase {
 			s.run(changed, s.apply()...)
 		}},
 		{"tidy", 200, func(s *scene, n int) {
-			s.manifest(`tidy { $out: recurse => true, matches => 'file*', max_files => -1 }`)
+			s.manifest(`tidy { $out: recurse => true, matches => 'file*' }`)
 			s.timeChanges(func() { s.layOutFiles(n) })
 		}},
 		{"config_template", 200, func(s *scene, n int) {

@@ -34,12 +34,12 @@ func recordTypes() []recordType {
 			"tmpfs\t/mnt/m%d\ttmpfs\tnoauto\t0\t0", "/etc/fstab"},
 		{"cron", `cron { 'j%[1]d': command => '/bin/true %[1]d', user => 'root', hour => 3 }`,
 			"# Puppet Name: j%[1]d\n* 3 * * * /bin/true %[1]d", "/var/spool/cron/crontabs/root"},
-		{"yumrepo", `yumrepo { 'r%d': baseurl => 'https://repo.example/' }`, "[r%d]\nbaseurl=https://repo.example/", "/etc/yum.repos.d/bench.repo"},
+		{"yumrepo", `yumrepo { 'r%d': baseurl => 'https://repo.example/', target => '/etc/yum.repos.d/bench.repo' }`, "[r%d]\nbaseurl=https://repo.example/", "/etc/yum.repos.d/bench.repo"},
 	}
 }
 
 func (t recordType) cases() []growthCase {
-	return []growthCase{
+	cases := []growthCase{
 		{t.name, 1000, func(s *scene, n int) {
 			s.extend(t.file, repeated(n, t.record))
 			s.manifest(repeated(n, t.declaration))
@@ -53,11 +53,15 @@ func (t recordType) cases() []growthCase {
 			s.extend(t.file, repeated(n, t.record))
 			s.manifest(repeated(n/2, t.declaration) + "resources { '" + t.name + "': purge => true, noop => true }")
 		}},
-		{"resource " + t.name, 1000, func(s *scene, n int) {
-			s.extend(t.file, repeated(n, t.record))
-			s.time(0, "resource", t.name)
-		}},
 	}
+	// Authorized keys are listed only for the users that a catalog names.
+	if t.name == "ssh_authorized_key" {
+		return cases[:2]
+	}
+	return append(cases, growthCase{"resource " + t.name, 1000, func(s *scene, n int) {
+		s.extend(t.file, repeated(n, t.record))
+		s.time(0, "resource", t.name)
+	}})
 }
 
 func systemCases() []growthCase {

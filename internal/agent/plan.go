@@ -9,9 +9,9 @@ import (
 	"bunraku/internal/settings"
 )
 
-// CarryOut applies a plan that an agent saved, as apply.CarryOut does. It asks the
+// CarryOut applies a plan that an agent saved, as apply.ApplyPlan does. It asks the
 // server for no catalog and no plugin, but for the files' sources, and sends it the report.
-func CarryOut(ctx context.Context, request apply.PlanRequest, jobID string) (*apply.Carried, error) {
+func CarryOut(ctx context.Context, request apply.PlanRequest, jobID string) (*apply.PlanOutcome, error) {
 	s := request.Settings
 	id, err := admit(ctx, s, request.Output.Log)
 	if err != nil {
@@ -21,7 +21,7 @@ func CarryOut(ctx context.Context, request apply.PlanRequest, jobID string) (*ap
 	defer cancel(nil)
 	defer limitTime(s, cancel)()
 	request.Driver = driver{id: id, jobID: jobID}
-	return apply.CarryOut(ctx, request)
+	return apply.ApplyPlan(ctx, request)
 }
 
 // driver implements apply.Driver.

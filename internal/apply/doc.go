@@ -10,5 +10,6 @@
 //	driver.go     what sets an agent's runs apart
 //	watch.go      apply --watch: full runs, and the code that they follow
 //	watcher.go    repairing drift between full runs
+//	conflicts.go  resources that undo each other, which a watcher leaves alone
 //	resource.go   showing, listing and changing single resources, and types' schemas
 package apply

@@ -23,13 +23,13 @@ import (
 	"bunraku/internal/value"
 )
 
-// planFixes lists the settings that a plan decides, since they choose what it does.
-func planFixes() []string {
+// settingsFixedByPlan lists the settings that a plan decides, since they choose what it does.
+func settingsFixedByPlan() []string {
 	return []string{"environment", "tags", "skip_tags", "ignoreschedules", "preprocess_deferred", "default_schedules", "digest_algorithm"}
 }
 
-// planRecalls lists those whose flags need not be repeated, but may be overruled.
-func planRecalls() []string {
+// settingsKeptByPlan lists those whose flags need not be repeated, but may be overruled.
+func settingsKeptByPlan() []string {
 	return []string{"certname", "codedir", "environmentpath", "basemodulepath", "modulepath", "fileserverconfig", "hiera_config", "twins"}
 }
 
@@ -41,21 +41,21 @@ func machineID() string {
 	return strings.TrimSpace(string(id))
 }
 
-// foresight is what a run that changes nothing finds.
-type foresight struct {
+// planDraft is what a run that changes nothing finds.
+type planDraft struct {
 	plan    plan.Plan
 	private plan.Private
 	types   []string
 }
 
-// foresee makes the application's run one that only fills the result in.
-func (a *Run) foresee() *foresight {
-	f := &foresight{plan: plan.Plan{Steps: []plan.Step{}}}
+// draftPlan makes the application's run one that only fills the result in.
+func (a *Run) draftPlan() *planDraft {
+	f := &planDraft{plan: plan.Plan{Steps: []plan.Step{}}}
 	// Saving the state would use up a schedule's turn, and the news of an audit.
 	a.stateless = true
 	a.adjust = func(opts *transaction.Options) {
 		opts.SaveState = nil
-		opts.Foresee = func(step plan.Step, e plan.Evidence, schema *resource.Schema) {
+		opts.OnPlanStep = func(step plan.Step, e plan.Evidence, schema *resource.Schema) {
 			// Every catalog is given some of these, which would only swell the count.
 			if !schema.ConfiguresRun || step.Action != plan.None {
 				f.plan.Add(step, e)
@@ -103,7 +103,7 @@ func (a *Run) SavePlan(ctx context.Context, cat *catalog.Catalog, path string) (
 	if err != nil {
 		return nil, err
 	}
-	f := a.foresee()
+	f := a.draftPlan()
 	// The plan is of the catalog as it will be read back.
 	if f.private.Catalog, err = cat.Encode(); err == nil {
 		cat, err = catalog.Decode(&diag.Source{Text: string(f.private.Catalog)})
@@ -120,8 +120,8 @@ func (a *Run) SavePlan(ctx context.Context, cat *catalog.Catalog, path string) (
 	p.Node, p.Environment, p.Configuration = a.Report.Host, a.Report.Environment, cat.Version.String()
 	name, _ := host.UserName(p.UID)
 	p.User, f.private.MachineID, f.private.Settings = cmp.Or(name, strconv.Itoa(p.UID)), machineID(), map[string]string{}
-	for _, name := range slices.Concat(planFixes(), planRecalls()) {
-		if s.SetByFlag(name) || slices.Contains(planFixes(), name) {
+	for _, name := range slices.Concat(settingsFixedByPlan(), settingsKeptByPlan()) {
+		if s.SetByFlag(name) || slices.Contains(settingsFixedByPlan(), name) {
 			f.private.Settings[name] = s.String(name)
 		}
 	}
@@ -154,8 +154,8 @@ type PlanRequest struct {
 	Driver Driver
 }
 
-// Carried is what became of a plan.
-type Carried struct {
+// PlanOutcome is what became of a plan.
+type PlanOutcome struct {
 	// Applied is nil if the plan is stale, or was only checked.
 	*Applied
 	// Stale lists what has changed since the plan was saved.
@@ -164,9 +164,9 @@ type Carried struct {
 	Unplanned []plan.Difference
 }
 
-// CarryOut reads again all that a saved plan read and, if none of that has
+// ApplyPlan reads again all that a saved plan read and, if none of that has
 // changed, makes the plan's changes. An error means that nothing was changed.
-func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
+func ApplyPlan(ctx context.Context, request PlanRequest) (*PlanOutcome, error) {
 	private, s, err := openPlan(request.Path, request.Settings)
 	if err != nil {
 		return nil, err
@@ -189,12 +189,12 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 	defer interrupt(nil)
 	defer OnSignal(interrupt)()
 
-	resolved := resolutions{}
-	now, err := rehearse(ctx, driver, s, request.Output, cat, resolved)
+	resolved := deferredResults{}
+	now, err := redraftPlan(ctx, driver, s, request.Output, cat, resolved)
 	if err != nil {
 		return nil, fmt.Errorf("Could not check the plan: %w", err)
 	}
-	carried := &Carried{Stale: append(plan.CompareCode(private.Code, now.Code), plan.Compare(private.Evidence, now.Evidence)...)}
+	carried := &PlanOutcome{Stale: append(plan.CompareCode(private.Code, now.Code), plan.Compare(private.Evidence, now.Evidence)...)}
 	if len(carried.Stale) > 0 || s.Bool("noop") {
 		return carried, nil
 	}
@@ -204,11 +204,11 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 		return nil, err
 	}
 	defer a.Close()
-	orders := transaction.NewOrders(private.Evidence)
-	orders.AllowUnplanned = request.AllowUnplanned
+	enforcer := transaction.NewPlanEnforcer(private.Evidence)
+	enforcer.AllowUnplanned = request.AllowUnplanned
 	a.adjust = func(opts *transaction.Options) {
 		// A change that is held back skips its dependents, which must not lose their refreshes.
-		opts.Orders, opts.SaveState = orders, a.saveOwed
+		opts.Enforcer, opts.SaveState = enforcer, a.saveOwed
 		opts.ShowDiff = request.Settings.Bool("show_diff")
 		resolved.share(opts)
 	}
@@ -216,7 +216,7 @@ func CarryOut(ctx context.Context, request PlanRequest) (*Carried, error) {
 	if err == nil && a.Cache != nil {
 		a.Cache(private.Catalog)
 	}
-	carried.Unplanned = orders.Unplanned
+	carried.Unplanned = enforcer.Unplanned
 	return carried, err
 }
 
@@ -234,7 +234,7 @@ func openPlan(path string, s *settings.Settings) (*plan.Private, *settings.Setti
 	for name, saved := range private.Settings {
 		if !s.SetByFlag(name) || name == "show_diff" {
 			flags[name] = saved
-		} else if slices.Contains(planFixes(), name) && s.String(name) != saved {
+		} else if slices.Contains(settingsFixedByPlan(), name) && s.String(name) != saved {
 			return nil, nil, fmt.Errorf("The plan was saved with %s = '%s', which a flag cannot change", name, saved)
 		}
 	}
@@ -266,8 +266,8 @@ func unlockPlan(file *plan.File, keyPath string) (*plan.Private, error) {
 	return private, err
 }
 
-// rehearse makes a catalog's plan again. All that it logs is for debugging.
-func rehearse(ctx context.Context, driver Driver, s *settings.Settings, output Output, cat *catalog.Catalog, resolved resolutions) (*plan.Private, error) {
+// redraftPlan makes a catalog's plan again. All that it logs is for debugging.
+func redraftPlan(ctx context.Context, driver Driver, s *settings.Settings, output Output, cat *catalog.Catalog, resolved deferredResults) (*plan.Private, error) {
 	s, err := s.With(map[string]string{"noop": "true", "graph": "false"})
 	if err != nil {
 		return nil, err
@@ -277,7 +277,7 @@ func rehearse(ctx context.Context, driver Driver, s *settings.Settings, output O
 		return nil, err
 	}
 	defer a.Close()
-	f := a.foresee()
+	f := a.draftPlan()
 	record := a.adjust
 	a.adjust = func(opts *transaction.Options) {
 		record(opts)
@@ -305,11 +305,11 @@ func quietly(output Output) Output {
 	return output
 }
 
-// resolutions holds the results of Deferred calls, so that the value which was
+// deferredResults holds the results of Deferred calls, so that the value which was
 // checked against the plan is the one that is applied.
-type resolutions map[string]value.Value
+type deferredResults map[string]value.Value
 
-func (r resolutions) share(opts *transaction.Options) {
+func (r deferredResults) share(opts *transaction.Options) {
 	if opts.LateDeferred {
 		return
 	}

@@ -36,7 +36,7 @@ func (a *Run) newRecorder(undoes int) *undo.Recorder {
 	if version := a.Report.ConfigurationVersion; version != nil {
 		header.Configuration = version.String()
 	}
-	for _, name := range planRecalls() {
+	for _, name := range settingsKeptByPlan() {
 		if s.SetByFlag(name) {
 			header.Settings[name] = s.String(name)
 		}
@@ -217,7 +217,7 @@ func (u *undoing) Validate(decl *catalog.Resource) error {
 		return err
 	}
 	entry, _ := tx.Find(decl.Ref())
-	if obtainable, ok := entry.Instance.(resource.Obtainable); ok {
+	if obtainable, ok := entry.Instance.(resource.AvailabilityChecker); ok {
 		return obtainable.CheckAvailable()
 	}
 	return nil

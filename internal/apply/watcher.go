@@ -39,13 +39,14 @@ type Watcher struct {
 	code     []resource.Watch
 	suspects watch.Suspects
 	// drifted holds the resources that wait for a repair, as in watch.Suspects.
-	drifted map[string]bool
-	backoff watch.Backoff
+	drifted   map[string]bool
+	backoff   watch.Backoff
+	conflicts conflicts
 	// state is the state file as this process left it. Any other run replaces that.
 	state os.FileInfo
-	// blind says that something cannot be watched, and waiting is the last reason that was logged for a delay.
-	blind   bool
-	waiting string
+	// incomplete says that something cannot be watched, and waiting is the last reason that was logged for a delay.
+	incomplete bool
+	waiting    string
 }
 
 // Follow takes over a run that has ended, in place of the last one, and watches
@@ -56,14 +57,16 @@ func (w *Watcher) Follow(run *Run, code []resource.Watch) {
 		return
 	}
 	w.Close()
-	w.run, w.code, w.drifted, w.suspects, w.blind = run, code, map[string]bool{}, watch.Suspects{}, false
+	w.run, w.code, w.drifted, w.suspects, w.incomplete = run, code, map[string]bool{}, watch.Suspects{}, false
 	w.state, _ = os.Stat(run.statePath()) // Without one, there is no telling.
 	var err error
 	if w.set, err = watch.NewSet(); err != nil {
-		w.goBlind(err)
+		w.fallBackToFullRuns(err)
 		return
 	}
-	w.refollow(run.started)
+	w.renewWatches(run.started)
+	w.conflicts.left = nil
+	w.noteConflicts()
 	w.say(diag.Notice, "Watching %d paths for drift", w.set.Len())
 	// The report is sent, and half an hour may follow in which little is needed.
 	run.Report = run.Report.Successor()
@@ -85,15 +88,15 @@ func (w *Watcher) say(level diag.Level, format string, args ...any) {
 	w.Log.Log(diag.Entry{Level: level, Message: fmt.Sprintf(format, args...)})
 }
 
-func (w *Watcher) goBlind(cause error) {
-	if !w.blind {
+func (w *Watcher) fallBackToFullRuns(cause error) {
+	if !w.incomplete {
 		w.say(diag.Warning, "Making a full run every minute, since not all can be watched: %v", cause)
 	}
-	w.blind = true
+	w.incomplete = true
 }
 
-// refollow watches the run's resources as they now are. What has changed since a time is looked at once.
-func (w *Watcher) refollow(since time.Time) {
+// renewWatches watches the run's resources as they now are. What has changed since a time is looked at once.
+func (w *Watcher) renewWatches(since time.Time) {
 	targets := []watch.Target{{Key: fullRun, Watches: w.code, Costly: true}}
 	var unsettled []string
 	for _, r := range w.run.transaction.Load().Watched() {
@@ -105,7 +108,7 @@ func (w *Watcher) refollow(since time.Time) {
 	w.set.Follow(targets)
 	var found watch.Suspects
 	if err := w.set.Arm(since, &found); err != nil {
-		w.goBlind(err)
+		w.fallBackToFullRuns(err)
 	}
 	// The run has just reported these.
 	for _, label := range unsettled {
@@ -127,8 +130,8 @@ func (w *Watcher) Until(ctx context.Context, due time.Time, wake <-chan os.Signa
 	}
 	began := time.Now()
 	for ctx.Err() == nil {
-		pause, wantsFullRun := w.attend(ctx)
-		if w.blind && due.Sub(began) > unwatchedInterval {
+		pause, wantsFullRun := w.repairWhatIsDue(ctx)
+		if w.incomplete && due.Sub(began) > unwatchedInterval {
 			due = began.Add(unwatchedInterval)
 		}
 		if wantsFullRun || !time.Now().Before(due) {
@@ -142,7 +145,7 @@ func (w *Watcher) Until(ctx context.Context, due time.Time, wake <-chan os.Signa
 
 // await returns when there may be something to do. A signal makes the full run due.
 func (w *Watcher) await(ctx context.Context, events <-chan []watch.Event, timeout <-chan time.Time, wake <-chan os.Signal, due *time.Time) {
-	var lull, limit <-chan time.Time
+	var quietEnough, limit <-chan time.Time
 	for {
 		select {
 		case batch := <-events:
@@ -153,11 +156,11 @@ func (w *Watcher) await(ctx context.Context, events <-chan []watch.Event, timeou
 			if limit == nil {
 				limit = time.After(longestBurst)
 			}
-			lull = time.After(quiet)
+			quietEnough = time.After(quiet)
 			continue
 		case <-wake:
 			*due = time.Now()
-		case <-lull:
+		case <-quietEnough:
 		case <-limit:
 		case <-timeout:
 		case <-ctx.Done():
@@ -166,14 +169,14 @@ func (w *Watcher) await(ctx context.Context, events <-chan []watch.Event, timeou
 	}
 }
 
-// attend repairs what can be repaired now, and returns how long the rest can wait.
-func (w *Watcher) attend(ctx context.Context) (pause time.Duration, wantsFullRun bool) {
+// repairWhatIsDue repairs what can be repaired now, and returns how long the rest can wait.
+func (w *Watcher) repairWhatIsDue(ctx context.Context) (pause time.Duration, wantsFullRun bool) {
 	pause = time.Hour
 	if w.set == nil {
 		return pause, false
 	}
 	if err := w.set.Arm(time.Now(), &w.suspects); err != nil {
-		w.goBlind(err)
+		w.fallBackToFullRuns(err)
 	}
 	if len(w.suspects.Keys)+len(w.drifted) == 0 && !w.suspects.Everything {
 		return pause, false
@@ -210,7 +213,7 @@ func (w *Watcher) examine() {
 		_, known := w.drifted[label]
 		if newEntry || label == fullRun {
 			w.drifted[label] = true
-		} else if !known {
+		} else if !known && !w.conflicts.explains(label) {
 			toRead = append(toRead, label)
 		}
 	}
@@ -247,7 +250,7 @@ func (w *Watcher) repairIfFree(ctx context.Context, ready map[string]bool) (paus
 	}
 	w.waiting = ""
 	// Another run may have applied a newer catalog, which this one must not fight.
-	if ready[fullRun] || w.isOvertaken() {
+	if ready[fullRun] || w.anotherRunWasMade() {
 		if wait := w.backoff.Wait(fullRun, time.Now()); wait > 0 {
 			return wait, false
 		}
@@ -259,9 +262,9 @@ func (w *Watcher) repairIfFree(ctx context.Context, ready map[string]bool) (paus
 	return 0, false
 }
 
-func (w *Watcher) isOvertaken() bool {
+func (w *Watcher) anotherRunWasMade() bool {
 	now, _ := os.Stat(w.run.statePath())
-	return now != nil && (w.state == nil || !os.SameFile(now, w.state) || !now.ModTime().Equal(w.state.ModTime()))
+	return now != nil && (w.state == nil || !isUntouched(w.state, now))
 }
 
 func (w *Watcher) repair(ctx context.Context, labels map[string]bool) {
@@ -282,8 +285,9 @@ func (w *Watcher) repair(ctx context.Context, labels map[string]bool) {
 		}
 	}
 	if slices.Contains(slices.Collect(maps.Values(labels)), true) {
-		w.refollow(start)
+		w.renewWatches(start)
 	}
+	w.noteConflicts()
 }
 
 // tryLock does not wait, whatever waitforlock says: the watcher tries again soon.

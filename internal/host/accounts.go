@@ -86,6 +86,30 @@ func GroupID(key string) (int, error) {
 	return found.GID, err
 }
 
+// LocalUserIDs returns the number of each user in /etc/passwd. For many names it is quicker than UserID.
+func LocalUserIDs() map[string]int { return passwd().localIDs() }
+
+// LocalGroupIDs is LocalUserIDs for /etc/group.
+func LocalGroupIDs() map[string]int { return groups().localIDs() }
+
+// localIDs leaves a file that cannot be read to find, which reports that.
+func (d database) localIDs() map[string]int {
+	text, _ := os.ReadFile(d.file)
+	ids := map[string]int{}
+	for line := range strings.Lines(string(text)) {
+		fields := d.split(line)
+		if fields == nil {
+			continue
+		}
+		_, isRepeat := ids[fields[0]]
+		_, isNumber := ParseID(fields[0])
+		if !isRepeat && !isNumber {
+			ids[fields[0]], _ = ParseID(fields[2])
+		}
+	}
+	return ids
+}
+
 // UserName returns the name for a number, if it has one.
 func UserName(uid int) (string, bool) {
 	found, err := LookupUser(strconv.Itoa(uid))

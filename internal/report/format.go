@@ -17,7 +17,34 @@ import (
 const Format = 12
 
 // JSON returns the report as an agent sends it.
-func (r *Report) JSON() ([]byte, error) { return json.Append(nil, plain(r.data())) }
+func (r *Report) JSON() ([]byte, error) { return appendJSON(nil, r.data()) }
+
+// appendJSON writes a record entry by entry, so that the whole is never held as hashes.
+func appendJSON(out []byte, v value.Value) (_ []byte, err error) {
+	pairs := pairsOf(v)
+	if len(pairs) == 0 {
+		return json.Append(out, plain(v))
+	}
+	separator := byte('{')
+	for _, p := range pairs {
+		out, err = json.Append(append(out, separator), text(p.Key.String()))
+		if err != nil {
+			return nil, err
+		}
+		out, err = appendJSON(append(out, ':'), p.Value)
+		if err != nil {
+			return nil, err
+		}
+		separator = ','
+	}
+	return append(out, '}'), nil
+}
+
+// lazyStatus stands for a status's record until that is written, since the records of all would outweigh the run.
+type lazyStatus struct{ *Status }
+
+func (lazyStatus) Kind() value.Kind { return value.KindObject }
+func (s lazyStatus) String() string { return s.data().String() }
 
 // record is a hash that is only ever written out, so it needs no index.
 type record []value.Pair
@@ -38,7 +65,7 @@ func (r *Report) data() record {
 	statuses := make(record, 0, len(r.Statuses))
 	for _, s := range r.Statuses {
 		if !r.OmitUnchanged || s.Skipped || s.Failed || s.OutOfSync() > 0 {
-			statuses = statuses.with(text(s.Resource.Label()).String(), s.data())
+			statuses = statuses.with(text(s.Resource.Label()).String(), lazyStatus{s})
 		}
 	}
 	data := make(record, 0, 18).
@@ -170,6 +197,8 @@ func plain(v value.Value) value.Value {
 		return out
 	case *value.Hash:
 		return plain(record(v.Pairs()))
+	case lazyStatus:
+		return plain(v.data())
 	case record:
 		out := value.NewHash(len(v))
 		for _, p := range v {

@@ -43,9 +43,11 @@ func appendMapping(out []byte, pairs []value.Pair, margin string, continues bool
 			out = appendString(out, key)
 		}
 		out = append(out, ':')
-		switch items, _ := p.Value.(value.Array); {
-		case len(pairsOf(p.Value)) > 0:
-			out = appendMapping(out, pairsOf(p.Value), inner, false)
+		items, _ := p.Value.(value.Array)
+		entries := pairsOf(p.Value)
+		switch {
+		case len(entries) > 0:
+			out = appendMapping(out, entries, inner, false)
 		case len(items) > 0:
 			out = appendSequence(out, items, margin, false)
 		case p.Value != value.Value(value.Undef):
@@ -74,11 +76,15 @@ func appendSequence(out []byte, items value.Array, margin string, continues bool
 }
 
 func pairsOf(v value.Value) []value.Pair {
-	if hash, ok := v.(*value.Hash); ok {
-		return hash.Pairs()
+	switch v := v.(type) {
+	case *value.Hash:
+		return v.Pairs()
+	case lazyStatus:
+		return v.data()
+	case record:
+		return v
 	}
-	pairs, _ := v.(record)
-	return pairs
+	return nil
 }
 
 // appendLeaf writes a scalar or an empty collection, whose text is YAML's too.

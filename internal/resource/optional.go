@@ -30,8 +30,8 @@ type Titled interface {
 	Title() string
 }
 
-// Shower is a State that words audited values itself, as a file names its owner.
-type Shower interface {
+// ValueFormatter is a State that formats audited values itself, as a file names its owner.
+type ValueFormatter interface {
 	// Show returns what stands in messages for a value that Current gave, in
 	// this run or an earlier one.
 	Show(property string, v value.Value) string
@@ -50,9 +50,9 @@ type OutcomeDescriber interface {
 	DescribeOutcome(change Change) string
 }
 
-// Witness is a State whose changes involve more than its properties show, and
+// PlanDetails is a State whose changes involve more than its properties show, and
 // that a saved plan must therefore know more of.
-type Witness interface {
+type PlanDetails interface {
 	// Ignores reports whether a managed property's value has no bearing on what is done.
 	Ignores(property string) bool
 	// Incoming returns something that differs whenever what a change would take
@@ -170,11 +170,11 @@ type Prefetcher interface {
 	Prefetch(provider string, instances []Instance) error
 }
 
-// Successor is an Instance that depends on what was prefetched for its resource.
-type Successor interface {
-	// Succeed is called when a resource is declared again with its late Deferred
+// Inheritor is an Instance that depends on what was prefetched for its resource.
+type Inheritor interface {
+	// InheritFrom is called when a resource is declared again with its late Deferred
 	// values. provisional is nil if the resource was not valid without them.
-	Succeed(provisional Instance) error
+	InheritFrom(provisional Instance) error
 }
 
 // Finisher is a Type whose providers clean up after the last resource.

@@ -74,8 +74,8 @@ func (s *Schema) WithoutProperties(decl *catalog.Resource) *catalog.Resource {
 	return bare
 }
 
-// Obtainable is an Instance that needs something from outside, such as a version of a package.
-type Obtainable interface {
+// AvailabilityChecker is an Instance that needs something from outside, such as a version of a package.
+type AvailabilityChecker interface {
 	// CheckAvailable fails if that is known not to be had.
 	CheckAvailable() error
 }

@@ -61,8 +61,8 @@ type Catalog interface {
 	Type(name string) (Type, error)
 }
 
-// Steerer is what the Catalog of a run that applies also offers, for modules' types.
-type Steerer interface {
+// RunningCatalog is what the Catalog of a run that applies also offers, for modules' types.
+type RunningCatalog interface {
 	// Place returns a resource's name in the log, and its container. Either may be zero.
 	Place(ref value.Ref) (path string, container Entry)
 	// Halt skips the resources that have not had their turn. The run still counts as whole.

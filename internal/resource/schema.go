@@ -100,9 +100,9 @@ type Attribute struct {
 	Values, Patterns []string
 	// Aliases maps other spellings to members of Values.
 	Aliases map[string]string
-	// Discreet marks a parameter that the type itself keeps out of messages when
+	// RedactedByType marks a parameter that the type itself keeps out of messages when
 	// it is Sensitive. Any other Sensitive parameter draws a warning.
-	Discreet bool
+	RedactedByType bool
 	// Default is used when the attribute is not declared; nil means none.
 	Default value.Value
 	// Feature names what a provider must have for the attribute to count.

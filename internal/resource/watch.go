@@ -17,10 +17,10 @@ type Watch struct {
 	NotContent bool
 }
 
-// Forgetter is a Type that keeps what it has read for a whole run, whatever Run.Epoch says.
-type Forgetter interface {
-	// Forget is called before its resources have another turn.
-	Forget()
+// CachingType is a Type that keeps what it has read for a whole run, whatever Run.Epoch says.
+type CachingType interface {
+	// ClearCache is called before its resources have another turn.
+	ClearCache()
 }
 
 // WatchFile returns the watches for a file and, if it is a link, for what that leads to.

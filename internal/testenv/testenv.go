@@ -64,6 +64,16 @@ func Disposable(t testing.TB) {
 	}
 }
 
+// SameFactsAsFacter is Disposable for a test that compares with the installed Facter.
+// It removes Docker's marker file, from which we tell a container and that Facter does not.
+func SameFactsAsFacter(t testing.TB) {
+	t.Helper()
+	Disposable(t)
+	if err := os.RemoveAll("/.dockerenv"); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // OptIn returns the folder that an environment variable names, for a check on
 // fetched code. Without it the test is skipped, in CI too.
 func OptIn(t testing.TB, variable string) string {

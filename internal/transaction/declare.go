@@ -75,7 +75,7 @@ func (t *Transaction) kindNamed(name string) (*kind, error) {
 	if typ == nil {
 		return nil, fmt.Errorf("Resource type '%s' was not found", value.TypeName(name))
 	}
-	t.kinds[name] = &kind{Type: typ, schema: typ.Schema(), backends: map[string]*backend{}}
+	t.kinds[name] = &kind{Type: typ, schema: typ.Schema(), providers: map[string]*usedProvider{}}
 	return t.kinds[name], nil
 }
 

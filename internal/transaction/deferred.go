@@ -73,9 +73,9 @@ func (n *node) resolveLate() error {
 	if err := n.declare(); err != nil {
 		return err
 	}
-	successor, ok := n.instance.(resource.Successor)
+	inheritor, ok := n.instance.(resource.Inheritor)
 	if !ok {
 		return nil
 	}
-	return n.scrubError(guard(func() error { return successor.Succeed(provisional) }))
+	return n.scrubError(guard(func() error { return inheritor.InheritFrom(provisional) }))
 }

@@ -92,8 +92,8 @@ func (n *node) generate(method string, list func() ([]resource.Generated, error)
 	}
 	for i := 0; i < len(children) && err == nil; i++ {
 		c := &children[i]
-		if twin := n.t.twin(c.node); twin != nil {
-			c.node, c.fresh = twin, false
+		if duplicate := n.t.duplicateOf(c.node); duplicate != nil {
+			c.node, c.fresh = duplicate, false
 		} else if c.fresh {
 			err = n.t.register(c.node)
 		}
@@ -190,7 +190,7 @@ func (t *Transaction) generateLate(n *node) {
 	previous := n
 	for i, c := range children {
 		if c.fresh {
-			t.adopt(c.node, t.walk.AddVertex(rank.Child(i)))
+			t.setVertex(c.node, t.walk.AddVertex(rank.Child(i)))
 			c.node.next, previous.next, previous = previous.next, c.node, c.node
 		} else {
 			t.walk.SetRank(c.node.first, rank.Child(i))
@@ -198,7 +198,7 @@ func (t *Transaction) generateLate(n *node) {
 		inside[c.node.first] = true
 	}
 	end := n.anchor(closing, n.decl.Title)
-	t.adopt(end, t.walk.AddVertex(rank.Child(len(children))))
+	t.setVertex(end, t.walk.AddVertex(rank.Child(len(children))))
 	t.walk.MoveEdges(n.first, end.first, func(e graph.Edge[signal]) bool { return !inside[e.To] })
 	for _, c := range children {
 		t.walk.AddEdge(c.node.first, end.first, refreshes)

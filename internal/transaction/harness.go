@@ -19,9 +19,10 @@ type turn struct {
 	// historical and current hold audited values, from the last run and from now.
 	historical, current *value.Hash
 	swallowsRefresh     bool
-	// debts are the refreshes that were first owed by this turn's changes.
-	debts    []*node
-	indebted bool
+	// newlyOwed are the refreshes that were first owed by this turn's changes.
+	newlyOwed []*node
+	// owedIsSaved says that the first change has written them down, which serves for the rest.
+	owedIsSaved bool
 }
 
 // evaluate reads a resource, makes what must change, and sends its events on.
@@ -37,6 +38,7 @@ func (t *Transaction) evaluate(n *node) {
 			return
 		}
 	}
+	// Most resources of most runs end here, and cost no more than their probe.
 	if t.knownInSync(n) {
 		t.opts.State.Record(n.label).Checked = status.Time
 		return
@@ -45,9 +47,12 @@ func (t *Transaction) evaluate(n *node) {
 	if err := guard(u.converge); err != nil {
 		n.failEvaluation(err)
 	}
-	if !status.Changed() {
-		forgive(u.debts)
+	if status.Changed() {
+		t.changed = append(t.changed, n)
+	} else {
+		cancelOwed(u.newlyOwed)
 	}
+	// As in Puppet, a resource that failed in part refreshes nothing. What it did change stays owed.
 	if !status.Failed {
 		t.send(n, status.Events)
 		if u.swallowsRefresh {
@@ -56,6 +61,7 @@ func (t *Transaction) evaluate(n *node) {
 	}
 }
 
+// converge differs from resource.Converge in going on past a property that fails, as Puppet does.
 func (u *turn) converge() (err error) {
 	if u.state, err = u.instance.Read(); err != nil {
 		return err
@@ -96,7 +102,7 @@ func (u *turn) sync(property string) (inSync bool) {
 	secret := change.Sensitive || u.isSecret(property) && !change.ValuesAreRedacted
 	if err == nil {
 		var made resource.Change
-		made, err = guarded(func() (resource.Change, error) { return u.carryOut(*change, secret) })
+		made, err = guarded(func() (resource.Change, error) { return u.makeChange(*change, secret) })
 		if err == nil {
 			change = &made
 		}
@@ -124,8 +130,8 @@ func (u *turn) uncompared(property string) *resource.Change {
 	return change
 }
 
-// carryOut makes a change, unless in noop, and returns it with the message of its outcome.
-func (u *turn) carryOut(change resource.Change, secret bool) (resource.Change, error) {
+// makeChange makes a change, unless in noop, and returns it with the message of its outcome.
+func (u *turn) makeChange(change resource.Change, secret bool) (resource.Change, error) {
 	var diff string
 	if u.t.opts.ShowDiff && change.HasDiff {
 		diff = u.showDiff(change, secret)
@@ -137,12 +143,12 @@ func (u *turn) carryOut(change resource.Change, secret bool) (resource.Change, e
 	if err := u.t.observers.ask(func(o observer) error { return o.beforeChange(u, change) }); err != nil {
 		return change, err
 	}
-	if !u.indebted {
-		debts, err := u.t.oweRefreshes(u.node)
+	if !u.owedIsSaved {
+		owed, err := u.t.oweRefreshes(u.node)
 		if err != nil {
 			return change, err
 		}
-		u.debts, u.indebted = debts, true
+		u.newlyOwed, u.owedIsSaved = owed, true
 	}
 	u.t.aboutToChange()
 	return resource.Make(u.state, change)

@@ -50,8 +50,8 @@ func (n *node) refTo(key ...string) value.Ref {
 	return value.Ref{Type: n.decl.Type, Title: strings.Join(key, "\x00")}
 }
 
-// twin returns the resource that already manages what n would, or nil.
-func (x *index) twin(n *node) *node {
+// duplicateOf returns the resource that already manages what n would, or nil.
+func (x *index) duplicateOf(n *node) *node {
 	if other := x.claimed[n.decl.Ref()]; other != nil {
 		return other
 	}

@@ -58,22 +58,22 @@ type node struct {
 	// keptBy lists the staying resources that name this one, if it is to be purged.
 	keptBy []*node
 
-	backend *backend
-	status  *report.Status
-	// failedDependencies lists the failed resources before this one, direct or not.
-	failedDependencies []*node
+	usedProvider *usedProvider
+	status       *report.Status
+	// failedDependencies is nil if nothing before this one has failed.
+	failedDependencies *failures
 	// announced is the set of messages about this one's failure that were logged.
 	announced announcement
 	inbox     inbox
-	forecast
+	probeResult
 }
 
 // kind is a type within the run.
 type kind struct {
 	resource.Type
-	schema   *resource.Schema
-	nodes    []*node
-	backends map[string]*backend
+	schema    *resource.Schema
+	nodes     []*node
+	providers map[string]*usedProvider
 }
 
 // Log implements resource.Context.

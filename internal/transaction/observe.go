@@ -21,7 +21,7 @@ func (t *Transaction) Observe(decls []*catalog.Resource) ([]*catalog.Resource, e
 		if err := n.declareFirst(); err != nil {
 			return nil, err
 		}
-		if t.twin(n) != nil {
+		if t.duplicateOf(n) != nil {
 			continue // as when two providers list one package
 		}
 		if err := t.register(n); err != nil {
@@ -52,7 +52,7 @@ func (n *node) observe() (*catalog.Resource, error) {
 	if provider != "" {
 		found.Set("provider", value.String(provider))
 	}
-	if n.t.prefetch(n, provider); n.backend.broken {
+	if n.t.prefetch(n, provider); n.usedProvider.broken {
 		return nil, fmt.Errorf("the provider '%s' could not be prefetched", provider)
 	}
 	state, err := n.instance.Read()

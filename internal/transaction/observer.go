@@ -26,17 +26,17 @@ type observer interface {
 	concluded(n *node)
 }
 
-// passive is embedded by an observer, for the moments that it has no use for.
-type passive struct{}
+// silentObserver is embedded by an observer, for the moments that it has no use for.
+type silentObserver struct{}
 
-func (passive) declared(*node, *catalog.Resource)            {}
-func (passive) unread(*node, plan.Action, string)            {}
-func (passive) differs(*turn, resource.Change, bool, string) {}
-func (passive) beforeChange(*turn, resource.Change) error    { return nil }
-func (passive) beforeRefresh(*node) error                    { return nil }
-func (passive) compared(*turn) error                         { return nil }
-func (passive) evaluated(*node)                              {}
-func (passive) concluded(*node)                              {}
+func (silentObserver) declared(*node, *catalog.Resource)            {}
+func (silentObserver) unread(*node, plan.Action, string)            {}
+func (silentObserver) differs(*turn, resource.Change, bool, string) {}
+func (silentObserver) beforeChange(*turn, resource.Change) error    { return nil }
+func (silentObserver) beforeRefresh(*node) error                    { return nil }
+func (silentObserver) compared(*turn) error                         { return nil }
+func (silentObserver) evaluated(*node)                              {}
+func (silentObserver) concluded(*node)                              {}
 
 // observers are told in order. One that refuses keeps the rest from being asked.
 type observers []observer

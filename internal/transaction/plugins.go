@@ -8,7 +8,7 @@ import (
 	"bunraku/internal/value"
 )
 
-// Place implements resource.Steerer.
+// Place implements resource.RunningCatalog.
 func (t *Transaction) Place(ref value.Ref) (path string, container resource.Entry) {
 	n := t.find(ref)
 	switch {
@@ -20,10 +20,10 @@ func (t *Transaction) Place(ref value.Ref) (path string, container resource.Entr
 	return n.source(), n.parent.entry()
 }
 
-// Halt implements resource.Steerer.
+// Halt implements resource.RunningCatalog.
 func (t *Transaction) Halt() { t.halted = true }
 
-// Count implements resource.Steerer.
+// Count implements resource.RunningCatalog.
 func (t *Transaction) Count(name string) int {
 	if k := t.kinds[name]; k != nil {
 		return len(k.nodes)
@@ -35,7 +35,7 @@ func (t *Transaction) Count(name string) int {
 // may depend on changes that are not being made.
 var errWaitsForDeferred = errors.New("it needs a Deferred value, which is resolved during the run")
 
-// Resolve implements resource.Steerer.
+// Resolve implements resource.RunningCatalog.
 func (t *Transaction) Resolve(ref value.Ref) (resource.Entry, error) {
 	n := t.find(ref)
 	switch {

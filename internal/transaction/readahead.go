@@ -25,12 +25,12 @@ const (
 type readAhead struct {
 	// epoch counts the times that the machine may have changed.
 	epoch uint64
-	// calm counts the resources that were candidates since then.
-	calm int
+	// unchanged counts the resources that were candidates since then.
+	unchanged int
 }
 
-// forecast is a node's part in reading ahead.
-type forecast struct {
+// probeResult is a node's part in reading ahead.
+type probeResult struct {
 	// next is the resource that is expected to follow this one.
 	next *node
 	// probed is 1 more than the epoch in which inSync was found.
@@ -39,11 +39,12 @@ type forecast struct {
 }
 
 // drop forgets all that was read ahead.
-func (r *readAhead) drop() { r.epoch, r.calm = r.epoch+1, 0 }
+func (r *readAhead) drop() { r.epoch, r.unchanged = r.epoch+1, 0 }
 
 func (r *readAhead) fresh(n *node) bool { return n.probed == r.epoch+1 }
 
-func (t *Transaction) predict(order []graph.Vertex) {
+// linkInOrder notes which resource follows which. If the order turns out otherwise, only a probe is wasted.
+func (t *Transaction) linkInOrder(order []graph.Vertex) {
 	previous := &node{}
 	for _, v := range order {
 		if n := t.vertices[v]; n.role == primitive {
@@ -57,15 +58,16 @@ func (t *Transaction) knownInSync(n *node) bool {
 	if !t.probeable(n) {
 		return false
 	}
-	t.ahead.calm++
-	if !t.ahead.fresh(n) && t.ahead.calm >= fewestAhead {
-		t.ahead.probe(t.batchFrom(n, min(2*t.ahead.calm, farthestAhead)))
+	t.ahead.unchanged++
+	if !t.ahead.fresh(n) && t.ahead.unchanged >= fewestAhead {
+		t.ahead.probe(t.batchFrom(n, min(2*t.ahead.unchanged, farthestAhead)))
 	}
 	return t.ahead.fresh(n) && n.inSync
 }
 
-// probeable leaves out the resources whose values the run needs, and those
-// that it will not read at all.
+// probeable leaves out the resources whose values the run needs, since a probe gives
+// only yes or no: an agent, a plan and an audit each record them. It also leaves
+// out those that the run may not read at all.
 func (t *Transaction) probeable(n *node) bool {
 	_, ok := n.instance.(resource.Prober)
 	return ok && !t.opts.TrackDrift && !t.previewing && !t.repairing && len(n.audited) == 0 && !n.pending && n.schedule == "" &&
@@ -85,11 +87,11 @@ func (t *Transaction) batchFrom(first *node, span int) []*node {
 
 // providerReady keeps reading ahead from making a provider read its database early.
 func (n *node) providerReady() bool {
-	if len(n.kind.backends) == 0 {
+	if len(n.kind.providers) == 0 {
 		return false
 	}
 	provider, err := n.provider()
-	b := n.kind.backends[provider]
+	b := n.kind.providers[provider]
 	return err == nil && b != nil && !b.broken
 }
 

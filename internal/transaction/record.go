@@ -11,7 +11,7 @@ import (
 
 // undoRecorder has each change recorded before it is made.
 type undoRecorder struct {
-	passive
+	silentObserver
 	t        *Transaction
 	recorder *undo.Recorder
 	// open is the resource that has steps without an outcome yet, and told counts its events that have one.
@@ -21,13 +21,14 @@ type undoRecorder struct {
 	cached bool
 	// secrets has those of the first scanned resources of the run.
 	secrets []string
+	isKnown map[string]bool
 	scanned int
 }
 
 // record adds the observer for a recorder, if there is one.
 func (t *Transaction) record(recorder *undo.Recorder) {
 	if recorder != nil {
-		t.observers = append(t.observers, &undoRecorder{t: t, recorder: recorder})
+		t.observers = append(t.observers, &undoRecorder{t: t, recorder: recorder, isKnown: map[string]bool{}})
 		t.opts.Run.AwaitRecord = recorder.Await
 	}
 }
@@ -35,20 +36,25 @@ func (t *Transaction) record(recorder *undo.Recorder) {
 func (r *undoRecorder) step(n *node) undo.Step {
 	r.open = n
 	for _, other := range r.t.all[min(r.scanned, len(r.t.all)):] {
-		r.secrets = append(r.secrets, other.secrets...)
+		r.addSecrets(other)
 	}
 	r.scanned = len(r.t.all)
 	// A value that was resolved or amended in this turn came after the scan.
-	for _, secret := range n.secrets {
-		if !slices.Contains(r.secrets, secret) {
-			r.secrets = append(r.secrets, secret)
-		}
-	}
+	r.addSecrets(n)
 	step := undo.Step{Resource: n.label, Secret: slices.ContainsFunc(n.decl.Params, isSensitive), Secrets: r.secrets}
 	for _, subscriber := range r.t.subscribers(n) {
 		step.Refreshes = append(step.Refreshes, subscriber.label)
 	}
 	return step
+}
+
+func (r *undoRecorder) addSecrets(n *node) {
+	for _, secret := range n.secrets {
+		if !r.isKnown[secret] {
+			r.isKnown[secret] = true
+			r.secrets = append(r.secrets, secret)
+		}
+	}
 }
 
 const commandIsLost = "what its command did cannot be reversed"
@@ -113,11 +119,12 @@ func (r *undoRecorder) settle(n *node) {
 	}
 	var messages []string
 	for _, event := range n.status.Events[r.told:] {
-		if event.Property == "" {
-			messages = append(messages, event.Message)
-		} else {
-			messages = append(messages, event.Property+": "+event.Message)
+		// A resource that has no secret itself may be replacing another's.
+		message := scrub(event.Message, r.secrets)
+		if event.Property != "" {
+			message = event.Property + ": " + message
 		}
+		messages = append(messages, message)
 	}
 	r.open, r.told = nil, len(n.status.Events)
 	r.recorder.After(n.label, messages, n.status.Changed(), func(back *catalog.Resource) *catalog.Resource {

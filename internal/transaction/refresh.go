@@ -76,7 +76,7 @@ func (n *node) swallowRefresh() {
 	n.logf(diag.Info, "Unscheduling refresh on %s", n.label)
 	n.inbox = inbox{}
 	if !n.noop {
-		n.settleDebt()
+		n.clearOwed()
 	}
 }
 
@@ -117,18 +117,18 @@ func (t *Transaction) callRefresh(n *node) error {
 		return err
 	}
 	if t.opts.SaveState == nil {
-		n.settleDebt() // without keep_refreshes, one that a plan left is tried once
+		n.clearOwed() // without keep_refreshes, one that a plan left is tried once
 	}
-	debts, err := t.oweRefreshes(n)
+	owed, err := t.oweRefreshes(n)
 	if err != nil {
 		return err
 	}
 	t.aboutToChange()
 	if err := guard(n.instance.(resource.Refresher).Refresh); err != nil {
-		forgive(debts)
+		cancelOwed(owed)
 		return err
 	}
-	n.settleDebt()
+	n.clearOwed()
 	return nil
 }
 
@@ -141,37 +141,37 @@ func (n *node) owed() bool {
 	return record != nil && record.RefreshOwed
 }
 
-func (n *node) settleDebt() {
+func (n *node) clearOwed() {
 	n.t.opts.State.SetOwed(n.label, false)
 }
 
 // oweRefreshes writes down, before n changes, whom the change will refresh, so
-// that neither a failure nor a kill can come between the two. It returns the
-// debts that are new, which are forgiven if nothing changes after all.
+// that neither a failure nor a kill can come between the two. It returns those
+// that were not owed one before, for the caller to cancel if nothing changes after all.
 func (t *Transaction) oweRefreshes(n *node) ([]*node, error) {
 	if t.opts.SaveState == nil {
 		return nil, nil
 	}
-	var debts []*node
+	var owed []*node
 	for _, subscriber := range t.subscribers(n) {
 		isNew := t.opts.State.SetOwed(subscriber.label, true)
 		if isNew {
-			debts = append(debts, subscriber)
+			owed = append(owed, subscriber)
 		}
 	}
-	if len(debts) == 0 {
+	if len(owed) == 0 {
 		return nil, nil
 	}
 	if err := t.opts.SaveState(); err != nil {
-		forgive(debts)
+		cancelOwed(owed)
 		return nil, fmt.Errorf("Could not record the refreshes that this change will owe: %w", err)
 	}
-	return debts, nil
+	return owed, nil
 }
 
-func forgive(debts []*node) {
-	for _, n := range debts {
-		n.settleDebt()
+func cancelOwed(owed []*node) {
+	for _, n := range owed {
+		n.clearOwed()
 	}
 }
 

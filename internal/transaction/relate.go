@@ -138,12 +138,12 @@ func (t *Transaction) relateAutomatically(n *node, related pairs) error {
 func (t *Transaction) expand() {
 	for _, n := range t.declared {
 		if n.role == primitive {
-			t.adopt(n, t.graph.AddVertex())
+			t.setVertex(n, t.graph.AddVertex())
 			continue
 		}
 		n.first, n.last = t.graph.AddVertex(), t.graph.AddVertex()
-		t.adopt(n.anchor(opening, n.label), n.first)
-		t.adopt(n.anchor(closing, n.label), n.last)
+		t.setVertex(n.anchor(opening, n.label), n.first)
+		t.setVertex(n.anchor(closing, n.label), n.last)
 	}
 	filled := map[*node]bool{}
 	for _, r := range t.relations {
@@ -165,7 +165,7 @@ func (t *Transaction) expand() {
 	}
 }
 
-func (t *Transaction) adopt(n *node, v graph.Vertex) {
+func (t *Transaction) setVertex(n *node, v graph.Vertex) {
 	n.first, n.last = v, v
 	t.vertices = append(t.vertices, n)
 }

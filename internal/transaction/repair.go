@@ -21,38 +21,32 @@ func (t *Transaction) Watched() []Watched {
 	var all []Watched
 	t.watched = map[string]*node{}
 	for _, n := range t.order {
-		instance, ok := n.instance.(resource.Watched)
+		_, ok := n.instance.(resource.Watched)
 		if !ok || t.lacksTags(n) || n.taggedWithAny(t.opts.SkipTags) {
 			continue
 		}
-		watches, _ := guarded(func() ([]resource.Watch, error) { return instance.Watches(), nil })
 		settled := n.status != nil && !n.status.Failed && !n.status.Skipped && n.status.Count(report.Noop) == 0
-		t.watched[n.label], all = n, append(all, Watched{n.label, watches, settled})
+		t.watched[n.label] = n
+		all = append(all, Watched{n.label, n.watches(), settled})
 	}
+	t.noteSharers(all)
 	return all
 }
 
 // Drifted reads some of the watched resources, and returns those that are not as declared. It changes nothing.
 func (t *Transaction) Drifted(labels []string) []string {
-	t.forget()
+	t.clearCaches()
 	return slices.DeleteFunc(labels, func(label string) bool {
 		n := t.watched[label]
-		if n == nil {
-			return true
-		}
-		inSync, _ := guarded(func() (bool, error) {
-			prober, canProbe := n.instance.(resource.Prober)
-			return canProbe && prober.Probe() || resource.InSync(n.instance.Read()), nil
-		})
-		return inSync
+		return n == nil || n.isAsDeclared()
 	})
 }
 
-func (t *Transaction) forget() {
+func (t *Transaction) clearCaches() {
 	t.ahead.drop()
 	for _, k := range t.kinds {
-		if forgetter, ok := k.Type.(resource.Forgetter); ok {
-			forgetter.Forget()
+		if caching, ok := k.Type.(resource.CachingType); ok {
+			caching.ClearCache()
 		}
 	}
 }
@@ -61,8 +55,8 @@ func (t *Transaction) forget() {
 // same order, and refreshes what their changes refresh. Labels holds true for
 // each that is to generate its resources anew, after which Watched is out of date.
 func (t *Transaction) Repair(labels map[string]bool, into *report.Report, recorder *undo.Recorder) error {
-	t.forget()
-	t.report, t.observers, t.repairing = into, nil, true
+	t.clearCaches()
+	t.report, t.observers, t.repairing, t.changed = into, nil, true, nil
 	t.record(recorder)
 	due := map[*node]bool{}
 	for label, regenerates := range labels {
@@ -73,12 +67,14 @@ func (t *Transaction) Repair(labels map[string]bool, into *report.Report, record
 	for _, n := range t.order {
 		n.inbox, n.failedDependencies = inbox{}, nil
 	}
+	// What shares a file with a repaired resource may have lost its part of that.
+	disturbed := map[*node]bool{}
 	// Generating changes the order from the generator on.
 	for i := 0; i < len(t.order); i++ {
 		if t.opts.Run.Context.Err() != nil {
 			return ErrInterrupted
 		}
-		if err := t.repeatTurn(i, due); err != nil {
+		if err := t.repeatTurn(i, due, disturbed); err != nil {
 			return err
 		}
 	}
@@ -86,10 +82,11 @@ func (t *Transaction) Repair(labels map[string]bool, into *report.Report, record
 	return nil
 }
 
-func (t *Transaction) repeatTurn(place int, due map[*node]bool) error {
+func (t *Transaction) repeatTurn(place int, due, disturbed map[*node]bool) error {
 	n := t.order[place]
 	t.inheritFailedDependencies(n)
 	regenerates, isDue := due[n]
+	isDue = isDue || disturbed[n] && !n.isAsDeclared()
 	if !isDue && n.inbox.count == 0 {
 		return nil
 	}
@@ -100,8 +97,8 @@ func (t *Transaction) repeatTurn(place int, due map[*node]bool) error {
 	defer n.conclude()
 	n.status, n.announced = nil, 0
 	status := n.openStatus()
-	if n.backend != nil {
-		status.Provider = n.backend.provider
+	if n.usedProvider != nil {
+		status.Provider = n.usedProvider.provider
 	}
 	skip, err := t.skips(n)
 	if skip || err != nil {
@@ -118,6 +115,12 @@ func (t *Transaction) repeatTurn(place int, due map[*node]bool) error {
 	if isDue {
 		t.evaluate(n)
 		t.observers.tell(func(o observer) { o.evaluated(n) })
+	}
+	if status.Changed() {
+		t.laterSharers(n, func(other *node, _ string) bool {
+			disturbed[other] = true
+			return true
+		})
 	}
 	t.refresh(n)
 	return nil
@@ -142,7 +145,7 @@ func (t *Transaction) regenerate(place int, due map[*node]bool) {
 	var fresh []*node
 	for _, c := range n.generate("eval_generate", generator.GenerateLate, n.inheritedLate()...) {
 		if c.fresh {
-			c.node.first, c.node.last, c.node.backend = n.first, n.first, n.backend
+			c.node.first, c.node.last, c.node.usedProvider = n.first, n.first, n.usedProvider
 			fresh, due[c.node] = append(fresh, c.node), false
 		}
 	}

@@ -69,8 +69,10 @@ func (t *Transaction) quotesSecret(text string) bool {
 	})
 }
 
-func (n *node) scrub(message string) string {
-	for _, secret := range n.secrets {
+func (n *node) scrub(message string) string { return scrub(message, n.secrets) }
+
+func scrub(message string, secrets []string) string {
+	for _, secret := range secrets {
 		message = strings.ReplaceAll(message, secret, value.Redacted)
 	}
 	return message
@@ -107,7 +109,7 @@ func (n *node) warnUnmarkable() {
 			n.logf(diag.Err, prefix+"the property itself is not defined on %s.", p.Name, n.kind.schema.Name)
 		case secret.Unwrap() == value.Undef:
 			n.logf(diag.Warning, prefix+"the property itself was not assigned a value.", p.Name)
-		case a == nil || !a.IsProperty() && !a.Discreet:
+		case a == nil || !a.IsProperty() && !a.RedactedByType:
 			n.logf(diag.Warning, prefix+"%[1]s is a parameter and not a property, and cannot be automatically redacted.", p.Name)
 		}
 	}

@@ -9,17 +9,19 @@
 //	secrets.go      keeping Sensitive values out of messages
 //	generate.go     resources that others add, and purging
 //	relate.go       relationships and containment, as a graph; cycles; --graph
-//	traverse.go     each resource's turn: providers, skipping, failed dependencies
+//	traverse.go     each resource's turn: providers, and skipping
+//	failures.go     passing a failure on to what depends on it
 //	harness.go      read, compare and change, for every type alike
 //	observer.go     how plans and undo follow the harness
-//	history.go      audited values, and telling corrective changes from intended ones
+//	audit.go        audited values, and telling corrective changes from intended ones
 //	refresh.go      events, refreshes, and those that are owed across runs
 //	readahead.go    reading unchanged resources in parallel
 //	inspect.go      checking a catalog, and its order, away from its node
-//	foresee.go      making a plan of a run that changes nothing
-//	obey.go         holding a run to a plan
+//	plan.go         making a plan of a run that changes nothing
+//	enforce.go      holding a run to a plan
 //	record.go       recording how to undo each change
 //	repair.go       giving some resources another turn, when they have drifted
+//	shared.go       resources that manage one file, and may undo each other
 //	plugins.go      what modules' types may ask of the run
 //	observe.go      reading resources without applying them
 //
@@ -60,11 +62,11 @@ type Options struct {
 	Progress func(done, total int, label string)
 	// BeforeChange, if set, is called before each change and each refresh.
 	BeforeChange func()
-	// Foresee, if set, is given each resource's part in a plan. Nothing is then
+	// OnPlanStep, if set, is given each resource's part in a plan. Nothing is then
 	// changed, even by a resource with noop => false.
-	Foresee func(plan.Step, plan.Evidence, *resource.Schema)
-	// Orders, if set, holds the run to a plan.
-	Orders *Orders
+	OnPlanStep func(plan.Step, plan.Evidence, *resource.Schema)
+	// Enforcer, if set, holds the run to a plan.
+	Enforcer *PlanEnforcer
 	// Record, if set, is told how to reverse each change before it is made.
 	Record *undo.Recorder
 	// RefreshAll refreshes every resource, and makes no other change but to a resource.RefreshGuard.
@@ -92,8 +94,10 @@ type Transaction struct {
 	relations []relation
 	graph     graph.Graph[signal]
 	walk      *graph.Walk[signal]
-	vertices  []*node
-	used      []*backend
+	// vertices is indexed by graph.Vertex.
+	vertices []*node
+	// used has the providers in the order of their first turns, in which they are also finished.
+	used      []*usedProvider
 	ahead     readAhead
 	observers observers
 	// previewing says that nothing changes, whatever a resource's noop says, and that
@@ -106,6 +110,10 @@ type Transaction struct {
 	// order has the vertices in the order of their turns, and watched some of them by label.
 	order   []*node
 	watched map[string]*node
+	// sharers has the watched resources of each path that has several, in order.
+	sharers map[string][]*node
+	// changed has the resources that the run, or else its latest repair, has changed.
+	changed []*node
 	// repairing says that every change from here on undoes drift.
 	repairing bool
 	// halted says that a resource has asked to end the run.
@@ -122,12 +130,12 @@ func New(cat *catalog.Catalog, opts Options) (*Transaction, error) {
 		opts.State = report.NewState()
 	}
 	t := &Transaction{opts: opts, index: newIndex(len(cat.Resources)), kinds: map[string]*kind{}}
-	if opts.Foresee != nil {
+	if opts.OnPlanStep != nil {
 		t.opts.Noop, t.previewing = true, true
-		t.observers = append(t.observers, &planRecorder{t: t, notes: map[*node]*foresight{}})
+		t.observers = append(t.observers, &planRecorder{t: t, notes: map[*node]*prediction{}})
 	}
-	if opts.Orders != nil {
-		t.observers = append(t.observers, opts.Orders)
+	if opts.Enforcer != nil {
+		t.observers = append(t.observers, opts.Enforcer)
 	}
 	// This comes last, so that it records no change that another refuses.
 	t.record(opts.Record)
@@ -168,7 +176,7 @@ func (t *Transaction) Apply(into *report.Report) error {
 	if !acyclic {
 		return t.failCycles()
 	}
-	t.predict(order)
+	t.linkInOrder(order)
 	err := t.traverse()
 	t.finishProviders()
 	into.Completed = err == nil

@@ -13,16 +13,16 @@ import (
 	"bunraku/internal/value"
 )
 
-// backend is one provider of one type, from its first resource's turn on.
-type backend struct {
+// usedProvider is one provider of one type, from its first resource's turn on.
+type usedProvider struct {
 	kind     *kind
 	provider string
 	// broken says that prefetching failed.
 	broken bool
 }
 
-// unsuited is a resource that is put off for want of a provider.
-type unsuited struct {
+// postponed is a resource that is put off for want of a provider.
+type postponed struct {
 	node   *node
 	reason error
 }
@@ -31,8 +31,8 @@ type unsuited struct {
 // put off until nothing else can run, since another may install what it needs.
 func (t *Transaction) traverse() error {
 	t.walk = graph.NewWalk(&t.graph)
-	var putOff []unsuited
-	var orphanedTypes []error
+	var putOff []postponed
+	var missingDefaults []error
 	progressed := false
 	for t.opts.Run.Context.Err() == nil {
 		if t.halted {
@@ -41,7 +41,7 @@ func (t *Transaction) traverse() error {
 		}
 		v, ok := t.walk.Next()
 		if !ok && len(putOff) == 0 {
-			for _, err := range orphanedTypes {
+			for _, err := range missingDefaults {
 				t.log(diag.Err, "%v", err)
 			}
 			return nil
@@ -51,7 +51,7 @@ func (t *Transaction) traverse() error {
 				if progressed {
 					t.walk.PutBack(u.node.first)
 				} else {
-					orphanedTypes = t.giveUp(u, orphanedTypes)
+					missingDefaults = t.giveUp(u, missingDefaults)
 				}
 			}
 			putOff, progressed = nil, false
@@ -59,7 +59,7 @@ func (t *Transaction) traverse() error {
 		}
 		n := t.vertices[v]
 		if n.pending && t.previewing {
-			if err := t.passOver(n); err != nil {
+			if err := t.skipPending(n); err != nil {
 				return err
 			}
 			continue
@@ -71,7 +71,7 @@ func (t *Transaction) traverse() error {
 		}
 		provider, err := n.provider()
 		if err != nil {
-			putOff = append(putOff, unsuited{n, err})
+			putOff = append(putOff, postponed{n, err})
 			continue
 		}
 		if err := t.takeTurn(n, provider); err != nil {
@@ -83,9 +83,9 @@ func (t *Transaction) traverse() error {
 	return ErrInterrupted
 }
 
-// passOver stands in for the turn of a resource that waits for a Deferred,
+// skipPending stands in for the turn of a resource that waits for a Deferred,
 // whose value may depend on changes that are not being made.
-func (t *Transaction) passOver(n *node) error {
+func (t *Transaction) skipPending(n *node) error {
 	defer t.walk.Finish(n.first)
 	defer n.conclude()
 	status := n.openStatus()
@@ -103,8 +103,8 @@ func (n *node) provider() (string, error) {
 }
 
 // giveUp fails a resource whose provider never became suitable. The lack of a
-// default provider is told once a type, at the end, so it is added to orphanedTypes.
-func (t *Transaction) giveUp(u unsuited, orphanedTypes []error) []error {
+// default provider is told once a type, at the end, so it is added to missingDefaults.
+func (t *Transaction) giveUp(u postponed, missingDefaults []error) []error {
 	n := u.node
 	defer t.walk.Finish(n.first)
 	status := n.openStatus()
@@ -112,7 +112,7 @@ func (t *Transaction) giveUp(u unsuited, orphanedTypes []error) []error {
 	n.cannotBeRead(plan.Fail, u.reason.Error())
 	defer n.conclude()
 	if t.lacksTags(n) {
-		return orphanedTypes
+		return missingDefaults
 	}
 	status.Failed = true
 	unsuitable, _ := errors.AsType[*resource.UnsuitableError](u.reason)
@@ -121,13 +121,13 @@ func (t *Transaction) giveUp(u unsuited, orphanedTypes []error) []error {
 			n.logf(diag.Debug, "%v", unsuitable.Reason)
 		}
 		n.logf(diag.Err, "%s", diag.Explain(u.reason))
-	} else if !slices.ContainsFunc(orphanedTypes, func(told error) bool { return told.Error() == u.reason.Error() }) {
-		orphanedTypes = append(orphanedTypes, u.reason)
+	} else if !slices.ContainsFunc(missingDefaults, func(told error) bool { return told.Error() == u.reason.Error() }) {
+		missingDefaults = append(missingDefaults, u.reason)
 	}
-	return orphanedTypes
+	return missingDefaults
 }
 
-func (t *Transaction) skipTheRest(putOff []unsuited) {
+func (t *Transaction) skipTheRest(putOff []postponed) {
 	for _, u := range putOff {
 		t.walk.PutBack(u.node.first)
 	}
@@ -184,12 +184,12 @@ func (t *Transaction) takeTurn(n *node, provider string) error {
 
 // prefetch lets a provider read all its resources before the first has its turn.
 func (t *Transaction) prefetch(n *node, provider string) {
-	if n.backend = n.kind.backends[provider]; n.backend != nil {
+	if n.usedProvider = n.kind.providers[provider]; n.usedProvider != nil {
 		return
 	}
-	n.backend = &backend{kind: n.kind, provider: provider}
-	n.kind.backends[provider] = n.backend
-	t.used = append(t.used, n.backend)
+	n.usedProvider = &usedProvider{kind: n.kind, provider: provider}
+	n.kind.providers[provider] = n.usedProvider
+	t.used = append(t.used, n.usedProvider)
 	prefetcher, ok := n.kind.Type.(resource.Prefetcher)
 	if !ok {
 		return
@@ -203,7 +203,7 @@ func (t *Transaction) prefetch(n *node, provider string) {
 	t.log(diag.Debug, "Prefetching %s resources for %s", provider, n.kind.schema.Name)
 	if err := guard(func() error { return prefetcher.Prefetch(provider, instances) }); err != nil {
 		t.log(diag.Err, "Could not prefetch %s provider '%s': %s", n.kind.schema.Name, provider, diag.Explain(err))
-		n.backend.broken = true
+		n.usedProvider.broken = true
 	}
 }
 
@@ -219,33 +219,11 @@ func (t *Transaction) finishProviders() {
 }
 
 func (t *Transaction) inheritFailures(n *node) {
-	if n.backend != nil && n.backend.broken {
-		n.failWith("Prefetch failed for " + n.kind.schema.Name + " provider '" + n.backend.provider + "'")
+	if n.usedProvider != nil && n.usedProvider.broken {
+		n.failWith("Prefetch failed for " + n.kind.schema.Name + " provider '" + n.usedProvider.provider + "'")
 	}
 	if !t.previewing {
 		t.inheritFailedDependencies(n)
-	}
-}
-
-func (t *Transaction) inheritFailedDependencies(n *node) {
-	var seen map[*node]bool
-	inherit := func(failed *node) {
-		if seen == nil {
-			seen = map[*node]bool{}
-		}
-		if !seen[failed] {
-			seen[failed] = true
-			n.failedDependencies = append(n.failedDependencies, failed)
-		}
-	}
-	for _, v := range t.graph.In(n.first) {
-		dependency := t.vertices[v]
-		for _, failed := range dependency.failedDependencies {
-			inherit(failed)
-		}
-		if dependency.status != nil && dependency.status.Failed {
-			inherit(dependency)
-		}
 	}
 }
 
@@ -268,7 +246,7 @@ func (t *Transaction) skips(n *node) (bool, error) {
 		return false, err
 	case !due:
 		n.logf(diag.Debug, "Not scheduled")
-	case len(n.failedDependencies) > 0:
+	case n.failedDependencies != nil:
 		t.announceFailedDependencies(n)
 	case n.status.Failed:
 		n.logf(diag.Warning, "Skipping because provider prefetch failed")
@@ -292,46 +270,4 @@ func (t *Transaction) isDue(n *node) (bool, error) {
 		previous = record.Checked
 	}
 	return schedule.Due(previous, time.Now()), nil
-}
-
-// announcement is a set of the messages that are logged once a failed resource.
-type announcement uint8
-
-const (
-	hasFailures announcement = 1 << iota
-	classSkipped
-)
-
-// announceOnce reports whether a message about a failed resource is still to be logged.
-func (n *node) announceOnce(a announcement) bool {
-	fresh := n.announced&a == 0
-	n.announced |= a
-	return fresh
-}
-
-func (t *Transaction) announceFailedDependencies(n *node) {
-	merging := t.opts.MergeDependencyWarnings
-	if merging == n.isAnchor() {
-		noun := "Dependency"
-		if merging {
-			noun = "Class dependency"
-		}
-		for _, failed := range n.failedDependencies {
-			if failed.announceOnce(hasFailures) {
-				n.logf(diag.Notice, "%s %s has failures: true", noun, failed.label)
-			}
-		}
-	}
-	if n.isAnchor() {
-		return
-	}
-	if !merging || n.parent == nil || len(t.vertices[n.parent.first].failedDependencies) == 0 {
-		n.logf(diag.Warning, "Skipping because of failed dependencies")
-		return
-	}
-	for _, failed := range t.vertices[n.parent.first].failedDependencies {
-		if failed.announceOnce(classSkipped) {
-			n.parent.logf(diag.Warning, "Skipping resources in class because of failed class dependencies")
-		}
-	}
 }

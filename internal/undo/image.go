@@ -124,7 +124,7 @@ func (i *Image) sum(path, salt string) error {
 		return err
 	}
 	defer file.Close()
-	var content io.Reader = io.LimitReader(file, i.Size)
+	content := io.LimitReader(file, i.Size)
 	if i.Size <= largestHeld {
 		i.content = make([]byte, i.Size)
 		if _, err := io.ReadFull(file, i.content); err != nil {

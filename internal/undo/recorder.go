@@ -54,6 +54,8 @@ type Recorder struct {
 type turn struct {
 	places map[string]placed
 	backs  map[int]*catalog.Resource
+	// secrets is the Secrets of its last step.
+	secrets []string
 	// unknown says that something was tried whose failure may have had effects.
 	unknown bool
 }
@@ -181,6 +183,7 @@ func (r *Recorder) Before(step Step) {
 	if !r.ready() {
 		return
 	}
+	r.turn.secrets = step.Secrets
 	first := r.actions
 	if step.BackLast {
 		r.addBacks(&step)
@@ -271,7 +274,7 @@ func (r *Recorder) After(label string, messages []string, succeeded bool, left f
 			continue
 		}
 		was, _ := encode(back) // It has been encoded once already.
-		now, lost := storable(after, nil)
+		now, lost := storable(after, r.turn.secrets)
 		if lost == "" {
 			outcome.Declared[number] = now
 			r.changed = r.changed || !bytes.Equal(was, now)

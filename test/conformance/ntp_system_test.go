@@ -10,7 +10,7 @@ import (
 )
 
 func TestSystemNTPModuleWritesPuppetsFile(t *testing.T) {
-	testenv.Disposable(t)
+	testenv.SameFactsAsFacter(t)
 	const code = "class { 'ntp': package_manage => false, service_manage => false }"
 	dir := tempDir(t)
 	for _, module := range []string{"/ntp", "/stdlib"} {

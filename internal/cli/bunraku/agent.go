@@ -135,7 +135,7 @@ func agentOnce(cmd *cobra.Command, s *settings.Settings, output apply.Output, f 
 		}
 	}
 	if f.plan.apply != "" {
-		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, func(ctx context.Context, request apply.PlanRequest) (*apply.Carried, error) {
+		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, func(ctx context.Context, request apply.PlanRequest) (*apply.PlanOutcome, error) {
 			return agent.CarryOut(ctx, request, f.jobID)
 		})
 	}

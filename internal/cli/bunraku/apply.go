@@ -79,7 +79,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 	}
 	defer finish()
 	if f.plan.apply != "" {
-		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, apply.CarryOut)
+		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, apply.ApplyPlan)
 	}
 	request := apply.Request{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool("profile")}
 	if fromFile {

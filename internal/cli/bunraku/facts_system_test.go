@@ -17,7 +17,7 @@ import (
 var unsettled = regexp.MustCompile(`uptime|load_av|free|available|used|capacity|^/(disks|partitions|dhcp_servers)|^/mountpoints/.*/size`)
 
 func TestSystemFactsAreThoseOfFacterWithStdlib(t *testing.T) {
-	testenv.Disposable(t)
+	testenv.SameFactsAsFacter(t)
 	dir := t.TempDir()
 	if out, err := exec.Command("cp", "-rL", testenv.Modulepath(t)+"/stdlib", dir).CombinedOutput(); err != nil {
 		t.Fatal(string(out))

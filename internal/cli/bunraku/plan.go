@@ -122,7 +122,7 @@ type carriedJSON struct {
 }
 
 func (f *planFlags) carryOut(cmd *cobra.Command, s *settings.Settings, output apply.Output, detailed bool,
-	carry func(context.Context, apply.PlanRequest) (*apply.Carried, error),
+	carry func(context.Context, apply.PlanRequest) (*apply.PlanOutcome, error),
 ) error {
 	say := func(level diag.Level, message string) { output.Log.Log(diag.Entry{Level: level, Message: message}) }
 	carried, err := carry(cmd.Context(), apply.PlanRequest{Settings: s, Output: output, Path: f.apply, AllowUnplanned: f.allowUnplanned})
@@ -166,7 +166,7 @@ func listed(differences []plan.Difference) string {
 	return out.String()
 }
 
-func summarize(carried *apply.Carried, status string) carriedJSON {
+func summarize(carried *apply.PlanOutcome, status string) carriedJSON {
 	none := []plan.Difference{}
 	out := carriedJSON{status, append(none, carried.Stale...), append(none, carried.Unplanned...), []string{}, []string{}, []string{}}
 	if carried.Applied == nil {

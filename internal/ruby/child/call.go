@@ -124,7 +124,7 @@ func (r *Runtime) send(c *child, message value.Value) error {
 }
 
 func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
-	clock := watchdog{limit: r.timeout(), left: r.timeout()}
+	clock := callTimer{limit: r.timeout(), left: r.timeout()}
 	for {
 		message, err := r.receive(c, &clock)
 		if err != nil {
@@ -139,7 +139,7 @@ func (r *Runtime) await(c *child, p Plugin) (value.Value, error) {
 		case "log":
 			r.log(message.from(1))
 		case "alive":
-			clock = watchdog{limit: clock.limit, left: clock.limit}
+			clock = callTimer{limit: clock.limit, left: clock.limit}
 		default:
 			result, err := r.answer(p, message.text(1), message.from(2))
 			if r.child != c {
@@ -181,9 +181,9 @@ func (r *Runtime) answer(p Plugin, operation string, args arguments) (value.Valu
 	return r.answerService(p, operation, args)
 }
 
-// watchdog counts the time that Ruby has spent on one call, which leaves out
+// callTimer counts the time that Ruby has spent on one call, which leaves out
 // the time that its own calls back take.
-type watchdog struct {
+type callTimer struct {
 	limit, left time.Duration
 	warned      bool
 }
@@ -198,7 +198,7 @@ func (r *Runtime) timeout() time.Duration {
 
 // receive waits for a message. An overdue child is signalled, which raises an
 // error in the plugin and so names its line; one that ignores that is given up.
-func (r *Runtime) receive(c *child, clock *watchdog) (arguments, error) {
+func (r *Runtime) receive(c *child, clock *callTimer) (arguments, error) {
 	for {
 		start := time.Now()
 		if clock.limit > 0 && clock.limit != settings.Unlimited {
@@ -219,7 +219,7 @@ func (r *Runtime) receive(c *child, clock *watchdog) (arguments, error) {
 	}
 }
 
-func (r *Runtime) lost(c *child, p Plugin, clock watchdog) error {
+func (r *Runtime) lost(c *child, p Plugin, clock callTimer) error {
 	if r.config.Context.Err() != nil {
 		c.process.Stop()
 		return fmt.Errorf("Ruby was stopped while running %s: %w", p, context.Cause(r.config.Context))

@@ -60,11 +60,11 @@ func (s *runState) introduce(entry resource.Entry) value.Value {
 
 // resolve returns an attribute of a pending resource, whose Deferred values are resolved now.
 func (s *runState) resolve(m *member, attribute string) (value.Value, error) {
-	steerer, can := s.Catalog.(resource.Steerer)
+	running, can := s.Catalog.(resource.RunningCatalog)
 	if !can {
 		return nil, errNoRun
 	}
-	entry, err := steerer.Resolve(m.Decl.Ref())
+	entry, err := running.Resolve(m.Decl.Ref())
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func (r *Runtime) answerRun(question string, args arguments) (value.Value, error
 	case "save":
 		return r.save(declaration(args.text(0), args.text(1), asHash(args.at(2))))
 	case "halt":
-		if steerer, can := r.run.Catalog.(resource.Steerer); can {
-			steerer.Halt()
+		if running, can := r.run.Catalog.(resource.RunningCatalog); can {
+			running.Halt()
 		}
 		return value.Undef, nil
 	}
@@ -137,8 +137,8 @@ func (s *runState) list(known int) value.Value {
 // place returns a member's path and the number of its container, or undef for what is not known yet.
 func (s *runState) place(m *member) value.Value {
 	answer := value.Array{value.Undef, value.Undef}
-	if steerer, can := s.Catalog.(resource.Steerer); can {
-		path, container := steerer.Place(m.Decl.Ref())
+	if running, can := s.Catalog.(resource.RunningCatalog); can {
+		path, container := running.Place(m.Decl.Ref())
 		if path != "" {
 			answer[0] = value.String(path)
 		}

@@ -31,8 +31,8 @@ func (in *instance) call(operation string, args ...value.Value) (value.Value, er
 	return in.owner.runtime.call(in.owner.plugin, nil, "resources."+operation, append(value.Array{in.id}, args...)...)
 }
 
-// proceed is call for a step that builds on Read.
-func (in *instance) proceed(operation string, args ...value.Value) (value.Value, error) {
+// callAfterRead is call for a step that builds on Read.
+func (in *instance) callAfterRead(operation string, args ...value.Value) (value.Value, error) {
 	if in.readBy != in.owner.runtime.child {
 		return nil, errors.New("Ruby ended after this resource was read")
 	}
@@ -50,7 +50,7 @@ func (in *instance) Refresh() error {
 }
 
 func (in *instance) Flush() error {
-	_, err := in.proceed("perform", value.String("flush"))
+	_, err := in.callAfterRead("perform", value.String("flush"))
 	return err
 }
 
@@ -151,11 +151,11 @@ func (s *state) Exists() bool      { return s.exists }
 func (s *state) Managed() []string { return s.managed }
 
 func (s *state) Current(property string) (value.Value, error) {
-	return s.proceed("current", value.String(property))
+	return s.callAfterRead("current", value.String(property))
 }
 
 func (s *state) Show(property string, v value.Value) string {
-	text, err := s.proceed("show", value.String(property), v)
+	text, err := s.callAfterRead("show", value.String(property), v)
 	if err != nil {
 		return value.Redacted
 	}
@@ -163,7 +163,7 @@ func (s *state) Show(property string, v value.Value) string {
 }
 
 func (s *state) Wanted(property string) string {
-	found, err := s.proceed("difference", value.String(property))
+	found, err := s.callAfterRead("difference", value.String(property))
 	if err != nil || value.Truthy(field(found, "sensitive")) {
 		return value.Redacted
 	}
@@ -183,7 +183,7 @@ func (s *state) judge(property string) verdict {
 	if place >= 0 && s.exists {
 		names = s.managed[place:]
 	}
-	answer, err := s.proceed("count_in_sync", value.Strings(names))
+	answer, err := s.callAfterRead("count_in_sync", value.Strings(names))
 	if err != nil {
 		return verdict{failure: err}
 	}
@@ -208,7 +208,7 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 		return nil, nil
 	}
 	failure := judged.failure
-	found, err := s.proceed("difference", value.String(property))
+	found, err := s.callAfterRead("difference", value.String(property))
 	if failure == nil {
 		failure = err
 	}
@@ -225,7 +225,7 @@ func (s *state) Compare(property string) (*resource.Change, error) {
 }
 
 func (s *state) Apply(change resource.Change) error {
-	message, err := s.proceed("sync", value.String(change.Property))
+	message, err := s.callAfterRead("sync", value.String(change.Property))
 	if err == nil {
 		s.outcome = message.String()
 	}

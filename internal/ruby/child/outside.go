@@ -11,23 +11,23 @@ import (
 	"bunraku/internal/value"
 )
 
-// outsider is the Context of a resource that is not in the catalog. The plugin
+// outOfTurnContext is the Context of a resource that is not in the catalog. The plugin
 // that made it has already decided to act, so it is never in noop.
-type outsider struct {
+type outOfTurnContext struct {
 	log    diag.Logger
 	source string
 }
 
-func (outsider) Noop() bool           { return false }
-func (outsider) LogLevel() diag.Level { return diag.Notice }
+func (outOfTurnContext) Noop() bool           { return false }
+func (outOfTurnContext) LogLevel() diag.Level { return diag.Notice }
 
-func (o outsider) Log(level diag.Level, _, message string) {
+func (o outOfTurnContext) Log(level diag.Level, _, message string) {
 	o.log.Log(diag.Entry{Level: level, Source: o.source, Message: message})
 }
 
 // declareOutside makes a resource outside the catalog, as Puppet::Type.new does, and names its provider.
 func (r *Runtime) declareOutside(kind resource.Type, decl *catalog.Resource) (resource.Instance, string, error) {
-	one, err := kind.Declare(outsider{r.config.Log, "/" + decl.Ref().Label()}, decl)
+	one, err := kind.Declare(outOfTurnContext{r.config.Log, "/" + decl.Ref().Label()}, decl)
 	provider := ""
 	if provided, has := one.(resource.Provided); has && err == nil {
 		provider, err = provided.Provider()
@@ -100,7 +100,7 @@ func (r *Runtime) save(decl *catalog.Resource) (value.Value, error) {
 	var events value.Array
 	for _, change := range changes {
 		events = append(events, event("success", change.Property, change.Property+" changed"))
-		outsider{r.config.Log, "/" + decl.Ref().Label() + "/" + change.Property}.Log(diag.Notice, "", change.Property+" changed")
+		outOfTurnContext{r.config.Log, "/" + decl.Ref().Label() + "/" + change.Property}.Log(diag.Notice, "", change.Property+" changed")
 	}
 	return events, nil
 }

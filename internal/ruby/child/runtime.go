@@ -17,6 +17,7 @@
 //	cache.go      schemas kept on disk, so that a compile seldom starts Ruby
 //	types.go      a Ruby type behind the contract of package resource
 //	instance.go   one of its resources
+//	inherit.go    keeping what was prefetched when a late Deferred value arrives
 //	reversal.go   setting one back
 //	catalog.go    the run's catalog as Ruby sees it
 //	native.go     native types as Ruby sees them

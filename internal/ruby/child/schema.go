@@ -95,9 +95,9 @@ func (r *Runtime) SchemaOf(p Plugin, o *Outline) *resource.Schema {
 	}
 	roles := map[string]resource.Role{"property": resource.Property, "namevar": resource.Namevar}
 	for _, a := range o.Attributes {
-		// Discreet, because Ruby itself warns of a secret that it cannot hide.
+		// RedactedByType, because Ruby itself warns of a secret that it cannot hide.
 		schema.Attributes = append(schema.Attributes,
-			resource.Attribute{Name: a.Name, Role: roles[a.Role], Doc: a.Doc, Feature: a.Feature, Discreet: true})
+			resource.Attribute{Name: a.Name, Role: roles[a.Role], Doc: a.Doc, Feature: a.Feature, RedactedByType: true})
 	}
 	for _, provider := range o.Providers {
 		schema.Providers = append(schema.Providers,

@@ -87,8 +87,8 @@ type directory struct {
 
 // update takes in the resources that the run has added, which it does only at the end.
 func (d *directory) update(resources resource.Catalog) {
-	steerer, counts := resources.(resource.Steerer)
-	if d.byKey != nil && counts && steerer.Count(d.typeName) == len(d.refs) {
+	running, counts := resources.(resource.RunningCatalog)
+	if d.byKey != nil && counts && running.Count(d.typeName) == len(d.refs) {
 		return
 	}
 	if d.byKey == nil {

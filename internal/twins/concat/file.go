@@ -222,12 +222,12 @@ func (c *concatFile) collect() ([]*fragment, error) {
 
 // resolved returns a resource as it will be in its turn.
 func resolved(run *resource.Run, entry resource.Entry) (resource.Entry, error) {
-	steerer, ok := run.Catalog.(resource.Steerer)
+	running, ok := run.Catalog.(resource.RunningCatalog)
 	if !entry.Pending || !ok {
 		return entry, nil
 	}
 	ref := entry.Decl.Ref()
-	entry, err := steerer.Resolve(ref)
+	entry, err := running.Resolve(ref)
 	if err != nil {
 		return entry, fmt.Errorf("cannot resolve the Deferred value of %s: %w", ref.Label(), err)
 	}

@@ -79,8 +79,8 @@ var fragmentSchema = sync.OnceValue(func() *resource.Schema {
 		Attributes: []resource.Attribute{
 			{Name: "name", Role: resource.Namevar, Type: "String", Doc: "Any name. It sorts fragments of equal `order`."},
 			{Name: "target", Type: "String", Doc: "The path or title of the concat_file."},
-			{Name: "content", Type: "String", Discreet: true, Doc: "The text. If it is Sensitive, so is the whole file."},
-			{Name: "source", Type: "Variant[String, Array[String]]", Discreet: true,
+			{Name: "content", Type: "String", RedactedByType: true, Doc: "The text. If it is Sensitive, so is the whole file."},
+			{Name: "source", Type: "Variant[String, Array[String]]", RedactedByType: true,
 				Doc: "Where the text comes from, as for `file`."},
 			{Name: "order", Type: "Variant[String, Integer]", Default: value.String("10"), Doc: "The fragment's place."},
 		},

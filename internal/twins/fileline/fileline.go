@@ -118,11 +118,13 @@ func (l *fileLine) AutoRelations() ([]resource.Relation, error) {
 
 func (l *fileLine) Probe() bool {
 	file, err := l.files.ReadAhead(l.path)
-	return err == nil && resource.InSync(l.state(file))
+	return err == nil && l.isInSync(file)
 }
 
+func (l *fileLine) isInSync(file *indexed) bool { return resource.InSync(l.state(file)) }
+
 func (l *fileLine) Read() (resource.State, error) {
-	file, err := l.files.Read(l.ctx, l.path)
+	file, err := l.files.Read(l.ctx, l.path, l.isInSync)
 	if err != nil {
 		return nil, err
 	}

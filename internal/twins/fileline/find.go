@@ -2,7 +2,9 @@ package fileline
 
 import (
 	"errors"
+	"index/suffixarray"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,18 +15,29 @@ import (
 	"bunraku/internal/value/regexp"
 )
 
-// scansBeforeIndex is about how many searches of a file cost as much as its index.
-const scansBeforeIndex = 8
+// These are about how many searches of a file cost as much as its index of lines, and of words.
+const (
+	scansBeforeIndex     = 8
+	scansBeforeWordIndex = 100
+)
 
 // indexed is a file in which many resources can each find their line at once.
 type indexed struct {
 	*textfile.File
 	searches atomic.Int32
 	places   func() map[string][]int
+	words    func() *wordIndex
+}
+
+// wordIndex finds a text anywhere in a file. Ends has the offset at which each line ends.
+type wordIndex struct {
+	suffixes *suffixarray.Index
+	ends     []int
 }
 
 func newIndexed(file *textfile.File) *indexed {
-	return &indexed{File: file, places: sync.OnceValue(func() map[string][]int {
+	words := sync.OnceValue(func() *wordIndex { return newWordIndex(file.Lines) })
+	return &indexed{File: file, words: words, places: sync.OnceValue(func() map[string][]int {
 		places := make(map[string][]int, len(file.Lines))
 		for i, line := range file.Lines {
 			body := textfile.Body(line)
@@ -32,6 +45,35 @@ func newIndexed(file *textfile.File) *indexed {
 		}
 		return places
 	})}
+}
+
+func newWordIndex(lines []string) *wordIndex {
+	var text []byte
+	ends := make([]int, len(lines))
+	for i, line := range lines {
+		text = append(text, line...)
+		ends[i] = len(text)
+	}
+	return &wordIndex{suffixarray.New(text), ends}
+}
+
+// linesWith returns the lines that hold a word, in order.
+func (f *indexed) linesWith(word string) []int {
+	var found []int
+	if word == "" || f.searches.Add(1) <= scansBeforeWordIndex {
+		for i, line := range f.Lines {
+			if strings.Contains(line, word) {
+				found = append(found, i)
+			}
+		}
+		return found
+	}
+	index := f.words()
+	for _, offset := range index.suffixes.Lookup([]byte(word), -1) {
+		found = append(found, sort.SearchInts(index.ends, offset+1))
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // hits lists the indexes of some lines, in order.
@@ -125,11 +167,8 @@ func (p *pattern) find(file *indexed, in encoding) (hits, error) {
 		return nil, err
 	}
 	var found hits
-	for i, line := range file.Lines {
-		if !strings.Contains(line, p.required) {
-			continue
-		}
-		line = in.decode(line)
+	for _, i := range file.linesWith(p.required) {
+		line := in.decode(file.Lines[i])
 		matches, err := p.re.Matches(line)
 		if err == nil && !matches && strings.HasSuffix(line, "\r\n") {
 			matches, err = p.re.Matches(textfile.Body(line) + "\n")

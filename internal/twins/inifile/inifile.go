@@ -132,11 +132,11 @@ func (e *entry) Reversal(resource.Change) (resource.Reversal, error) {
 // Watches implements resource.Watched.
 func (e *entry) Watches() []resource.Watch { return resource.WatchFile(e.path) }
 
-func (e *entry) load() (*document, error) {
+func (e *entry) load(inSync func(*document) bool) (*document, error) {
 	if e.refusal != nil {
 		return nil, e.refusal
 	}
-	return e.files.Read(e.ctx, e.path)
+	return e.files.Read(e.ctx, e.path, inSync)
 }
 
 func (e *entry) loadAhead() (*document, bool) {

@@ -49,11 +49,13 @@ func (s *setting) AutoRelations() ([]resource.Relation, error) {
 
 func (s *setting) Probe() bool {
 	doc, ok := s.loadAhead()
-	return ok && resource.InSync(s.state(doc), nil)
+	return ok && s.isInSync(doc)
 }
 
+func (s *setting) isInSync(doc *document) bool { return resource.InSync(s.state(doc), nil) }
+
 func (s *setting) Read() (resource.State, error) {
-	doc, err := s.load()
+	doc, err := s.load(s.isInSync)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +76,8 @@ func (s *setting) Refresh() error {
 	if !s.refreshOnly {
 		return nil
 	}
-	doc, err := s.load()
+	// Its turn compares nothing, so only a fresh reading tells what to do.
+	doc, err := s.load(func(*document) bool { return false })
 	if err != nil {
 		return err
 	}

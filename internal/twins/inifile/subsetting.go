@@ -48,11 +48,13 @@ func declareSubsetting(d *resource.Declaration, e entry) resource.Instance {
 
 func (s *subsetting) Probe() bool {
 	doc, ok := s.loadAhead()
-	return ok && resource.InSync(s.state(doc), nil)
+	return ok && s.isInSync(doc)
 }
 
+func (s *subsetting) isInSync(doc *document) bool { return resource.InSync(s.state(doc), nil) }
+
 func (s *subsetting) Read() (resource.State, error) {
-	doc, err := s.load()
+	doc, err := s.load(s.isInSync)
 	if err != nil {
 		return nil, err
 	}

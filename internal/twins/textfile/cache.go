@@ -42,13 +42,27 @@ func (c *Cache[T]) entry(path string) *cached[T] {
 }
 
 // Read returns the file as it is now. It first mends a write that a killed run left half done.
-func (c *Cache[T]) Read(ctx resource.Context, path string) (parsed T, err error) {
+//
+// The last reading does instead, if the machine cannot have changed since and inSync says that
+// nothing is to be done. An agent reads every resource in its turn, and would else read the file for each.
+func (c *Cache[T]) Read(ctx resource.Context, path string, inSync func(T) bool) (parsed T, err error) {
+	recent, isRecent := c.recent(path)
+	if isRecent && inSync(recent) {
+		return recent, nil
+	}
 	if !ctx.Noop() {
 		if err := host.RestoreInterrupted(path); err != nil {
 			return parsed, err
 		}
 	}
 	return c.load(path, true)
+}
+
+func (c *Cache[T]) recent(path string) (parsed T, isRecent bool) {
+	e := c.entry(path)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.parsed, e.epoch == c.Run.Epoch()+1
 }
 
 // ReadAhead returns the file as it was at any time since the machine last may

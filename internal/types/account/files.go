@@ -15,6 +15,9 @@ import (
 // table is a file such as /etc/passwd. Each entry has the fields of a line,
 // padded so that any of them may be indexed.
 type table struct {
+	// text is what was parsed, and epoch the run's when the file last had it.
+	text    string
+	epoch   uint64
 	entries [][]string
 	// byName has the first entry with each name, and byMember the entries that list a name in their fourth field.
 	byName   map[string][]string
@@ -25,28 +28,29 @@ type table struct {
 // the time for many accounts does not grow with the square of their number.
 type files struct {
 	run    *resource.Run
-	epoch  uint64
 	tables map[string]*table
 }
 
 // forget is for a change of the type's own, which comes within one epoch.
-func (f *files) forget() { f.tables = nil }
+func (f *files) forget() { clear(f.tables) }
 
 // read returns an empty table for a file that is missing, and with an error.
 func (f *files) read(path string) (*table, error) {
-	epoch := f.run.Epoch()
-	if f.tables == nil || f.epoch != epoch {
-		f.tables, f.epoch = map[string]*table{}, epoch
-	}
-	if f.tables[path] != nil {
-		return f.tables[path], nil
+	epoch, old := f.run.Epoch(), f.tables[path]
+	if old != nil && old.epoch == epoch {
+		return old, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return &table{}, fmt.Errorf("cannot read %s: %w", path, host.Cause(err))
 	}
-	t := &table{byName: map[string][]string{}}
-	for line := range strings.Lines(string(text)) {
+	// Most commands change no account, and comparing costs far less than parsing.
+	if old != nil && old.text == string(text) {
+		old.epoch = epoch
+		return old, nil
+	}
+	t := &table{text: string(text), epoch: epoch, byName: map[string][]string{}}
+	for line := range strings.Lines(t.text) {
 		entry := splitEntry(line)
 		if entry[0] == "" || entry[0][0] == '#' {
 			continue

@@ -54,7 +54,7 @@ func newKind(run *resource.Run, schema *resource.Schema, database string, tools 
 	declare func(*account) resource.Instance,
 ) resource.Type {
 	providers := resource.NewProviders(schema, tools, provider.Only("directoryservice", run.Facts, "os.name", "Darwin"))
-	return &kind{run: run, schema: schema, providers: providers, database: database, declare: declare, files: files{run: run}}
+	return &kind{run: run, schema: schema, providers: providers, database: database, declare: declare, files: files{run: run, tables: map[string]*table{}}}
 }
 
 func (k *kind) Schema() *resource.Schema { return k.schema }

@@ -128,7 +128,7 @@ func (u user) wantedGroups(current []string) []string {
 	return sortedSet(u.decl.Strings("groups"), current)
 }
 
-// Show implements resource.Shower.
+// Show implements resource.ValueFormatter.
 func (userState) Show(_ string, v value.Value) string {
 	if groups, ok := v.(value.Array); ok {
 		return strings.Join(texts(groups), ",")

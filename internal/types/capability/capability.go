@@ -31,7 +31,7 @@ func schema(name, doc string, own ...resource.Attribute) *resource.Schema {
 		{Name: "ping_interval", Type: "Numeric", Default: value.Int(1), Doc: "How many seconds to leave between attempts."},
 	})
 	for i := range all {
-		all[i].Discreet = true
+		all[i].RedactedByType = true
 	}
 	return &resource.Schema{Name: name, Doc: doc, Attributes: all, Capability: true, Yields: true}
 }

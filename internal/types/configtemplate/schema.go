@@ -30,8 +30,8 @@ func inputs() []resource.Attribute {
 		{Name: "config_type", Type: "Enum[ini, json, yaml]", Values: []string{"ini", "json", "yaml"}, Doc: "The file's format. It is required."},
 		{Name: "src", Type: "String[1]", Doc: "The template: MODULE/FILE in that module's templates folder, or an absolute path."},
 		{Name: "content", Role: resource.Property, Type: "Variant[String, Hash, Array]", Doc: "Text or data to start from, in place of src. It is never rendered."},
-		{Name: "config_overrides", Type: "Variant[Hash, Array]", Discreet: true, Doc: "What to merge in. Its strings are templates, unless they are Sensitive."},
-		{Name: "vars", Type: "Hash", Discreet: true, Doc: "The template's variables. It also sees `facts`."},
+		{Name: "config_overrides", Type: "Variant[Hash, Array]", RedactedByType: true, Doc: "What to merge in. Its strings are templates, unless they are Sensitive."},
+		{Name: "vars", Type: "Hash", RedactedByType: true, Doc: "The template's variables. It also sees `facts`."},
 		flag("list_extend", true, "Whether a list is appended to a list, or replaces it."),
 		flag("yml_multilines", false, "Whether a string with a newline stays whole, or becomes a list."),
 		flag("ignore_none_type", true, "If false, undef writes an INI option without a value, and blank lines are kept."),
@@ -56,7 +56,7 @@ func Schema() *resource.Schema {
 		}, inputs(), file.Attributes(fileAttributes()...), []resource.Attribute{
 			{Name: "remote_src", Type: "Boolean", Default: value.Bool(false), Doc: "Whether src is a path on the node, read when the catalog is applied."},
 			{Name: "validate", Type: "String[1]", Doc: "A command that must accept the new file before it is put in place. %s stands for its path."},
-			{Name: "rendered", Type: "String", Discreet: true, Doc: "The finished text. The compile sets it, in place of the attributes that it is made from."},
+			{Name: "rendered", Type: "String", RedactedByType: true, Doc: "The finished text. The compile sets it, in place of the attributes that it is made from."},
 		}),
 		Compile: compile,
 	}

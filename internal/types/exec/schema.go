@@ -26,7 +26,7 @@ var schema = sync.OnceValue(func() *resource.Schema {
 			{Name: "windows", Doc: "Runs programs on Windows.", Unsupported: true},
 		},
 		Attributes: []resource.Attribute{
-			{Name: "command", Role: resource.Namevar, Type: words, Discreet: true, Doc: "A command line, or a program " +
+			{Name: "command", Role: resource.Namevar, Type: words, RedactedByType: true, Doc: "A command line, or a program " +
 				"and its arguments, which no shell reads. The program needs an absolute path unless `path` is set."},
 			{Name: "returns", Role: resource.Property, Type: "Variant[Integer, String, Array[Variant[Integer, String]]]",
 				Default: value.String("0"), Doc: "The exit statuses that mean success."},
@@ -36,7 +36,7 @@ var schema = sync.OnceValue(func() *resource.Schema {
 			{Name: "cwd", Type: "String", Doc: "The folder to run in."},
 			{Name: "logoutput", Values: []string{"true", "false", "on_failure"}, Default: value.String("on_failure"),
 				Doc: "When to log what the command prints."},
-			{Name: "refresh", Type: words, Discreet: true, Doc: "The command to run when refreshed, in place of `command`."},
+			{Name: "refresh", Type: words, RedactedByType: true, Doc: "The command to run when refreshed, in place of `command`."},
 			{Name: "environment", Type: words, Doc: "Variables to set, each as `NAME=value`."},
 			{Name: "umask", Type: "String", Doc: "The umask, in octal."},
 			{Name: "timeout", Type: "Variant[Numeric, String]", Default: value.Int(300),
@@ -45,9 +45,9 @@ var schema = sync.OnceValue(func() *resource.Schema {
 			{Name: "try_sleep", Type: "Numeric", Default: value.Int(0), Doc: "The seconds to wait between tries."},
 			{Name: "refreshonly", Values: []string{"true", "false"}, Doc: "True runs the command only when refreshed."},
 			{Name: "creates", Type: words, Doc: "Paths; the command does not run if any of them exists."},
-			{Name: "unless", Type: guards, Discreet: true,
+			{Name: "unless", Type: guards, RedactedByType: true,
 				Doc: "Commands that must all fail for the command to run. They run in noop too."},
-			{Name: "onlyif", Type: guards, Discreet: true,
+			{Name: "onlyif", Type: guards, RedactedByType: true,
 				Doc: "Commands that must all succeed for the command to run. They run in noop too."},
 			{Name: "provider", Type: "String", Doc: "`posix`, the default, or `shell`."},
 		},

@@ -68,11 +68,43 @@ func (f *File) managedPath() string { return f.spec.path }
 
 // Managed returns a test of whether a resource now in the run manages a path.
 func Managed(c resource.Catalog) func(path string) bool {
-	paths := map[string]bool{}
-	for _, entry := range c.OfType("") {
-		if f, ok := entry.Instance.(interface{ managedPath() string }); ok {
-			paths[f.managedPath()] = true
+	registered, _ := c.Type("file")
+	t, isNative := registered.(*fileType)
+	var others map[string]bool
+	if isNative {
+		others = t.managedByOthers
+	}
+	if others == nil {
+		var complete bool
+		others, complete = managedByOthers(c)
+		if isNative && complete {
+			t.managedByOthers = others
 		}
 	}
-	return func(path string) bool { return paths[path] }
+	return func(path string) bool {
+		entry, _ := c.Find(ref(path))
+		f, isFile := entry.Instance.(pathManager)
+		return isFile && f.managedPath() == path || others[path]
+	}
+}
+
+type pathManager interface{ managedPath() string }
+
+// managedByOthers returns the paths of the types that are built on file. They are
+// not complete while one of their resources waits for a Deferred value.
+func managedByOthers(c resource.Catalog) (paths map[string]bool, complete bool) {
+	paths, complete = map[string]bool{}, true
+	for _, entry := range c.OfType("") {
+		if entry.Decl.Type == "File" {
+			continue
+		}
+		f, manages := entry.Instance.(pathManager)
+		if manages {
+			paths[f.managedPath()] = true
+		}
+		if entry.Pending && (manages || entry.Instance == nil) {
+			complete = false
+		}
+	}
+	return paths, complete
 }

@@ -15,7 +15,7 @@
 //	backup.go     saving what is about to be lost
 //	recurse.go    the resources for a tree
 //	spared.go     what a removal must leave
-//	witness.go    what a saved plan must know besides the properties
+//	plan.go       what a saved plan must know besides the properties
 //	reversal.go   what an undo must keep of it
 //	computed.go   files whose content another type computes
 //
@@ -55,7 +55,9 @@ type fileType struct {
 	listed map[string]*source.Metadata
 	// onlyIfEmpty has the paths given to RemoveOnlyIfEmpty, until they are declared.
 	onlyIfEmpty map[string]bool
-	warned      map[string]bool
+	// managedByOthers spares each recursive file a search of the whole catalog.
+	managedByOthers map[string]bool
+	warned          map[string]bool
 }
 
 // New returns the type for a run that takes puppet:/// sources from local modules.
@@ -79,8 +81,8 @@ func newType(run *resource.Run) *fileType {
 		selinux:     sync.OnceValue(selinux.IsOn),
 		policy:      policyCache{run: run},
 		onlyIfEmpty: map[string]bool{},
-		users:       idCache{run: run, lookup: host.UserID},
-		groups:      idCache{run: run, lookup: host.GroupID},
+		users:       idCache{run: run, lookup: host.UserID, local: host.LocalUserIDs},
+		groups:      idCache{run: run, lookup: host.GroupID, local: host.LocalGroupIDs},
 		listed:      map[string]*source.Metadata{},
 		warned:      map[string]bool{},
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,20 +22,31 @@ func isRoot() bool { return os.Geteuid() == 0 }
 type idCache struct {
 	run    *resource.Run
 	lookup func(string) (int, error)
+	// local returns the ids of all the accounts that are in files.
+	local func() map[string]int
 
 	mu    sync.Mutex
 	epoch uint64
 	ids   map[string]int
+	// misses counts the names that were not in ids.
+	misses int
 }
+
+// missesBeforeIndex is about how many searches of the accounts' file cost as much as reading all of it.
+const missesBeforeIndex = 16
 
 func (c *idCache) idOf(name string) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if epoch := c.run.Epoch(); c.ids == nil || epoch != c.epoch {
-		c.ids, c.epoch = map[string]int{}, epoch
+		c.ids, c.epoch, c.misses = map[string]int{}, epoch, 0
 	}
 	if id, known := c.ids[name]; known {
 		return id, nil
+	}
+	c.misses++
+	if c.misses == missesBeforeIndex {
+		maps.Copy(c.ids, c.local())
 	}
 	id, err := c.lookup(name)
 	if err == nil {
@@ -73,7 +85,7 @@ func (a account) text(id int) string {
 	return value.Int(id).String()
 }
 
-// Show implements resource.Shower.
+// Show implements resource.ValueFormatter.
 func (s *state) Show(property string, v value.Value) string {
 	if id, ok := v.(value.Int); ok && (property == "owner" || property == "group") {
 		return s.account(property).text(int(id))

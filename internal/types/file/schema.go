@@ -74,7 +74,7 @@ func properties() []resource.Attribute {
 
 func contentParameters() []resource.Attribute {
 	return []resource.Attribute{
-		{Name: "source", Type: "Variant[String, Array[String]]", Discreet: true, Doc: "What to copy: " +
+		{Name: "source", Type: "Variant[String, Array[String]]", RedactedByType: true, Doc: "What to copy: " +
 			"`puppet:///modules/MODULE/FILE`, a local path, or a `file:`, `http:` or `https:` URL. Of a list, the first " +
 			"that exists is used."},
 		{Name: "source_permissions", Values: []string{"use", "use_when_creating", "ignore"}, Default: value.String("ignore"),
@@ -92,7 +92,7 @@ func contentParameters() []resource.Attribute {
 			Doc: "Whether a link, here or in the source, stands for itself or for what it leads to."},
 		{Name: "show_diff", Type: "Boolean", Default: value.Bool(true),
 			Doc: "False keeps this file's differences out of the log when the setting `show_diff` is on."},
-		{Name: "validate_cmd", Type: "String", Discreet: true, Doc: "A command that must accept new content before it " +
+		{Name: "validate_cmd", Type: "String", RedactedByType: true, Doc: "A command that must accept new content before it " +
 			"takes the file's place. `%` stands for the path of a temporary file that holds it."},
 		{Name: "validate_replacement", Type: "String", Default: value.String("%"),
 			Doc: "What stands for that path in `validate_cmd`."},

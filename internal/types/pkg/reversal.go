@@ -44,7 +44,7 @@ func (s *state) Reversal(change resource.Change) (resource.Reversal, error) {
 	return reversal, nil
 }
 
-// CheckAvailable implements resource.Obtainable.
+// CheckAvailable implements resource.AvailabilityChecker.
 func (p *pack) CheckAvailable() error {
 	if _, err := p.Provider(); err != nil {
 		return err

@@ -149,8 +149,8 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 	return nil
 }
 
-// Forget implements resource.Forgetter.
-func (t *packageType) Forget() {
+// ClearCache implements resource.CachingType.
+func (t *packageType) ClearCache() {
 	for _, p := range t.prefetched {
 		p.prefetched = nil
 	}

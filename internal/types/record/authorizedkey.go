@@ -46,7 +46,7 @@ func authorizedKeys() dialect {
 	return dialect{
 		schema: AuthorizedKeySchema(), parse: byLine(parseAuthorizedKey), render: renderAuthorizedKey, declare: declareAuthorizedKey,
 		lists: []string{"options"}, defining: []string{"key"},
-		christen: func(_ *entry, target string) string {
+		nameFor: func(_ *entry, target string) string {
 			nameless[target]++
 			return fmt.Sprintf("%s:unnamed-%d", target, nameless[target])
 		},

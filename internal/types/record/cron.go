@@ -57,7 +57,7 @@ func NewCron(run *resource.Run) resource.Type {
 			return items
 		},
 		stores: func() ([]store, error) { return allCrontabs(run) },
-		christen: func(e *entry, _ string) string {
+		nameFor: func(e *entry, _ string) string {
 			nameless++
 			return fmt.Sprintf("unmanaged:%s-%d", strings.Join(strings.Fields(e.fields.text("command", "")), "_"), nameless)
 		},

@@ -59,12 +59,17 @@ func MountSchema() *resource.Schema {
 }
 
 // mountType also lists what is mounted without a line.
-type mountType struct{ *kind }
+type mountType struct {
+	*kind
+	shared *mounts
+}
 
 // NewMount returns the mount type for one run.
 func NewMount(run *resource.Run) resource.Type {
-	return mountType{newKind(run, dialect{
-		schema: MountSchema(), defaultFile: fstabFile, parse: byLine(parseFstab), render: renderFstab, declare: declareMount,
+	shared := &mounts{run: run}
+	declare := func(r *record) resource.Instance { return declareMount(r, shared) }
+	return mountType{shared: shared, kind: newKind(run, dialect{
+		schema: MountSchema(), defaultFile: fstabFile, parse: byLine(parseFstab), render: renderFstab, declare: declare,
 		lists: []string{"options"}, defining: []string{"device"},
 		suitable: func() error {
 			_, err := os.Stat(mountsFile)
@@ -78,35 +83,30 @@ func (t mountType) List() ([]*catalog.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	points, err := mountPoints()
+	points, err := t.shared.points()
+	listed := map[string]bool{}
+	for _, decl := range found {
+		listed[decl.Title] = true
+	}
 	for _, point := range points {
-		if !slices.ContainsFunc(found, func(decl *catalog.Resource) bool { return decl.Title == point }) {
+		if !listed[point] {
+			listed[point] = true
 			found = append(found, provider.Found("Mount", point))
 		}
 	}
 	return found, err
 }
 
-func mountPoints() ([]string, error) {
-	text, err := os.ReadFile(mountsFile)
-	var points []string
-	for line := range strings.Lines(string(text)) {
-		if e := parseFstab(line); e != nil {
-			points = append(points, e.name)
-		}
-	}
-	return points, err
-}
-
 type mount struct {
 	*record
+	shared *mounts
 	// active says that it was mounted when read, and owed that Flush must mount it.
 	active, owed bool
 	// replaced says that Flush has just mounted it anew, which leaves nothing to refresh.
 	replaced bool
 }
 
-func declareMount(r *record) resource.Instance {
+func declareMount(r *record, shared *mounts) resource.Instance {
 	d := r.decl
 	r.name = mountPoint(unescapeField(r.name))
 	provider.RefuseOption(d, "name")
@@ -133,7 +133,7 @@ func declareMount(r *record) resource.Instance {
 	}
 	delete(r.want, "blockdevice")
 	delete(r.want, "atboot")
-	m := &mount{record: r}
+	m := &mount{record: r, shared: shared}
 	r.seek = m.lines
 	return m
 }
@@ -170,16 +170,14 @@ func (m *mount) AutoRelations() ([]resource.Relation, error) {
 		dir = filepath.Dir(dir)
 		relations = append(relations, provider.Requires("Mount", dir)...)
 	}
-	for _, file := range m.of.run.Catalog.OfType("file") {
-		if strings.HasPrefix(file.Instance.Name(), m.name+"/") {
-			relations = append(relations, resource.Relation{Kind: resource.Before, Target: file.Decl.Ref()})
-		}
+	for _, file := range m.shared.filesBeneath(m.name) {
+		relations = append(relations, resource.Relation{Kind: resource.Before, Target: file})
 	}
 	return relations, nil
 }
 
 func (m *mount) isMounted() (bool, error) {
-	points, err := mountPoints()
+	points, err := m.shared.points()
 	if err != nil || slices.Contains(points, m.name) {
 		return err == nil, err
 	}

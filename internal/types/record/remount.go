@@ -93,7 +93,7 @@ func (m *mount) checkInPlace() error {
 	if isInPlace || !known {
 		return nil
 	}
-	points, err := mountPoints()
+	points, err := m.shared.points()
 	// Of several mounts on one point, only the topmost can be seen.
 	if len(slices.DeleteFunc(points, func(point string) bool { return point != m.name })) > 1 {
 		return err

@@ -136,7 +136,7 @@ func (k *kind) nameEntries(t, old *table) {
 			e.name, e.adopted = known[i].name, known[i].adopted
 			known = slices.Delete(known, i, i+1)
 		} else {
-			e.name = k.christen(e, t.store.target())
+			e.name = k.nameFor(e, t.store.target())
 		}
 	}
 }

@@ -13,7 +13,7 @@
 //	mailalias.go      mailalias
 //	sshkey.go         sshkey
 //	authorizedkey.go  ssh_authorized_key; keyfile.go is its store
-//	mount.go          mount; fstab.go is its format, and remount.go what a change does to a mount
+//	mount.go          mount; fstab.go is its format, mounts.go what all share, and remount.go what a change does to a mount
 //	cron.go           cron; crontab.go is its format and its store
 //	yumrepo.go        yumrepo; repofile.go is its format
 package record
@@ -52,8 +52,8 @@ type dialect struct {
 	stores func() ([]store, error)
 	// found returns the declaration for a listed entry, or nil to leave it out.
 	found func(e *entry, target string) *catalog.Resource
-	// christen names an entry that has no name of its own.
-	christen func(e *entry, target string) string
+	// nameFor names an entry that has no name of its own.
+	nameFor func(e *entry, target string) string
 	// word adjusts the texts of a change.
 	word func(change *resource.Change)
 	// respace renders every record anew when a file is written.
@@ -82,8 +82,8 @@ func newKind(run *resource.Run, d dialect) *kind {
 
 func (k *kind) Schema() *resource.Schema { return k.schema }
 
-// Forget implements resource.Forgetter.
-func (k *kind) Forget() {
+// ClearCache implements resource.CachingType.
+func (k *kind) ClearCache() {
 	clear(k.tables)
 	clear(k.backedUp)
 }

@@ -125,17 +125,23 @@ func TestAKilledRunIsUndoneAsFarAsItGot(t *testing.T) {
 	}
 }
 
-func TestARubyTypeIsSetBackThroughItsProperties(t *testing.T) {
-	testenv.Program(t, "ruby")
-	n := newNode(t)
-	n.write("modules/m/lib/puppet/type/note.rb", `Puppet::Type.newtype(:note) { ensurable; newparam(:name); newproperty(:text) }`)
-	n.write("modules/m/lib/puppet/provider/note/plain.rb", `Puppet::Type.type(:note).provide(:plain) do
+// A note is a file of some text.
+const (
+	noteType     = `Puppet::Type.newtype(:note) { ensurable; newparam(:name); newproperty(:text) }`
+	noteProvider = `Puppet::Type.type(:note).provide(:plain) do
 		def exists?; File.exist?(resource[:name]); end
 		def create; self.text = resource[:text]; end
 		def destroy; File.delete(resource[:name]); end
 		def text; File.read(resource[:name]); end
 		def text=(text); File.write(resource[:name], text); end
-	end`)
+	end`
+)
+
+func TestARubyTypeIsSetBackThroughItsProperties(t *testing.T) {
+	testenv.Program(t, "ruby")
+	n := newNode(t)
+	n.write("modules/m/lib/puppet/type/note.rb", noteType)
+	n.write("modules/m/lib/puppet/provider/note/plain.rb", noteProvider)
 	n.write("changed", "old")
 	n.write("removed", "gone")
 	n.apply(2, `note { ['DIR/changed', 'DIR/made']: ensure => present, text => 'new' } note { 'DIR/removed': ensure => absent }`, "--modulepath=DIR/modules")

@@ -164,3 +164,24 @@ func TestWatchFollowsCodeAndDataThatCompile(t *testing.T) {
 	w.await("File[DIR/f]/content")
 	n.holds("f", "two")
 }
+
+func TestWatchLeavesResourcesThatUndoEachOtherAsARunDoes(t *testing.T) {
+	n := newNode(t)
+	w := &watcher{node: n}
+	w.cmd, w.lines = n.start("apply", "--watch", "--rundir=DIR/run", "-e", `
+		file { 'DIR/hosts': content => "# ours\n" } -> host { 'web': ip => '10.0.0.1', target => 'DIR/hosts' }
+		file { 'DIR/other': content => 'right' }`)
+	defer time.AfterFunc(2*time.Minute, func() { _ = w.cmd.Process.Kill() }).Stop()
+	n.contains(w.await("Watching "), "Host[web] undoes File[DIR/hosts]")
+	whole := n.read("hosts")
+	for range 2 {
+		n.replace("other", "wrong")
+		if output := w.repairs("File[DIR/other]"); strings.Contains(output, "hosts") {
+			t.Errorf("it chased its own writes:\n%s", output)
+		}
+		n.replace("hosts", whole+"# by hand\n")
+		n.contains(w.repairs("File[DIR/hosts]/content"), "Host[web]/ensure")
+		n.holds("hosts", whole)
+	}
+	w.stop()
+}

@@ -12,7 +12,7 @@ import (
 	"bunraku/internal/value"
 )
 
-// Ignores implements resource.Witness.
+// Ignores implements resource.PlanDetails.
 func (s *state) Ignores(property string) bool {
 	return !s.replace && (property == "content" || property == "checksum_value")
 }
@@ -22,7 +22,7 @@ func (s *state) writesContent() bool {
 	return s.managesContent() && (ensure == regular || ensure == present || ensure == "")
 }
 
-// Incoming implements resource.Witness.
+// Incoming implements resource.PlanDetails.
 func (s *state) Incoming() (value.Value, error) {
 	incoming := value.Strings(s.targets)
 	if s.from != nil && s.from.Permissions != nil && strings.HasPrefix(s.sourcePermissions, "use") {
@@ -57,7 +57,7 @@ func (s *state) wholeSum() (checksum.Sum, error) {
 	return sum, err
 }
 
-// Destroyed implements resource.Witness. It goes by sizes and times, as what is
+// Destroyed implements resource.PlanDetails. It goes by sizes and times, as what is
 // tidied away may be huge.
 func (s *state) Destroyed() (value.Value, error) {
 	destroyed := value.Array{}
@@ -77,7 +77,7 @@ func (s *state) Destroyed() (value.Value, error) {
 	return destroyed, err
 }
 
-// Preview implements resource.Witness.
+// Preview implements resource.PlanDetails.
 func (s *state) Preview() (text string, err error) {
 	if !s.writesContent() || !s.showDiff {
 		return "", nil

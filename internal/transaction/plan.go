@@ -13,15 +13,15 @@ import (
 
 // planRecorder makes a plan of a run in which nothing changes.
 type planRecorder struct {
-	passive
+	silentObserver
 	t     *Transaction
-	notes map[*node]*foresight
+	notes map[*node]*prediction
 	// anyChange says that some resource so far may change.
 	anyChange bool
 }
 
-// foresight is what is foreseen of one vertex.
-type foresight struct {
+// prediction is what is foreseen of one vertex.
+type prediction struct {
 	step     plan.Step
 	evidence plan.Evidence
 	// follows is a resource before this one, by their relationships, that may change.
@@ -32,10 +32,10 @@ type foresight struct {
 	swallows bool
 }
 
-func (s *planRecorder) of(n *node) *foresight {
+func (s *planRecorder) of(n *node) *prediction {
 	f := s.notes[n]
 	if f == nil {
-		f = &foresight{evidence: plan.Evidence{Turn: plan.Read, Values: map[string]string{}}}
+		f = &prediction{evidence: plan.Evidence{Turn: plan.Read, Values: map[string]string{}}}
 		s.notes[n] = f
 	}
 	return f
@@ -83,12 +83,12 @@ func (s *planRecorder) differs(u *turn, change resource.Change, secret bool, dif
 // compared records what was read of a resource, once it has been compared.
 func (s *planRecorder) compared(u *turn) (err error) {
 	f := s.of(u.node)
-	witness, _ := u.state.(resource.Witness)
+	details, _ := u.state.(resource.PlanDetails)
 	if !slices.Contains(u.state.Managed(), "ensure") {
 		f.evidence.Values["whether it exists"] = plan.Digest(value.Bool(u.state.Exists()))
 	}
 	for _, property := range slices.Concat(u.state.Managed(), u.audited) {
-		if witness != nil && witness.Ignores(property) || !u.supports(u.status.Provider, property) && f.evidence.Changes[property] == (plan.Wanted{}) {
+		if details != nil && details.Ignores(property) || !u.supports(u.status.Provider, property) && f.evidence.Changes[property] == (plan.Wanted{}) {
 			continue
 		}
 		// A property that comparing did not need may be one that cannot be read.
@@ -102,24 +102,24 @@ func (s *planRecorder) compared(u *turn) (err error) {
 	if ensured && f.step.Action == plan.Create && s.t.opts.ShowDiff {
 		s.noteCreation(u)
 	}
-	if witness == nil || f.evidence.Changes == nil {
+	if details == nil || f.evidence.Changes == nil {
 		return nil
 	}
-	if f.evidence.Incoming, err = incoming(witness); err != nil || !ensured {
+	if f.evidence.Incoming, err = incoming(details); err != nil || !ensured {
 		return err
 	}
-	destroyed, err := witness.Destroyed()
+	destroyed, err := details.Destroyed()
 	f.evidence.Values[plan.Destroyed] = plan.Digest(destroyed)
 	if err == nil && s.t.opts.ShowDiff {
 		var diff string
-		diff, err = witness.Preview()
+		diff, err = details.Preview()
 		f.step.Changes[0].Diff = u.scrub(diff)
 	}
 	return err
 }
 
-func incoming(witness resource.Witness) (string, error) {
-	v, err := witness.Incoming()
+func incoming(details resource.PlanDetails) (string, error) {
+	v, err := details.Incoming()
 	if err != nil {
 		return "", err
 	}
@@ -130,7 +130,7 @@ func incoming(witness resource.Witness) (string, error) {
 func (s *planRecorder) noteCreation(u *turn) {
 	f := s.of(u.node)
 	// A type that previews its content hides only that for show_diff; any other hides its values.
-	_, hasDiff := u.state.(resource.Witness)
+	_, hasDiff := u.state.(resource.PlanDetails)
 	showDiff, given := u.decl.Get("show_diff")
 	hidesValues := given && showDiff.String() != "true" && !hasDiff
 	for _, a := range u.kind.schema.Attributes {
@@ -160,7 +160,7 @@ func (s *planRecorder) concluded(n *node) {
 		// Even a skipped class passes a refresh on, since applying a plan writes down who is owed one.
 		emits = f.notified
 	case n.status.Skipped && !n.status.Failed:
-		*f = foresight{evidence: plan.Evidence{Turn: plan.Skipped}, follows: f.follows}
+		*f = prediction{evidence: plan.Evidence{Turn: plan.Skipped}, follows: f.follows}
 	default:
 		emits = s.judge(n, f)
 	}
@@ -174,7 +174,7 @@ func (s *planRecorder) concluded(n *node) {
 		if n.origin != nil {
 			f.step.AddedBy, f.step.File, f.step.Line = n.origin.label, "", 0
 		}
-		s.t.opts.Foresee(f.step, f.evidence, n.kind.schema)
+		s.t.opts.OnPlanStep(f.step, f.evidence, n.kind.schema)
 	}
 	for _, e := range s.t.graph.Out(n.first) {
 		target := s.t.vertices[e.To]
@@ -188,7 +188,7 @@ func (s *planRecorder) concluded(n *node) {
 func stepID(n *node) string { return plan.Digest(value.String(n.label)) }
 
 // judge completes a resource's step, and returns whether it will send an event.
-func (s *planRecorder) judge(n *node, f *foresight) (emits plan.Certainty) {
+func (s *planRecorder) judge(n *node, f *prediction) (emits plan.Certainty) {
 	for _, event := range n.status.Events {
 		switch event.Result {
 		case report.Failure:
@@ -202,7 +202,7 @@ func (s *planRecorder) judge(n *node, f *foresight) (emits plan.Certainty) {
 	}
 	if n.declaredNoop {
 		// What it finds changes nothing, so it makes no plan stale either.
-		*f = foresight{evidence: plan.Evidence{Turn: plan.Skipped}, follows: f.follows}
+		*f = prediction{evidence: plan.Evidence{Turn: plan.Skipped}, follows: f.follows}
 		return emits
 	}
 	if f.step.Action == plan.Fail && s.anyChange {
@@ -223,7 +223,7 @@ func (s *planRecorder) judge(n *node, f *foresight) (emits plan.Certainty) {
 	return emits.Or(f.step.Refresh)
 }
 
-func (s *planRecorder) judgeRefresh(n *node, f *foresight) {
+func (s *planRecorder) judgeRefresh(n *node, f *prediction) {
 	refresh := f.notified
 	if n.owed() || f.evidence.Changes != nil && n.refreshesItself() {
 		refresh = plan.Yes
@@ -237,7 +237,7 @@ func (s *planRecorder) judgeRefresh(n *node, f *foresight) {
 	}
 }
 
-func (s *planRecorder) judgeCommand(n *node, f *foresight) {
+func (s *planRecorder) judgeCommand(n *node, f *prediction) {
 	commander, ok := n.instance.(resource.Commander)
 	switch {
 	case !ok:

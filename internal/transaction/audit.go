@@ -79,8 +79,8 @@ func (u *turn) show(property string, v value.Value, secret bool) string {
 	if secret || report.IsSealed(v) {
 		return value.Redacted
 	}
-	if shower, ok := u.state.(resource.Shower); ok {
-		return shower.Show(property, v)
+	if formatter, ok := u.state.(resource.ValueFormatter); ok {
+		return formatter.Show(property, v)
 	}
 	return resource.Display(v)
 }

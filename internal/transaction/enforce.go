@@ -9,21 +9,21 @@ import (
 	"bunraku/internal/value"
 )
 
-// Orders holds a run to a plan. The caller has seen that the plan is current, so
+// PlanEnforcer holds a run to a plan. The caller has seen that the plan is current, so
 // what is not in it can only come of an earlier change, or of another program.
-type Orders struct {
+type PlanEnforcer struct {
 	// AllowUnplanned makes such a change, with a warning. Otherwise it fails.
 	AllowUnplanned bool
 	// Unplanned lists each, whether it was made or not.
 	Unplanned []plan.Difference
 
-	passive
+	silentObserver
 	evidence map[string]*plan.Evidence
 }
 
-// NewOrders returns the orders that a plan's evidence gives.
-func NewOrders(evidence []plan.Evidence) *Orders {
-	o := &Orders{evidence: make(map[string]*plan.Evidence, len(evidence))}
+// NewPlanEnforcer returns an enforcer that allows what a plan's evidence shows.
+func NewPlanEnforcer(evidence []plan.Evidence) *PlanEnforcer {
+	o := &PlanEnforcer{evidence: make(map[string]*plan.Evidence, len(evidence))}
 	for i := range evidence {
 		o.evidence[evidence[i].ID] = &evidence[i]
 	}
@@ -32,14 +32,14 @@ func NewOrders(evidence []plan.Evidence) *Orders {
 
 // of returns what a resource may do. One that the plan never saw may do nothing,
 // unless it was added in the turn of one that may do anything.
-func (o *Orders) of(n *node) *plan.Evidence {
+func (o *PlanEnforcer) of(n *node) *plan.Evidence {
 	if e := o.evidence[stepID(n)]; e != nil {
 		return e
 	}
 	return &plan.Evidence{Open: n.origin != nil && n.generator == nil && o.of(n.origin).Open}
 }
 
-func (o *Orders) beforeChange(u *turn, change resource.Change) error {
+func (o *PlanEnforcer) beforeChange(u *turn, change resource.Change) error {
 	e := o.of(u.node)
 	if e.Open {
 		return nil
@@ -53,8 +53,8 @@ func (o *Orders) beforeChange(u *turn, change resource.Change) error {
 	if _, to := change.Texts(); planned && wanted.Digest != plan.Digest(value.String(to)) {
 		return o.refuse(u.node, "The plan changes "+change.Property+" to "+wanted.To)
 	}
-	if witness, ok := u.state.(resource.Witness); ok && (e.Incoming != "" || len(e.Changes) == 0) {
-		if digest, err := incoming(witness); err != nil {
+	if details, ok := u.state.(resource.PlanDetails); ok && (e.Incoming != "" || len(e.Changes) == 0) {
+		if digest, err := incoming(details); err != nil {
 			return err
 		} else if digest != e.Incoming {
 			return o.refuse(u.node, "The source is no longer as the plan read it")
@@ -64,7 +64,7 @@ func (o *Orders) beforeChange(u *turn, change resource.Change) error {
 }
 
 // beforeRefresh leaves a refresh that it refuses to the next run.
-func (o *Orders) beforeRefresh(n *node) error {
+func (o *PlanEnforcer) beforeRefresh(n *node) error {
 	if e := o.of(n); e.Open || e.Refresh {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (o *Orders) beforeRefresh(n *node) error {
 	return err
 }
 
-func (o *Orders) refuse(n *node, why string) error {
+func (o *PlanEnforcer) refuse(n *node, why string) error {
 	o.Unplanned = append(o.Unplanned, plan.Difference{Resource: n.label, Message: why})
 	if o.AllowUnplanned {
 		n.logf(diag.Warning, "%s; going ahead, as --allow-unplanned asks", why)
@@ -85,7 +85,7 @@ func (o *Orders) refuse(n *node, why string) error {
 }
 
 // evaluated tells of a planned change that turned out not to be needed.
-func (o *Orders) evaluated(n *node) {
+func (o *PlanEnforcer) evaluated(n *node) {
 	if e := o.of(n); len(e.Changes) > 0 && len(n.status.Events) == 0 {
 		n.logf(diag.Notice, "The planned change is no longer needed")
 	}

@@ -59,16 +59,16 @@ func TestAPlanForeseesWhatAnOrdinaryRunDoes(t *testing.T) {
 
 		w, cat := randomRun(t, seed)
 		steps, evidence := map[string]plan.Step{}, []plan.Evidence(nil)
-		w.options.Foresee = func(s plan.Step, e plan.Evidence, _ *resource.Schema) {
+		w.options.OnPlanStep = func(s plan.Step, e plan.Evidence, _ *resource.Schema) {
 			steps[s.Resource], evidence = s, append(evidence, e)
 		}
 		if w.applyCatalog(cat); len(w.deeds()) > 0 {
 			t.Fatalf("seed %d: planning did %q", seed, w.deeds())
 		}
-		w.options.Foresee, w.options.Orders, w.options.State = nil, NewOrders(evidence), report.NewState()
+		w.options.OnPlanStep, w.options.Enforcer, w.options.State = nil, NewPlanEnforcer(evidence), report.NewState()
 		w.applyCatalog(cat)
-		if !slices.Equal(w.deeds(), ordinary.deeds()) || len(w.options.Orders.Unplanned) > 0 {
-			t.Fatalf("seed %d: the plan did %q and held back %v; an ordinary run does %q", seed, w.deeds(), w.options.Orders.Unplanned, ordinary.deeds())
+		if !slices.Equal(w.deeds(), ordinary.deeds()) || len(w.options.Enforcer.Unplanned) > 0 {
+			t.Fatalf("seed %d: the plan did %q and held back %v; an ordinary run does %q", seed, w.deeds(), w.options.Enforcer.Unplanned, ordinary.deeds())
 		}
 		// Unless something fails, what is promised happens.
 		for _, s := range w.report.Statuses {

@@ -7,9 +7,9 @@ import (
 	"bunraku/internal/value"
 )
 
-// Succeed implements resource.Successor. Without it the new instance would
+// InheritFrom implements resource.Inheritor. Without it the new instance would
 // have a provider that was never prefetched, to which most resources look absent.
-func (in *instance) Succeed(provisional resource.Instance) error {
+func (in *instance) InheritFrom(provisional resource.Instance) error {
 	answer, err := in.call("provider")
 	provider := asList(answer).text(0)
 	batch := in.owner.prefetched[provider]

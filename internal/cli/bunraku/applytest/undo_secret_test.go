@@ -1,0 +1,55 @@
+package applytest
+
+import (
+	"strings"
+	"testing"
+
+	"bunraku/internal/testenv"
+)
+
+// Every secret begins with sesame. N stands for the number of the run.
+const withSecrets = `
+	$secret = Sensitive('sesame-N')
+	file { 'DIR/d': ensure => directory }
+	file { 'DIR/d/whole': content => $secret }
+	file { 'DIR/d/deferred': content => Deferred('inline_epp', ['<%= $s %>', { s => $secret }]) }
+	file { 'DIR/d/link': ensure => link, target => Sensitive('/sesame-N') }
+	file { 'DIR/d/lines': ensure => file }
+	file_line { 'secret': path => 'DIR/d/lines', line => Sensitive('key=sesame-N'), match => '^key=' }
+	file_line { 'plain': path => 'DIR/d/lines', line => 'run=N', match => '^run=' }
+	ini_setting { 'plain': path => 'DIR/d/ini', section => 'a', setting => 'run', value => 'N' }
+	ini_setting { 'secret': path => 'DIR/d/ini', section => 'a', setting => 'key', value => $secret }
+	concat { 'DIR/d/joined': } concat::fragment { 'secret': target => 'DIR/d/joined', content => $secret }
+	config_template { 'DIR/d/merged': content => "[a]\n", config_type => ini, config_overrides => { a => { key => $secret } } }
+	host { 'web': ip => '10.0.0.N', comment => $secret, target => 'DIR/d/hosts' }
+	note { 'DIR/d/note': ensure => present, text => $secret }
+	notify { 'told': message => $secret }
+	exec { 'use': command => '/bin/true', environment => [Sensitive('KEY=sesame-N')], refreshonly => true, subscribe => File['DIR/d/whole'] }`
+
+func TestAPlantedSecretIsInNoRecord(t *testing.T) {
+	testenv.Program(t, "ruby")
+	n := newNode(t)
+	n.write("modules/m/lib/puppet/type/note.rb", noteType)
+	n.write("modules/m/lib/puppet/provider/note/plain.rb", noteProvider)
+	modules := "--modulepath=DIR/modules:" + testenv.Modulepath(t)
+	numbered := strings.NewReplacer("-N", "-1", "=N", "=1", "'N'", "'1'", ".N", ".1")
+	first := numbered.Replace(withSecrets)
+	n.apply(2, first, modules)
+	n.apply(2, strings.NewReplacer("-1", "-2", "=1", "=2", "'1'", "'2'", ".1", ".2").Replace(first), modules)
+	// Later code, which no longer says that anything is a secret, replaces and removes what held one.
+	n.apply(2, `
+		file { 'DIR/d/whole': content => 'open' }
+		file { 'DIR/d/link': ensure => link, target => '/open' }
+		ini_setting { 'secret': path => 'DIR/d/ini', section => 'a', setting => 'key', value => 'open' }
+		host { 'web': ip => '10.0.0.3', comment => 'open', target => 'DIR/d/hosts' }`, modules)
+	n.apply(2, `file { 'DIR/d': ensure => absent, force => true }`)
+	shown := n.expect(0, "undo")
+	for _, run := range []string{"1", "2", "3", "4", "5"} {
+		shown += n.expect(0, "history", run, "--format=json")
+	}
+	for line := range strings.Lines(n.records() + shown) {
+		if strings.Contains(line, "sesame") {
+			t.Errorf("a secret in %.400s", line)
+		}
+	}
+}
