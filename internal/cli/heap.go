@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 )
 
 // spareHeap is how much garbage may gather before it is collected, however
@@ -35,10 +36,23 @@ func ExpectCompile() { prepareHeap() }
 // pace sets the next collection for a live heap of some size, and then does so again after each.
 func pace(live uint64) {
 	const smallestHeap = 4 << 20 // Go's own, which it scales by the same percentage
-	debug.SetGCPercent(max(100, int(100*spareHeap/max(live, smallestHeap))))
+	debug.SetGCPercent(max(leastPercent(), int(100*spareHeap/max(live, smallestHeap))))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
 		pace(sample[0].Value.Uint64())
 	}, struct{}{})
+}
+
+var sparesMemory atomic.Bool
+
+// SpareMemory collects a large heap more often. It is for a run, which shares its machine with the work that the machine is for.
+func SpareMemory() { sparesMemory.Store(true) }
+
+// leastPercent is the garbage that a large heap may gather, as a part of what is live.
+func leastPercent() int {
+	if sparesMemory.Load() {
+		return 25
+	}
+	return 100
 }

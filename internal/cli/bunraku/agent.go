@@ -79,6 +79,7 @@ func (f *agentFlags) imply(a *app) {
 }
 
 func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
+	cli.SpareMemory()
 	if len(args) > 0 && !f.disable {
 		return fmt.Errorf("The agent takes no arguments, and got '%s'", args[0])
 	}

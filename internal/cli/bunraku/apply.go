@@ -55,6 +55,7 @@ func (a *app) applyCommand() *cobra.Command {
 }
 
 func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
+	cli.SpareMemory()
 	if f.test {
 		a.verbose, a.flags["show_diff"], f.detailedExitCodes = true, "true", true
 	}

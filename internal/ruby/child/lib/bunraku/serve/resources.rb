@@ -72,12 +72,12 @@ module Bunraku
 
         def current(id, name)
           @current[id].fetch(name.to_sym) do
-            RunCatalog[id].present?(@current[id]) ? RunCatalog[id].newattr(name)&.retrieve : :absent
+            RunCatalog[id].present?(@current[id]) ? with_attribute(id, name) { |one| one&.retrieve } : :absent
           end
         end
 
         def show(id, name, value)
-          text(RunCatalog[id].newattr(name), :is_to_s, value)
+          with_attribute(id, name) { |one| text(one, :is_to_s, value) }
         end
 
         # Compares properties up to the first that differs. Gives how many were in sync, and the failure of the next.
@@ -130,6 +130,15 @@ module Bunraku
         def in_sync?(id, name)
           property, found = pair(id, name)
           !property.should || property.safe_insync?(found)
+        end
+
+        # Reading what is not managed must not leave it on the resource, where a provider would take it for a wanted nil.
+        def with_attribute(id, name)
+          resource = RunCatalog[id]
+          was_set = resource.propertydefined?(name)
+          yield resource.newattr(name)
+        ensure
+          resource.delete(name) if resource && !was_set && resource.propertydefined?(name)
         end
 
         def pair(id, name)
