@@ -45,6 +45,7 @@ func (r *Recorder) addPlaces(step *Step) (isNew bool) {
 		if known && earlier.extent >= place.Extent {
 			continue
 		}
+		r.turn.replacesSecret = r.turn.replacesSecret || r.secrets.holds[path] && place.Extent > resource.Metadata
 		if step.Secret {
 			r.check(r.secrets.set(path, true))
 		}
@@ -107,6 +108,8 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
 		action.Lost = path + " could not be read: " + host.Cause(err).Error()
 	case image.Kind == special && extent > resource.Metadata:
 		action.Lost = path + " was a pipe, a socket or a device"
+	case r.isSecretLink(path, image) && extent > resource.Metadata:
+		action.Lost = "the old target of " + path + " was not kept, since it may be a Sensitive value"
 	case image.Kind == regular && extent > resource.Metadata:
 		large, action.Lost = r.admit(path, image, step.Secrets)
 		if action.Lost == "" {
@@ -114,7 +117,7 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
 		}
 	}
 	if action.Lost == "" {
-		action.Before = image
+		action.Before = r.storableImage(path, image)
 	}
 	recorded.seen, recorded.whole = -1, action.Lost == "" && (image.Kind == absent || image.Sum != "")
 	r.turn.places[path] = placed{extent: extent, before: image, secret: step.Secret}
@@ -131,6 +134,17 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
 	if r.pending.Len() > largestHeld {
 		r.flush(nil, 0)
 	}
+}
+
+func (r *Recorder) isSecretLink(path string, image *Image) bool {
+	return image.Kind == link && (r.secrets.holds[path] || quotes([]byte(image.Target), r.knownSecrets))
+}
+
+func (r *Recorder) storableImage(path string, image *Image) *Image {
+	if r.isSecretLink(path, image) {
+		return image.sealed(r.header.Salt)
+	}
+	return image
 }
 
 func (r *Recorder) recorded(path string) *recordedPath {
@@ -216,12 +230,12 @@ func (r *Recorder) lookAgain(label string) (files []Left) {
 		if image == nil {
 			continue
 		}
-		files = append(files, Left{Text(path), *image})
+		files = append(files, Left{Text(path), *r.storableImage(path, image)})
 		r.changed = r.changed || p.before != nil && !p.before.matches(image)
 		if image.Kind != regular || p.before != nil && p.before.Kind != regular && p.before.Kind != absent {
 			clear(r.folders)
 		}
-		replaced := p.extent >= resource.Content && !p.secret && p.before != nil && p.before.Sum != image.Sum
+		replaced := p.extent >= resource.Content && !p.secret && p.before != nil && (p.before.Sum != image.Sum || p.before.Target != image.Target)
 		if image.Kind == absent || replaced {
 			r.check(r.secrets.set(path, false))
 		}
@@ -282,7 +296,7 @@ func (r *Recorder) lookAtTheEnd() (files []Left) {
 		}
 		image := r.lookAt(path)
 		if image != nil {
-			files = append(files, Left{Text(path), *image})
+			files = append(files, Left{Text(path), *r.storableImage(path, image)})
 		}
 	}
 	return files

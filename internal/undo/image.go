@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"bunraku/internal/host"
@@ -56,7 +57,9 @@ type Image struct {
 	Mode       uint32            `json:"mode,omitempty"`
 	Attributes map[string][]byte `json:"attributes,omitempty"`
 	Target     Text              `json:"target,omitempty"`
-	Size       int64             `json:"size,omitempty"`
+	// SealedTarget stands for a Target that is a secret. It is a salt, a colon and a digest.
+	SealedTarget string `json:"sealed_target,omitempty"`
+	Size         int64  `json:"size,omitempty"`
 	// Modified is in nanoseconds since 1970.
 	Modified int64 `json:"modified,omitempty"`
 	// Sum is a salted digest of a file's content, or "" if the content is of no concern.
@@ -143,6 +146,25 @@ func sumOf(content io.Reader, salt string) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
+// sealed returns a link's image without its target, which it can still tell from any other.
+func (i *Image) sealed(salt string) *Image {
+	hidden := *i
+	hidden.Target, hidden.SealedTarget = "", seal(i.Target, salt)
+	return &hidden
+}
+
+func seal(target Text, salt string) string {
+	return fmt.Sprintf("%s:%x", salt, sha256.Sum256([]byte(salt+string(target))))
+}
+
+func (i *Image) hasTarget(target Text) bool {
+	salt, _, isSealed := strings.Cut(i.SealedTarget, ":")
+	if isSealed {
+		return seal(target, salt) == i.SealedTarget
+	}
+	return i.Target == target
+}
+
 // differences names the properties in which what is there now is not as in the image.
 func (i *Image) differences(now *Image) []string {
 	if i.Kind != now.Kind {
@@ -155,7 +177,7 @@ func (i *Image) differences(now *Image) []string {
 		}
 	}
 	note("content", i.Sum != "" && i.Sum != now.Sum)
-	note("target", i.Target != now.Target)
+	note("target", !i.hasTarget(now.Target))
 	note("owner", i.UID != now.UID)
 	note("group", i.GID != now.GID)
 	note("mode", i.Mode != now.Mode)

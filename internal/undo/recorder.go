@@ -9,12 +9,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/resource"
+	"bunraku/internal/value"
 )
 
 // spare is the room on the disk that a record leaves to the changes themselves.
@@ -44,6 +46,8 @@ type Recorder struct {
 	turn    turn
 	paths   map[string]*recordedPath
 	secrets *secretPaths
+	// knownSecrets is the Secrets of the last step.
+	knownSecrets []string
 	// folders has the real path of each folder, until something may have changed those.
 	folders map[string]string
 	// opaque is the number of actions up to the last whose effects are not all known.
@@ -54,8 +58,8 @@ type Recorder struct {
 type turn struct {
 	places map[string]placed
 	backs  map[int]*catalog.Resource
-	// secrets is the Secrets of its last step.
-	secrets []string
+	// replacesSecret says that it changes a file to which an earlier change wrote a secret.
+	replacesSecret bool
 	// unknown says that something was tried whose failure may have had effects.
 	unknown bool
 }
@@ -183,7 +187,7 @@ func (r *Recorder) Before(step Step) {
 	if !r.ready() {
 		return
 	}
-	r.turn.secrets = step.Secrets
+	r.knownSecrets = step.Secrets
 	first := r.actions
 	if step.BackLast {
 		r.addBacks(&step)
@@ -267,6 +271,9 @@ func (r *Recorder) After(label string, messages []string, succeeded bool, left f
 	if r.file == nil || r.broken {
 		return
 	}
+	if r.turn.replacesSecret {
+		messages = withoutValues(messages)
+	}
 	outcome := &Outcome{Resource: label, Messages: messages, Files: r.lookAgain(label), Declared: map[int]json.RawMessage{}}
 	for number, back := range r.turn.backs {
 		after := left(back)
@@ -274,7 +281,7 @@ func (r *Recorder) After(label string, messages []string, succeeded bool, left f
 			continue
 		}
 		was, _ := encode(back) // It has been encoded once already.
-		now, lost := storable(after, r.turn.secrets)
+		now, lost := storable(after, r.knownSecrets)
 		if lost == "" {
 			outcome.Declared[number] = now
 			r.changed = r.changed || !bytes.Equal(was, now)
@@ -282,6 +289,19 @@ func (r *Recorder) After(label string, messages []string, succeeded bool, left f
 	}
 	r.add(line{Outcome: outcome})
 	r.flush(nil, 0)
+}
+
+// withoutValues keeps only the property of each message. The rest may quote an old value that the catalog no longer calls a secret.
+func withoutValues(messages []string) []string {
+	bare := make([]string, len(messages))
+	for i, message := range messages {
+		property, _, hasProperty := strings.Cut(message, ": ")
+		bare[i] = value.Redacted
+		if hasProperty && !strings.Contains(property, " ") {
+			bare[i] = property + ": " + value.Redacted
+		}
+	}
+	return bare
 }
 
 // Close ends the record with the status of the run, and keeps the history within its bounds.

@@ -1,6 +1,8 @@
 package applytest
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,10 +21,10 @@ const withSecrets = `
 	file_line { 'plain': path => 'DIR/d/lines', line => 'run=N', match => '^run=' }
 	ini_setting { 'plain': path => 'DIR/d/ini', section => 'a', setting => 'run', value => 'N' }
 	ini_setting { 'secret': path => 'DIR/d/ini', section => 'a', setting => 'key', value => $secret }
-	concat { 'DIR/d/joined': } concat::fragment { 'secret': target => 'DIR/d/joined', content => $secret }
+	concat { 'DIR/d/joined': } concat_fragment { 'secret': target => 'DIR/d/joined', content => $secret }
 	config_template { 'DIR/d/merged': content => "[a]\n", config_type => ini, config_overrides => { a => { key => $secret } } }
 	host { 'web': ip => '10.0.0.N', comment => $secret, target => 'DIR/d/hosts' }
-	note { 'DIR/d/note': ensure => present, text => $secret }
+	note { 'DIR/note': ensure => present, text => $secret }
 	notify { 'told': message => $secret }
 	exec { 'use': command => '/bin/true', environment => [Sensitive('KEY=sesame-N')], refreshonly => true, subscribe => File['DIR/d/whole'] }`
 
@@ -31,11 +33,12 @@ func TestAPlantedSecretIsInNoRecord(t *testing.T) {
 	n := newNode(t)
 	n.write("modules/m/lib/puppet/type/note.rb", noteType)
 	n.write("modules/m/lib/puppet/provider/note/plain.rb", noteProvider)
-	modules := "--modulepath=DIR/modules:" + testenv.Modulepath(t)
-	numbered := strings.NewReplacer("-N", "-1", "=N", "=1", "'N'", "'1'", ".N", ".1")
-	first := numbered.Replace(withSecrets)
-	n.apply(2, first, modules)
-	n.apply(2, strings.NewReplacer("-1", "-2", "=1", "=2", "'1'", "'2'", ".1", ".2").Replace(first), modules)
+	for _, name := range []string{"stdlib", "concat", "inifile"} {
+		n.must(os.Symlink(filepath.Join(testenv.Modulepath(t), name), n.path("modules/"+name)))
+	}
+	const modules = "--modulepath=DIR/modules"
+	n.apply(2, strings.ReplaceAll(withSecrets, "N", "1"), modules)
+	n.apply(2, strings.ReplaceAll(withSecrets, "N", "2"), modules)
 	// Later code, which no longer says that anything is a secret, replaces and removes what held one.
 	n.apply(2, `
 		file { 'DIR/d/whole': content => 'open' }
@@ -51,5 +54,22 @@ func TestAPlantedSecretIsInNoRecord(t *testing.T) {
 		if strings.Contains(line, "sesame") {
 			t.Errorf("a secret in %.400s", line)
 		}
+	}
+}
+
+func TestALinkToASecretIsRemovedOnlyIfItIsAsTheRunLeftIt(t *testing.T) {
+	n := newNode(t)
+	relink := func(target string) {
+		n.must(os.Remove(n.path("link")))
+		n.must(os.Symlink(target, n.path("link")))
+	}
+	n.apply(2, `file { 'DIR/link': ensure => link, target => Sensitive('/sesame') }`)
+	relink("/by-hand")
+	n.expect(8, "undo")
+	relink("/sesame")
+	n.expect(0, "undo")
+	_, err := os.Lstat(n.path("link"))
+	if err == nil || strings.Contains(n.records(), "sesame") {
+		t.Errorf("the link stays, or its target is in %s", n.records())
 	}
 }

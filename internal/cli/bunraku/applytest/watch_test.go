@@ -84,7 +84,8 @@ func TestWatchRepairsOnlyWhatHasDrifted(t *testing.T) {
 	n.must(os.Chmod(n.path("d/f"), 0o600))
 	w.repairs("File[DIR/d/f]/mode")
 	n.must(os.Rename(n.path("d"), n.path("away")))
-	w.repairs("File[DIR/d/f]/ensure")
+	// The file may be found missing, and fail, a moment before its folder is.
+	w.repairs("File[DIR/d/f]/ensure: defined content")
 	n.must(os.Remove(n.path("d/f")))
 	w.repairs("File[DIR/d/f]/ensure")
 	n.must(os.Truncate(n.path("hosts"), 0))
