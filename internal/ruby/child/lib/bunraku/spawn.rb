@@ -98,7 +98,8 @@ module Bunraku
 
       def launch(path, words, settings, actions)
         attributes = Fiddle::Pointer.malloc(STRUCT_BYTES, Fiddle::RUBY_FREE)
-        return unless succeeds?(:posix_spawnattr_init, attributes) && succeeds?(:posix_spawnattr_setflags, attributes, NEW_SESSION)
+        return unless succeeds?(:posix_spawnattr_init, attributes)
+        return unless succeeds?(:posix_spawnattr_setflags, attributes, NEW_SESSION)
 
         pid = [0].pack('i')
         pid.unpack1('i') if succeeds?(:posix_spawn, pid, "#{path}\0", actions, attributes, list(words), list(settings))
@@ -107,7 +108,8 @@ module Bunraku
       # One block of memory with a pointer to each text, a null pointer, and then the texts.
       def list(texts)
         ended = texts.map { |text| "#{text.b}\0" }
-        offsets = ended.each_with_object([(texts.size + 1) * Fiddle::SIZEOF_VOIDP]) { |text, all| all << (all.last + text.bytesize) }
+        offsets = [(texts.size + 1) * Fiddle::SIZEOF_VOIDP]
+        ended.each { |text| offsets << (offsets.last + text.bytesize) }
         size = offsets.pop
         memory = Fiddle::Pointer.malloc(size, Fiddle::RUBY_FREE)
         memory[0, size] = [*offsets.map { |offset| memory.to_i + offset }, 0].pack('J*') + ended.join.b
