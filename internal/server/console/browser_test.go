@@ -216,10 +216,10 @@ func tourFactsAndQueries(b browser, _ *demo.Fleet) {
 	b.follow("What fails now")
 	b.check("query", "4 rows", "/etc/dhparam.pem")
 	b.open("/query")
-	b.navigate(pressSlash(), chromedp.KeyEvent("nodes { nmae = 1 }"), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
+	b.navigate(pressSlash(), chromedp.KeyEvent("nodes { rack = 1 }"), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
 	b.check("query-fault", "(line 1, column 9)")
 	selected := evaluate[string](b, "{ const e = document.activeElement; e.value.slice(e.selectionStart, e.selectionEnd) }")
-	if selected != "nmae" {
+	if selected != "rack" {
 		b.Errorf("the fault selects %q", selected)
 	}
 }
