@@ -96,7 +96,7 @@ func (b *bench) watching(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	time.Sleep(time.Second)
+	time.Sleep(idle / 2) // It gives its spare memory back.
 	before, _, err := usage(cmd.Process.Pid)
 	time.Sleep(idle)
 	after, memory, errAfter := usage(cmd.Process.Pid)

@@ -24,6 +24,8 @@ const (
 	retry = 250 * time.Millisecond
 	// unwatchedInterval is the longest time between full runs while something cannot be watched.
 	unwatchedInterval = time.Minute
+	// idle is how long after its last work the watcher gives spare memory back.
+	idle = 500 * time.Millisecond
 	// fullRun stands for the code, and for all else that calls for a full run. No resource has this label.
 	fullRun = "the code"
 )
@@ -42,6 +44,8 @@ type Watcher struct {
 	drifted   map[string]bool
 	backoff   watch.Backoff
 	conflicts conflicts
+	// trim gives the memory back.
+	trim *time.Timer
 	// state is the state file as this process left it. Any other run replaces that.
 	state os.FileInfo
 	// incomplete says that something cannot be watched, and waiting is the last reason that was logged for a delay.
@@ -186,6 +190,7 @@ func (w *Watcher) repairWhatIsDue(ctx context.Context) (pause time.Duration, wan
 		return w.wait("another program holds " + lock), false
 	}
 	w.examine()
+	defer w.trimWhenIdle()
 	ready, now := map[string]bool{}, time.Now()
 	for label, newEntry := range w.drifted {
 		if wait := w.backoff.Wait(label, now); wait > 0 {
@@ -198,6 +203,14 @@ func (w *Watcher) repairWhatIsDue(ctx context.Context) (pause time.Duration, wan
 		return pause, false
 	}
 	return w.repairIfFree(ctx, ready)
+}
+
+// trimWhenIdle keeps the garbage of repairs from staying for hours, as it would in a process that allocates nothing more.
+func (w *Watcher) trimWhenIdle() {
+	if w.trim != nil {
+		w.trim.Stop()
+	}
+	w.trim = time.AfterFunc(idle, debug.FreeOSMemory)
 }
 
 // examine keeps the suspects that have drifted. The watcher's own writes end here.
