@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/report"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file"
 	"bunraku/internal/types/filebucket"
 	"bunraku/internal/value"
@@ -61,8 +62,8 @@ func admit(ctx context.Context, s *settings.Settings, log diag.Logger) (*client.
 
 // limitTime cancels a run after runtimeout, unless stop is called first.
 func limitTime(s *settings.Settings, cancel context.CancelCauseFunc) (stop func()) {
-	limit := s.Duration("runtimeout")
-	if limit <= 0 || limit == settings.Unlimited {
+	limit := s.Duration(setting.RunTimeout)
+	if limit <= 0 || limit == setting.Unlimited {
 		return func() {}
 	}
 	timer := time.AfterFunc(limit, func() { cancel(fmt.Errorf("the run took longer than runtimeout, %s", limit)) })
@@ -101,10 +102,10 @@ func runAgent(ctx context.Context, s *settings.Settings, request Request, output
 // newRun returns a run that has chosen its server, and has no machine yet.
 func (d driver) newRun(ctx context.Context, s *settings.Settings, output apply.Output) (*agentRun, error) {
 	own, err := s.With(map[string]string{
-		"reports":               "none",                            // those are the server's processors
-		"write_catalog_summary": s.String("write_catalog_summary"), // which apply leaves off unless it is set
+		"reports":               "none",                                // those are the server's processors
+		"write_catalog_summary": s.String(setting.WriteCatalogSummary), // which apply leaves off unless it is set
 		// As in Puppet, an https source may have a certificate of the fleet's CA.
-		"ssl_trust_store": cmp.Or(s.String("ssl_trust_store"), s.String("localcacert")),
+		"ssl_trust_store": cmp.Or(s.String(setting.SSLTrustStore), s.String(setting.LocalCACert)),
 	})
 	if err != nil {
 		return nil, err
@@ -113,9 +114,9 @@ func (d driver) newRun(ctx context.Context, s *settings.Settings, output apply.O
 	r.client = client.New(s, d.id, r)
 	r.Command, r.Driver, r.Send, r.Cache, r.Release = "agent", d, r.send, r.cache, r.client.Close
 	r.Report = &report.Report{
-		Host: s.String("node_name_value"), Time: time.Now(), TransactionUUID: host.NewUUID(), JobID: d.jobID,
-		Environment: s.String("environment"), InitialEnvironment: s.String("environment"),
-		Noop: s.Bool("noop"), OmitUnchanged: s.Bool("exclude_unchanged_resources"), PuppetVersion: s.Release().Version,
+		Host: s.String(setting.NodeNameValue), Time: time.Now(), TransactionUUID: host.NewUUID(), JobID: d.jobID,
+		Environment: s.String(setting.Environment), InitialEnvironment: s.String(setting.Environment),
+		Noop: s.Bool(setting.Noop), OmitUnchanged: s.Bool(setting.ExcludeUnchangedResources), PuppetVersion: s.Release().Version,
 	}
 	r.Report.ServerUsed, r.unreachable = r.client.SelectServer(ctx)
 	return r, nil
@@ -124,19 +125,19 @@ func (d driver) newRun(ctx context.Context, s *settings.Settings, output apply.O
 // CheckSettings refuses the settings that an agent does not support.
 func CheckSettings(s *settings.Settings) error {
 	switch {
-	case s.Bool("use_srv_records"):
+	case s.Bool(setting.UseSRVRecords):
 		return errors.New("The setting use_srv_records is not supported; name the servers in server_list")
-	case s.String("sourceaddress") != "":
+	case s.String(setting.SourceAddress) != "":
 		return errors.New("The setting sourceaddress is not supported; choose the address with a route")
-	case filepath.Base(s.String("libdir")) != "lib":
-		return fmt.Errorf("The setting libdir must be a folder named lib, which %s is not", s.String("libdir"))
+	case filepath.Base(s.String(setting.LibDir)) != "lib":
+		return fmt.Errorf("The setting libdir must be a folder named lib, which %s is not", s.String(setting.LibDir))
 	}
 	return nil
 }
 
 func (r *agentRun) run(ctx context.Context, planPath string) (*apply.Applied, error) {
 	s := r.Settings
-	if s.Bool("profile") {
+	if s.Bool(setting.Profile) {
 		defer r.LogProfile()
 	}
 	cat, fresh := r.retrieve(ctx)
@@ -150,14 +151,14 @@ func (r *agentRun) run(ctx context.Context, planPath string) (*apply.Applied, er
 		return r.SavePlan(ctx, cat, planPath)
 	}
 	whole := r.enforce(ctx, cat, fresh)
-	if s.Bool("resubmit_facts") && whole && r.unreachable == nil {
+	if s.Bool(setting.ResubmitFacts) && whole && r.unreachable == nil {
 		r.resubmitFacts(ctx)
 	}
 	return r.Conclude(ctx, whole), nil
 }
 
 func (r *agentRun) send(ctx context.Context) {
-	if !r.Settings.Bool("report") {
+	if !r.Settings.Bool(setting.Report) {
 		return
 	}
 	if err := r.sendReport(ctx); err != nil {
@@ -183,11 +184,11 @@ func (r *agentRun) enforce(ctx context.Context, cat *catalog.Catalog, fresh []by
 		return false
 	}
 	// What was only previewed must not be enforced later, when the server is down.
-	if fresh != nil && !r.Settings.Bool("noop") {
+	if fresh != nil && !r.Settings.Bool(setting.Noop) {
 		r.cache(fresh)
 	}
 	r.WriteCatalogSummary(cat)
-	return r.RunHook(ctx, "prerun_command") && r.Transact(ctx, tx)
+	return r.RunHook(ctx, setting.PrerunCommand) && r.Transact(ctx, tx)
 }
 
 func (r *agentRun) node() client.Node {
@@ -223,7 +224,7 @@ func (r *agentRun) gatherFacts(ctx context.Context) (*value.Hash, error) {
 	if err := r.Machine.Facts.Err(); err != nil {
 		return nil, fmt.Errorf("Could not retrieve local facts: %w", err)
 	}
-	if r.Settings.IsSet("environment") {
+	if r.Settings.IsSet(setting.Environment) {
 		all = all.Clone().SetField("agent_specified_environment", value.String(r.Report.InitialEnvironment))
 	}
 	return all, nil

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/plugins"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -28,7 +29,7 @@ var errStrict = errors.New("strict_environment_mode is set")
 func (r *agentRun) retrieve(ctx context.Context) (cat *catalog.Catalog, fresh []byte) {
 	s := r.Settings
 	settled := r.recallEnvironment()
-	if s.Bool("use_cached_catalog") {
+	if s.Bool(setting.UseCachedCatalog) {
 		if cat = r.cached(ctx, "explicitly_requested"); cat != nil {
 			return cat, nil
 		}
@@ -38,7 +39,7 @@ func (r *agentRun) retrieve(ctx context.Context) (cat *catalog.Catalog, fresh []
 		return cat, fresh
 	}
 	r.Logf(diag.Err, "Could not retrieve catalog from remote server: %v", err)
-	if !s.Bool("usecacheonfailure") || errors.Is(err, errStrict) || ctx.Err() != nil {
+	if !s.Bool(setting.UseCacheOnFailure) || errors.Is(err, errStrict) || ctx.Err() != nil {
 		r.Logf(diag.Warning, "Not using cache on failed catalog")
 		return nil, nil
 	}
@@ -49,11 +50,11 @@ func (r *agentRun) retrieve(ctx context.Context) (cat *catalog.Catalog, fresh []
 // reports whether the server need not be asked for one.
 func (r *agentRun) recallEnvironment() bool {
 	s := r.Settings
-	if s.SetByFlag("environment") || s.Bool("strict_environment_mode") {
+	if s.SetByFlag(setting.Environment) || s.Bool(setting.StrictEnvironmentMode) {
 		return true
 	}
 	// Without a readable summary, the server is asked.
-	text, _ := os.ReadFile(s.String("lastrunfile"))
+	text, _ := os.ReadFile(s.String(setting.LastRunFile))
 	summary, _ := yaml.ParseString(string(text))
 	groups, _ := summary.(*value.Hash)
 	group, _ := groups.Field("application")
@@ -63,7 +64,7 @@ func (r *agentRun) recallEnvironment() bool {
 		text, _ := found.(value.String)
 		return string(text)
 	}
-	if !s.Bool("use_last_environment") || field("run_mode") != "agent" ||
+	if !s.Bool(setting.UseLastEnvironment) || field("run_mode") != "agent" ||
 		field("initial_environment") != r.Report.InitialEnvironment || field("converged_environment") == "" {
 		return false
 	}
@@ -86,7 +87,7 @@ func (r *agentRun) negotiate(ctx context.Context, settled bool) (*catalog.Catalo
 		switch {
 		case err != nil || cat.Environment == asked || cat.Environment == "":
 			return cat, text, err
-		case r.Settings.Bool("strict_environment_mode"):
+		case r.Settings.Bool(setting.StrictEnvironmentMode):
 			return nil, nil, fmt.Errorf("Not using catalog because its environment '%s' does not match agent specified environment '%s' and %w", cat.Environment, asked, errStrict)
 		case switches == maxSwitches:
 			return nil, nil, fmt.Errorf("Catalog environment didn't stabilize after %d fetches, aborting run", switches+1)
@@ -108,7 +109,7 @@ func (r *agentRun) askEnvironment(ctx context.Context) {
 
 func (r *agentRun) request(ctx context.Context) (cat *catalog.Catalog, text []byte, err error) {
 	err = r.Timed("plugin_sync", func() error { return r.syncPlugins(ctx) })
-	if err != nil && r.Settings.Bool("ignore_plugin_errors") && !errors.Is(err, errStrict) {
+	if err != nil && r.Settings.Bool(setting.IgnorePluginErrors) && !errors.Is(err, errStrict) {
 		r.Logf(diag.Err, "%v", err)
 	} else if err != nil {
 		return nil, nil, err
@@ -135,7 +136,7 @@ func (r *agentRun) syncPlugins(ctx context.Context) error {
 	switch known, err := files.HasEnvironment(ctx); {
 	case err != nil:
 		return err
-	case !known && s.Bool("strict_environment_mode"):
+	case !known && s.Bool(setting.StrictEnvironmentMode):
 		return fmt.Errorf("Environment '%s' not found on server, and %w", environment, errStrict)
 	case !known:
 		r.Logf(diag.Notice, "Environment '%s' not found on server, skipping initial pluginsync.", environment)
@@ -143,11 +144,11 @@ func (r *agentRun) syncPlugins(ctx context.Context) error {
 	}
 	r.Logf(diag.Info, "Using environment '%s'", environment)
 	r.Logf(diag.Info, "Retrieving pluginfacts")
-	if err := files.Mirror(ctx, s.String("pluginfactsource"), s.String("pluginfactdest"), true); err != nil {
+	if err := files.Mirror(ctx, s.String(setting.PluginFactSource), s.String(setting.PluginFactDest), true); err != nil {
 		return fmt.Errorf("Failed to retrieve pluginfacts: %w", err)
 	}
 	r.Logf(diag.Info, "Retrieving plugin")
-	if err := files.Mirror(ctx, s.String("pluginsource"), s.String("plugindest"), false); err != nil {
+	if err := files.Mirror(ctx, s.String(setting.PluginSource), s.String(setting.PluginDest), false); err != nil {
 		return fmt.Errorf("Failed to retrieve plugin: %w", err)
 	}
 	return nil
@@ -173,7 +174,7 @@ func (r *agentRun) cachePath() (string, error) {
 	if filepath.Base(name) != name {
 		return "", fmt.Errorf("Invalid node name %q", r.Report.Host)
 	}
-	return filepath.Join(r.Settings.String("client_datadir"), "catalog", name), nil
+	return filepath.Join(r.Settings.String(setting.ClientDataDir), "catalog", name), nil
 }
 
 func (r *agentRun) cache(text []byte) {
@@ -198,7 +199,7 @@ func (r *agentRun) cached(ctx context.Context, why string) *catalog.Catalog {
 		return nil
 	}
 	if cat.Environment != r.Report.Environment {
-		if why == "on_failure" || r.Settings.Bool("strict_environment_mode") {
+		if why == "on_failure" || r.Settings.Bool(setting.StrictEnvironmentMode) {
 			r.Logf(diag.Err, "Not using cached catalog because its environment '%s' does not match '%s'", cat.Environment, r.Report.Environment)
 			return nil
 		}

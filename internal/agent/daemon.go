@@ -11,6 +11,7 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // Daemon runs the agent every runinterval until ctx ends or the process is told
@@ -20,7 +21,7 @@ func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.
 	if err := CheckSettings(s); err != nil {
 		return err
 	}
-	ctx, wake, release, err := apply.Daemon(ctx, s.String("pidfile"))
+	ctx, wake, release, err := apply.Daemon(ctx, s.String(setting.PIDFile))
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func Daemon(ctx context.Context, s *settings.Settings, reload func() (*settings.
 			s = current
 		}
 		// The least interval keeps a run that is refused at once from spinning.
-		next = time.Now().Add(max(s.Duration("runinterval"), time.Second))
+		next = time.Now().Add(max(s.Duration(setting.RunInterval), time.Second))
 		_, err := runAgent(ctx, s, request, output)
 		if err != nil && ctx.Err() == nil {
 			LogSkipped(log, err)
@@ -70,8 +71,8 @@ func LogSkipped(log diag.Logger, err error) {
 
 // splay returns how long to wait before the first run.
 func splay(s *settings.Settings, log diag.Logger) time.Duration {
-	limit := s.Duration("splaylimit")
-	if !s.Bool("splay") || limit <= 0 {
+	limit := s.Duration(setting.SplayLimit)
+	if !s.Bool(setting.Splay) || limit <= 0 {
 		return 0
 	}
 	wait := rand.N(limit)

@@ -11,6 +11,7 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/undo"
 )
 
@@ -29,22 +30,22 @@ func Disable(s *settings.Settings, reason string) error {
 	if err != nil {
 		return err
 	}
-	return apply.SaveFile(s.String("agent_disabled_lockfile"), content, 0o644)
+	return apply.SaveFile(s.String(setting.AgentDisabledLockfile), content, 0o644)
 }
 
 // DisableForUndo keeps an agent or a watcher, if the node has one, from redoing what an undo takes back.
 // An earlier reason is kept.
 func DisableForUndo(s *settings.Settings, run *undo.Run, log diag.Logger) error {
-	exists := func(setting string) bool {
-		_, err := os.Stat(s.String(setting))
+	exists := func(file setting.TextKey) bool {
+		_, err := os.Stat(s.String(file))
 		return err == nil
 	}
-	if !run.Synced && !run.Watched && !exists("hostcert") && !exists("pidfile") || exists("agent_disabled_lockfile") {
+	if !run.Synced && !run.Watched && !exists(setting.HostCert) && !exists(setting.PIDFile) || exists(setting.AgentDisabledLockfile) {
 		return nil
 	}
 	if err := Disable(s, fmt.Sprintf("run %d was undone; mend the code first", run.ID)); err != nil {
 		// An empty file disables it too, and needs no room on a full disk.
-		if os.WriteFile(s.String("agent_disabled_lockfile"), nil, 0o644) != nil {
+		if os.WriteFile(s.String(setting.AgentDisabledLockfile), nil, 0o644) != nil {
 			return fmt.Errorf("Could not disable the agent, which would redo the run: %w", err)
 		}
 	}
@@ -54,10 +55,10 @@ func DisableForUndo(s *settings.Settings, run *undo.Run, log diag.Logger) error 
 
 // Enable undoes Disable. It leaves an installed Puppet's lock, since removing that would start Puppet's runs too.
 func Enable(s *settings.Settings) error {
-	if err := os.Remove(s.String("agent_disabled_lockfile")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(s.String(setting.AgentDisabledLockfile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := checkPuppetEnabled(s.InstalledPuppetPaths("agent_disabled_lockfile")); err != nil {
+	if err := checkPuppetEnabled(s.InstalledPuppetPaths(setting.AgentDisabledLockfile)); err != nil {
 		return fmt.Errorf("The agent stays disabled, because Puppet's is. %w", err)
 	}
 	return nil
@@ -69,10 +70,10 @@ func CheckEnabled(s *settings.Settings) error {
 	if s.AsPuppet() {
 		program = "puppet"
 	}
-	if err := checkAbsent(s.String("agent_disabled_lockfile"), "Use '"+program+" agent --enable' to re-enable."); err != nil {
+	if err := checkAbsent(s.String(setting.AgentDisabledLockfile), "Use '"+program+" agent --enable' to re-enable."); err != nil {
 		return err
 	}
-	return checkPuppetEnabled(s.InstalledPuppetPaths("agent_disabled_lockfile"))
+	return checkPuppetEnabled(s.InstalledPuppetPaths(setting.AgentDisabledLockfile))
 }
 
 func checkPuppetEnabled(paths []string) error {

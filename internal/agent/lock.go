@@ -9,12 +9,13 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // lockRun takes our own lock and those of an installed Puppet, so that the two agents never apply at once.
 func lockRun(ctx context.Context, s *settings.Settings, log diag.Logger) (unlock func(), err error) {
-	const setting = "agent_catalog_run_lockfile"
-	return lockBeside(ctx, s, s.String(setting), s.InstalledPuppetPaths(setting), log)
+	lock := setting.AgentCatalogRunLockfile
+	return lockBeside(ctx, s, s.String(lock), s.InstalledPuppetPaths(lock), log)
 }
 
 func lockBeside(ctx context.Context, s *settings.Settings, own string, puppets []string, log diag.Logger) (unlock func(), err error) {

@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/apply"
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -35,7 +36,7 @@ func (r *agentRun) sendReport(ctx context.Context) error {
 }
 
 func (r *agentRun) deliver(ctx context.Context, content []byte) error {
-	if r.unreachable != nil && !r.Settings.IsSet("report_server") {
+	if r.unreachable != nil && !r.Settings.IsSet(setting.ReportServer) {
 		return r.unreachable
 	}
 	if ctx.Err() == nil {
@@ -57,7 +58,7 @@ func isRefusal(err error) bool {
 }
 
 func (r *agentRun) unsentDir() string {
-	return filepath.Join(r.Settings.String("statedir"), "unsent_reports")
+	return filepath.Join(r.Settings.String(setting.StateDir), "unsent_reports")
 }
 
 // unsent lists the reports that wait, the oldest first.

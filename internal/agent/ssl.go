@@ -10,11 +10,12 @@ import (
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // WithSSL does some work on the node's ssldir, and keeps other processes from changing it meanwhile.
 func WithSSL(ctx context.Context, s *settings.Settings, log diag.Logger, work func(client.SSL) error) error {
-	unlock, err := apply.AwaitLock(ctx, s, s.String("ssl_lockfile"), log)
+	unlock, err := apply.AwaitLock(ctx, s, s.String(setting.SSLLockfile), log)
 	if err != nil {
 		return err
 	}
@@ -25,7 +26,7 @@ func WithSSL(ctx context.Context, s *settings.Settings, log diag.Logger, work fu
 // Enrol returns the node's identity, and waits for one as the settings
 // waitforcert and maxwaitforcert say.
 func Enrol(ctx context.Context, s *settings.Settings, log diag.Logger) (id *client.Identity, err error) {
-	every, start := s.Duration("waitforcert"), time.Now()
+	every, start := s.Duration(setting.WaitForCert), time.Now()
 	for {
 		err := WithSSL(ctx, s, log, func(ssl client.SSL) (err error) {
 			id, err = ssl.Bootstrap(ctx)
@@ -36,7 +37,7 @@ func Enrol(ctx context.Context, s *settings.Settings, log diag.Logger) (id *clie
 			return id, err
 		case every <= 0:
 			return nil, fmt.Errorf("%w\nExiting now because the waitforcert setting is set to 0.", err)
-		case time.Since(start) >= s.Duration("maxwaitforcert"):
+		case time.Since(start) >= s.Duration(setting.MaxWaitForCert):
 			return nil, fmt.Errorf("%w\nExiting now because the maxwaitforcert timeout has been exceeded.", err)
 		}
 		level := diag.Err

@@ -20,6 +20,7 @@ import (
 	"bunraku/internal/report"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/transaction"
 	"bunraku/internal/undo"
 )
@@ -137,7 +138,7 @@ func (a *Run) apply(ctx context.Context, cat *catalog.Catalog) (*Applied, error)
 	}
 	a.WriteCatalogSummary(cat)
 	a.Logf(diag.Info, "Using environment '%s'", a.Report.Environment)
-	return a.Conclude(ctx, a.RunHook(ctx, "prerun_command") && a.Transact(ctx, tx)), nil
+	return a.Conclude(ctx, a.RunHook(ctx, setting.PrerunCommand) && a.Transact(ctx, tx)), nil
 }
 
 // Convert declares a catalog's resources, and changes nothing yet.
@@ -153,7 +154,7 @@ func (a *Run) Convert(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 // Conclude ends a run, whole or not, with its last command and its report.
 func (a *Run) Conclude(ctx context.Context, whole bool) *Applied {
 	// It may undo what the first command did, so an interruption does not skip it.
-	whole = a.RunHook(context.WithoutCancel(ctx), "postrun_command") && whole
+	whole = a.RunHook(context.WithoutCancel(ctx), setting.PostrunCommand) && whole
 	for _, p := range a.phases {
 		a.Report.AddTime(p.name, p.took)
 	}
@@ -196,7 +197,7 @@ func (a *Run) newReport(cat *catalog.Catalog) *report.Report {
 		Host: a.Machine.Session.Name, Environment: a.Machine.Environment.Name, Time: time.Now(),
 		ConfigurationVersion: cat.Version, CatalogUUID: cat.UUID, CodeID: cat.CodeID,
 		TransactionUUID: host.NewUUID(),
-		Noop:            a.Settings.Bool("noop"), OmitUnchanged: a.Settings.Bool("exclude_unchanged_resources"),
+		Noop:            a.Settings.Bool(setting.Noop), OmitUnchanged: a.Settings.Bool(setting.ExcludeUnchangedResources),
 		PuppetVersion: a.Settings.Release().Version,
 	}
 }
@@ -228,18 +229,18 @@ func (a *Run) prepare(ctx context.Context, cat *catalog.Catalog) (tx *transactio
 	s := a.Settings
 	opts := a.Machine.transactionOptions(ctx, a, a.Output)
 	opts.State, opts.Progress = a.state, a.Output.Progress
-	opts.Tags, opts.SkipTags = s.List("tags"), s.List("skip_tags")
-	opts.Noop, opts.ShowDiff, opts.EvalTrace = s.Bool("noop"), s.Bool("show_diff"), s.Bool("evaltrace")
-	opts.IgnoreSchedules, opts.LateDeferred = s.Bool("ignoreschedules"), !s.Bool("preprocess_deferred")
+	opts.Tags, opts.SkipTags = s.List(setting.Tags), s.List(setting.SkipTags)
+	opts.Noop, opts.ShowDiff, opts.EvalTrace = s.Bool(setting.Noop), s.Bool(setting.ShowDiff), s.Bool(setting.EvalTrace)
+	opts.IgnoreSchedules, opts.LateDeferred = s.Bool(setting.IgnoreSchedules), !s.Bool(setting.PreprocessDeferred)
 	opts.BeforeChange = a.Machine.settleFacts
 	opts.TrackDrift = a.Report.InitialEnvironment != ""
-	opts.MergeDependencyWarnings = s.Bool("merge_dependency_warnings")
-	if s.Bool("keep_refreshes") {
+	opts.MergeDependencyWarnings = s.Bool(setting.MergeDependencyWarnings)
+	if s.Bool(setting.KeepRefreshes) {
 		opts.SaveState = a.saveOwed
 	}
-	if s.Bool("graph") {
+	if s.Bool(setting.Graph) {
 		opts.WriteGraph = func(name, dot string) (string, error) {
-			path := filepath.Join(s.String("graphdir"), name+".dot")
+			path := filepath.Join(s.String(setting.GraphDir), name+".dot")
 			return path, SaveFile(path, []byte(dot), 0o644)
 		}
 	}
@@ -273,7 +274,7 @@ func (a *Run) Transact(ctx context.Context, tx *transaction.Transaction) bool {
 	start := time.Now()
 	err := a.Timed("transaction_evaluation", func() error { return tx.Apply(a.Report) })
 	a.closeRecord()
-	if ttl := a.Settings.Duration("statettl"); ttl > 0 && ttl != settings.Unlimited {
+	if ttl := a.Settings.Duration(setting.StateTTL); ttl > 0 && ttl != setting.Unlimited {
 		a.state.Prune(start.Add(-ttl))
 	}
 	if _, missing := os.Stat(a.statePath()); missing != nil && !a.stateless {
@@ -299,7 +300,7 @@ func (a *Run) Transact(ctx context.Context, tx *transaction.Transaction) bool {
 // statePath is beside the setting statefile, so that an installed Puppet with
 // the same folders keeps its own file in its own format.
 func (a *Run) statePath() string {
-	return strings.TrimSuffix(strings.TrimSuffix(a.Settings.String("statefile"), ".yaml"), ".json") + ".json"
+	return strings.TrimSuffix(strings.TrimSuffix(a.Settings.String(setting.StateFile), ".yaml"), ".json") + ".json"
 }
 
 func (a *Run) saveState() error {
@@ -319,12 +320,12 @@ func (a *Run) saveState() error {
 func (a *Run) saveOwed() error { return a.state.SaveOwed(a.statePath()) }
 
 // RunHook runs the command in a setting, and reports whether the run may count as whole.
-func (a *Run) RunHook(ctx context.Context, setting string) bool {
-	line := a.Settings.String(setting)
+func (a *Run) RunHook(ctx context.Context, hook setting.TextKey) bool {
+	line := a.Settings.String(hook)
 	if line == "" {
 		return true
 	}
-	if setting == "prerun_command" {
+	if hook == setting.PrerunCommand {
 		a.Machine.settleFacts()
 	}
 	_, err := host.Output(ctx, host.Command{
@@ -332,7 +333,7 @@ func (a *Run) RunHook(ctx context.Context, setting string) bool {
 		Debug: func(message string) { a.Logf(diag.Debug, "%s", message) },
 	})
 	if err != nil {
-		a.Logf(diag.Err, "Could not run command from %s: %v", setting, err)
+		a.Logf(diag.Err, "Could not run command from %s: %v", hook.Name, err)
 	}
 	return err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"bunraku/internal/compile"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types"
 	"bunraku/internal/types/schedule"
 	"bunraku/internal/value"
@@ -22,12 +23,12 @@ func WithImplied(session *compile.Session, cat *catalog.Catalog) *catalog.Catalo
 // withBuiltIns adds the schedules and the filebucket that every catalog has.
 func withBuiltIns(s *settings.Settings, cat *catalog.Catalog) *catalog.Catalog {
 	var builtIn []*catalog.Resource
-	if s.Bool("default_schedules") {
+	if s.Bool(setting.DefaultSchedules) {
 		builtIn = schedule.BuiltIn()
 	}
 	if _, known := types.Find("filebucket"); known {
 		bucket := &catalog.Resource{Type: "Filebucket", Title: "puppet", Kind: catalog.KindPrimitive, Tags: []string{"filebucket", "puppet"}}
-		bucket.Set("path", value.String(s.String("clientbucketdir")))
+		bucket.Set("path", value.String(s.String(setting.ClientBucketDir)))
 		builtIn = append(builtIn, bucket)
 	}
 	builtIn = slices.DeleteFunc(builtIn, func(b *catalog.Resource) bool {

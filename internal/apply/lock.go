@@ -14,6 +14,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // LockedError says that another run holds the lock.
@@ -34,15 +35,15 @@ func (e *LockedError) Error() string {
 // LockRun keeps two runs from changing the machine at once, and waits as the
 // settings waitforlock and maxwaitforlock say.
 func LockRun(ctx context.Context, s *settings.Settings, log diag.Logger) (unlock func(), err error) {
-	return AwaitLock(ctx, s, s.String("agent_catalog_run_lockfile"), log)
+	return AwaitLock(ctx, s, s.String(setting.AgentCatalogRunLockfile), log)
 }
 
 // AwaitLock takes the lock on a file, and waits as LockRun does.
 func AwaitLock(ctx context.Context, s *settings.Settings, path string, log diag.Logger) (unlock func(), err error) {
-	pause, start := s.Duration("waitforlock"), time.Now()
+	pause, start := s.Duration(setting.WaitForLock), time.Now()
 	for {
 		unlock, err = TryLock(path)
-		if _, held := errors.AsType[*LockedError](err); !held || pause <= 0 || time.Since(start) >= s.Duration("maxwaitforlock") {
+		if _, held := errors.AsType[*LockedError](err); !held || pause <= 0 || time.Since(start) >= s.Duration(setting.MaxWaitForLock) {
 			return unlock, err
 		}
 		log.Log(diag.Entry{Level: diag.Info, Message: fmt.Sprintf("%v. Will try again in %.0f seconds.", err, pause.Seconds())})

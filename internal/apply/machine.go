@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/facts"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // Machine is this node as a run sees it: its facts, and a session with its code.
@@ -86,8 +87,8 @@ func (m *Machine) settleFacts() {
 	if m.settled {
 		return
 	}
-	lateDeferred := !m.Settings.Bool("preprocess_deferred")
-	rubyReports := slices.ContainsFunc(m.Settings.List("reports"), func(name string) bool { return !isBuiltInProcessor(name) })
+	lateDeferred := !m.Settings.Bool(setting.PreprocessDeferred)
+	rubyReports := slices.ContainsFunc(m.Settings.List(setting.Reports), func(name string) bool { return !isBuiltInProcessor(name) })
 	if m.typeReadsFacts || m.Session.Plugins().InRun() || lateDeferred || rubyReports {
 		m.settled = true
 		m.Facts.Settle()

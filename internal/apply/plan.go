@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,21 +20,24 @@ import (
 	"bunraku/internal/plan"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/transaction"
 	"bunraku/internal/value"
 )
 
 // settingsFixedByPlan lists the settings that a plan decides, since they choose what it does.
-func settingsFixedByPlan() []string {
-	return []string{"environment", "tags", "skip_tags", "ignoreschedules", "preprocess_deferred", "default_schedules", "digest_algorithm"}
+func settingsFixedByPlan() []setting.Key {
+	return []setting.Key{setting.Environment, setting.Tags, setting.SkipTags, setting.IgnoreSchedules, setting.PreprocessDeferred, setting.DefaultSchedules, setting.DigestAlgorithm}
 }
 
 // settingsKeptByPlan lists those whose flags need not be repeated, but may be overruled.
-func settingsKeptByPlan() []string {
-	return []string{"certname", "codedir", "environmentpath", "basemodulepath", "modulepath", "fileserverconfig", "hiera_config", "twins"}
+func settingsKeptByPlan() []setting.Key {
+	return []setting.Key{setting.Certname, setting.CodeDir, setting.EnvironmentPath, setting.BaseModulePath, setting.ModulePath, setting.FileServerConfig, setting.HieraConfig, setting.Twins}
 }
 
-func keyPath(s *settings.Settings) string { return filepath.Join(s.String("statedir"), "plan.key") }
+func keyPath(s *settings.Settings) string {
+	return filepath.Join(s.String(setting.StateDir), "plan.key")
+}
 
 // machineID is empty where the system has none.
 func machineID() string {
@@ -120,15 +124,14 @@ func (a *Run) SavePlan(ctx context.Context, cat *catalog.Catalog, path string) (
 	p.Node, p.Environment, p.Configuration = a.Report.Host, a.Report.Environment, cat.Version.String()
 	name, _ := host.UserName(p.UID)
 	p.User, f.private.MachineID, f.private.Settings = cmp.Or(name, strconv.Itoa(p.UID)), machineID(), map[string]string{}
-	for _, name := range slices.Concat(settingsFixedByPlan(), settingsKeptByPlan()) {
-		if s.SetByFlag(name) || slices.Contains(settingsFixedByPlan(), name) {
-			f.private.Settings[name] = s.String(name)
-		}
+	for _, key := range settingsFixedByPlan() {
+		f.private.Settings[key.Setting().Name] = s.String(key)
 	}
+	maps.Copy(f.private.Settings, s.Flags(settingsKeptByPlan()...))
 	// The server may have chosen another environment than the setting's.
 	f.private.Settings["environment"], f.private.Agent = a.Report.Environment, a.Driver != nil
 	// Some types word their values by this, and it is their words that are compared.
-	f.private.Settings["show_diff"] = s.String("show_diff")
+	f.private.Settings["show_diff"] = s.String(setting.ShowDiff)
 	if p.Host, err = os.Hostname(); err == nil {
 		f.private.Code, err = a.Machine.codeDigests(f.types)
 	}
@@ -195,7 +198,7 @@ func ApplyPlan(ctx context.Context, request PlanRequest) (*PlanOutcome, error) {
 		return nil, fmt.Errorf("Could not check the plan: %w", err)
 	}
 	carried := &PlanOutcome{Stale: append(plan.CompareCode(private.Code, now.Code), plan.Compare(private.Evidence, now.Evidence)...)}
-	if len(carried.Stale) > 0 || s.Bool("noop") {
+	if len(carried.Stale) > 0 || s.Bool(setting.Noop) {
 		return carried, nil
 	}
 	// Providers keep what they have read, so the real run has a Ruby of its own.
@@ -209,7 +212,7 @@ func ApplyPlan(ctx context.Context, request PlanRequest) (*PlanOutcome, error) {
 	a.adjust = func(opts *transaction.Options) {
 		// A change that is held back skips its dependents, which must not lose their refreshes.
 		opts.Enforcer, opts.SaveState = enforcer, a.saveOwed
-		opts.ShowDiff = request.Settings.Bool("show_diff")
+		opts.ShowDiff = request.Settings.Bool(setting.ShowDiff)
 		resolved.share(opts)
 	}
 	carried.Applied, err = a.apply(ctx, cat)
@@ -230,13 +233,14 @@ func openPlan(path string, s *settings.Settings) (*plan.Private, *settings.Setti
 	if err != nil {
 		return nil, nil, fmt.Errorf("Could not use the plan %s: %w", path, err)
 	}
-	flags := map[string]string{}
-	for name, saved := range private.Settings {
-		if !s.SetByFlag(name) || name == "show_diff" {
-			flags[name] = saved
-		} else if slices.Contains(settingsFixedByPlan(), name) && s.String(name) != saved {
+	for name, given := range s.Flags(settingsFixedByPlan()...) {
+		if saved, ok := private.Settings[name]; ok && given != saved {
 			return nil, nil, fmt.Errorf("The plan was saved with %s = '%s', which a flag cannot change", name, saved)
 		}
+	}
+	flags := s.WithoutFlags(private.Settings)
+	if saved, ok := private.Settings[setting.ShowDiff.Name]; ok {
+		flags[setting.ShowDiff.Name] = saved
 	}
 	s, err = s.With(flags)
 	return private, s, err

@@ -17,7 +17,7 @@ import (
 	"bunraku/internal/download"
 	"bunraku/internal/host"
 	"bunraku/internal/report"
-	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // SaveFile writes one of the run's own files, and makes its folder.
@@ -31,7 +31,7 @@ func SaveFile(path string, content []byte, mode uint32) error {
 // WriteCatalogSummary writes the files that list the catalog's classes and resources.
 func (a *Run) WriteCatalogSummary(cat *catalog.Catalog) {
 	// The setting's default is the agent's; apply writes the files only on request.
-	if !a.Settings.IsSet("write_catalog_summary") || !a.Settings.Bool("write_catalog_summary") {
+	if !a.Settings.IsSet(setting.WriteCatalogSummary) || !a.Settings.Bool(setting.WriteCatalogSummary) {
 		return
 	}
 	var resources []string
@@ -40,19 +40,20 @@ func (a *Run) WriteCatalogSummary(cat *catalog.Catalog) {
 			resources = append(resources, strings.ToLower(r.Ref().Label()))
 		}
 	}
-	for noun, lines := range map[string][]string{"class": cat.Classes, "resource": resources} {
-		path := a.Settings.String(noun + "file")
+	save := func(noun, path string, lines []string) {
 		if err := SaveFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o640); err != nil {
 			a.Logf(diag.Err, "Could not create %s file %s: %v", noun, path, err)
 		}
 	}
+	save("class", a.Settings.String(setting.ClassFile), cat.Classes)
+	save("resource", a.Settings.String(setting.ResourceFile), resources)
 }
 
 // publish writes the summary and the report. A failure is logged, and does not
 // change the run's outcome. The files wait for the disk side by side.
 func (a *Run) publish(ctx context.Context) {
 	end := time.Now()
-	if a.Settings.Bool("summarize") {
+	if a.Settings.Bool(setting.Summarize) {
 		_, _ = io.WriteString(a.Output.Stdout, a.Report.SummaryText(end))
 	}
 	var writers sync.WaitGroup
@@ -65,21 +66,21 @@ func (a *Run) publish(ctx context.Context) {
 		})
 	}
 	attempt("Could not save last run local report", func() error {
-		return SaveFile(a.Settings.String("lastrunfile"), a.Report.SummaryYAML(end), 0o640)
+		return SaveFile(a.Settings.String(setting.LastRunFile), a.Report.SummaryYAML(end), 0o640)
 	})
-	if !a.Settings.Bool("report") {
+	if !a.Settings.Bool(setting.Report) {
 		return
 	}
 	content := a.Report.YAML()
 	attempt("Could not send report", func() error { return a.saveLastReport(content) })
-	for _, processor := range a.Settings.List("reports") {
+	for _, processor := range a.Settings.List(setting.Reports) {
 		attempt("Report processor "+processor+" failed", func() error { return a.process(ctx, processor, content, end) })
 	}
 }
 
 // saveLastReport writes the report as YAML, or as JSON if the file's name asks for it.
 func (a *Run) saveLastReport(content []byte) (err error) {
-	path := a.Settings.String("lastrunreport")
+	path := a.Settings.String(setting.LastRunReport)
 	if strings.HasSuffix(path, ".json") {
 		if content, err = a.Report.JSON(); err != nil {
 			return err
@@ -119,7 +120,7 @@ func (a *Run) store(content []byte, end time.Time) error {
 	if !filepath.IsLocal(name) || strings.Contains(name, "/") {
 		return fmt.Errorf("Invalid node name %q", name)
 	}
-	dir := filepath.Join(a.Settings.String("reportdir"), name)
+	dir := filepath.Join(a.Settings.String(setting.ReportDir), name)
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
@@ -131,7 +132,7 @@ func (a *Run) store(content []byte, end time.Time) error {
 	if err := os.Rename(incoming, filepath.Join(dir, end.UTC().Format(storedName))); err != nil {
 		return err
 	}
-	return expireReports(dir, a.Settings.Duration("report_ttl"), end)
+	return expireReports(dir, a.Settings.Duration(setting.ReportTTL), end)
 }
 
 // storedName is the layout of a stored report's name, which is Puppet's.
@@ -139,7 +140,7 @@ const storedName = "200601021504.yaml"
 
 // expireReports removes a folder's reports that are older than ttl, and no other file.
 func expireReports(dir string, ttl time.Duration, now time.Time) error {
-	if ttl == 0 || ttl == settings.Unlimited {
+	if ttl == 0 || ttl == setting.Unlimited {
 		return nil
 	}
 	entries, err := os.ReadDir(dir)
@@ -154,9 +155,9 @@ func expireReports(dir string, ttl time.Duration, now time.Time) error {
 }
 
 func (a *Run) post(ctx context.Context, content []byte) error {
-	web, err := download.New(download.Configured(a.Settings))
+	web, err := download.New(a.Settings.DownloadOptions())
 	if err != nil {
 		return err
 	}
-	return report.Post(ctx, web.HTTP, a.Settings.String("reporturl"), content)
+	return report.Post(ctx, web.HTTP, a.Settings.String(setting.ReportURL), content)
 }

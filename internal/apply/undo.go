@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/report"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/transaction"
 	"bunraku/internal/undo"
 	"bunraku/internal/value"
@@ -23,12 +24,12 @@ import (
 // newRecorder returns nil if the run is not to be recorded.
 func (a *Run) newRecorder(undoes int) *undo.Recorder {
 	s := a.Settings
-	if !s.Bool("history") || a.stateless {
+	if !s.Bool(setting.History) || a.stateless {
 		return nil
 	}
 	header := undo.Header{
 		Command: a.Command, Watched: a.Watched, Undoes: undoes, Environment: a.Report.Environment,
-		Synced: a.Machine.Environment.Synced != nil, Settings: map[string]string{},
+		Synced: a.Machine.Environment.Synced != nil, Settings: s.Flags(settingsKeptByPlan()...),
 	}
 	if header.Command == "" {
 		header.Command = "apply"
@@ -36,13 +37,8 @@ func (a *Run) newRecorder(undoes int) *undo.Recorder {
 	if version := a.Report.ConfigurationVersion; version != nil {
 		header.Configuration = version.String()
 	}
-	for _, name := range settingsKeptByPlan() {
-		if s.SetByFlag(name) {
-			header.Settings[name] = s.String(name)
-		}
-	}
 	if header.Synced {
-		header.Settings["libdir"] = s.String("libdir")
+		header.Settings["libdir"] = s.String(setting.LibDir)
 	} else {
 		// These are absolute, whereas the flag may have been relative to where the run was started.
 		header.Settings["modulepath"] = strings.Join(a.Machine.Environment.ModulePath, ":")
@@ -116,12 +112,12 @@ func Undo(ctx context.Context, request UndoRequest) (*Undone, error) {
 		return undone, nil
 	}
 	u.announce(run, reversal)
-	if !u.Settings.Bool("noop") && len(reversal.Tasks) > 0 {
+	if !u.Settings.Bool(setting.Noop) && len(reversal.Tasks) > 0 {
 		if err := request.BeforeChanges(run); err != nil {
 			return nil, err
 		}
 	}
-	undone.Applied = u.Conclude(ctx, u.RunHook(ctx, "prerun_command") && u.reverse(run, reversal))
+	undone.Applied = u.Conclude(ctx, u.RunHook(ctx, setting.PrerunCommand) && u.reverse(run, reversal))
 	return undone, nil
 }
 
@@ -144,12 +140,7 @@ func prepareUndo(ctx context.Context, request UndoRequest, run *undo.Run) (*undo
 
 // openUndo opens the machine with the code that a run had.
 func openUndo(ctx context.Context, request UndoRequest, run *undo.Run) (*undoing, error) {
-	flags := map[string]string{}
-	for name, saved := range run.Settings {
-		if !request.Settings.SetByFlag(name) {
-			flags[name] = saved
-		}
-	}
+	flags := request.Settings.WithoutFlags(run.Settings)
 	if run.Synced {
 		flags["environment"] = run.Environment
 	}
@@ -173,13 +164,13 @@ func openUndo(ctx context.Context, request UndoRequest, run *undo.Run) (*undoing
 
 // SyncedSite returns the code that an agent has: the plugins in libdir.
 func SyncedSite(s *settings.Settings) *compile.Site {
-	synced := &settings.Module{Name: "(synced)", Dir: filepath.Dir(s.String("libdir"))}
-	return compile.SiteAt(s, &settings.Environment{Name: s.String("environment"), Synced: synced, VendorDir: s.String("vendormoduledir")})
+	synced := &settings.Module{Name: "(synced)", Dir: filepath.Dir(s.String(setting.LibDir))}
+	return compile.SiteAt(s, &settings.Environment{Name: s.String(setting.Environment), Synced: synced, VendorDir: s.String(setting.VendorModuleDir)})
 }
 
 func (u *undoing) declare(task *undo.Task, adjust func(*transaction.Options)) (*transaction.Transaction, error) {
 	opts := u.Machine.transactionOptions(u.ctx, u, u.Output)
-	opts.Noop, opts.Record = u.Settings.Bool("noop"), u.recorder
+	opts.Noop, opts.Record = u.Settings.Bool(setting.Noop), u.recorder
 	if task.Type != nil {
 		opts.NewType = func(string) (resource.Type, error) { return task.Type, nil }
 	}
@@ -259,7 +250,7 @@ func (u *undoing) announce(run *undo.Run, reversal *undo.Reversal) {
 
 // reverse reports whether every task had its turn.
 func (u *undoing) reverse(run *undo.Run, reversal *undo.Reversal) bool {
-	start, earnest := time.Now(), !u.Settings.Bool("noop")
+	start, earnest := time.Now(), !u.Settings.Bool(setting.Noop)
 	u.recorder = u.newRecorder(run.ID)
 	statuses := map[value.Ref]*report.Status{}
 	do := func(task *undo.Task, refresh bool) (succeeded bool) {

@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/watch"
 )
 
@@ -38,7 +39,7 @@ func Daemon(parent context.Context, pidfile string) (ctx context.Context, wake <
 // Enabled returns why no change may be made now. An error means that the first run could not be made.
 func Watch(ctx context.Context, request Request, enabled func() error) error {
 	s, log := request.Settings, request.Output.Log
-	ctx, wake, release, err := Daemon(ctx, s.String("pidfile"))
+	ctx, wake, release, err := Daemon(ctx, s.String(setting.PIDFile))
 	if err != nil {
 		return err
 	}
@@ -47,7 +48,7 @@ func Watch(ctx context.Context, request Request, enabled func() error) error {
 	defer w.Close()
 	var inForce *catalog.Catalog
 	for ctx.Err() == nil {
-		next := time.Now().Add(max(s.Duration("runinterval"), time.Second))
+		next := time.Now().Add(max(s.Duration(setting.RunInterval), time.Second))
 		unlock, err := LockRun(ctx, s, log)
 		if err == nil {
 			if err = enabled(); err != nil {
@@ -114,7 +115,7 @@ func (w *Watcher) applyAndFollow(ctx context.Context, request Request, cat *cata
 func (a *Run) codeWatches(request Request) []resource.Watch {
 	s, env := a.Settings, a.Machine.Environment
 	roots := slices.Clone(env.ModulePath)
-	configs := []string{s.String("hiera_config")}
+	configs := []string{s.String(setting.HieraConfig)}
 	if request.Catalog != nil {
 		configs = nil
 	} else if request.Code == nil {
@@ -132,10 +133,10 @@ func (a *Run) codeWatches(request Request) []resource.Watch {
 		roots = append(roots, config)
 		// A compile reports one that is there and cannot be read.
 		if source, err := loader.ReadSource(config); err == nil {
-			roots = append(roots, hiera.Places(source, s.String("codedir"), env.Name)...)
+			roots = append(roots, hiera.Places(source, s.String(setting.CodeDir), env.Name)...)
 		}
 	}
-	own := []string{s.String("vardir"), s.String("statedir"), s.String("publicdir"), s.String("logdir"), s.String("rundir")}
+	own := []string{s.String(setting.VarDir), s.String(setting.StateDir), s.String(setting.PublicDir), s.String(setting.LogDir), s.String(setting.RunDir)}
 	skip := func(dir string) bool {
 		return strings.HasPrefix(filepath.Base(dir), ".") || slices.Contains(own, dir) || slices.Contains(roots, dir)
 	}

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/report"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/watch"
 )
 
@@ -317,14 +318,14 @@ func (a *Run) repair(ctx context.Context, labels map[string]bool) *report.Report
 	a.Report, a.phases, a.Command = a.Report.Successor(), nil, "watch"
 	a.Report.TransactionUUID = host.NewUUID()
 	a.recorder = a.newRecorder(0)
-	if !a.RunHook(ctx, "prerun_command") {
+	if !a.RunHook(ctx, setting.PrerunCommand) {
 		return a.Conclude(ctx, false).Report
 	}
 	err := a.Timed("transaction_evaluation", func() error { return a.transaction.Load().Repair(labels, a.Report, a.recorder) })
 	a.closeRecord()
 	hasNews := slices.ContainsFunc(a.Report.Statuses, func(s *report.Status) bool { return len(s.Events) > 0 })
 	if err == nil && !hasNews && !a.Report.FailedToGenerate {
-		a.RunHook(ctx, "postrun_command")
+		a.RunHook(ctx, setting.PostrunCommand)
 		return a.Report
 	}
 	if err != nil {

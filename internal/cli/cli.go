@@ -14,7 +14,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -71,14 +70,10 @@ func Group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				return cmd.Help()
 			}
-			var names []string
-			for _, sub := range cmd.Commands() {
-				names = append(names, sub.Name())
-			}
-			unknown := &diag.Error{Message: fmt.Sprintf("%s has no command %q", cmd.CommandPath(), args[0])}
-			return unknown.Suggest(args[0], names)
+			return unknownCommand(cmd, args[0])
 		},
-		Args: cobra.ArbitraryArgs,
+		Args:        cobra.ArbitraryArgs,
+		Annotations: map[string]string{isGroup: "true"},
 	}
 	group.AddCommand(commands...)
 	var examples []string
@@ -89,4 +84,34 @@ func Group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 	}
 	group.Example = strings.Join(examples, "\n")
 	return group
+}
+
+// isGroup is the annotation of a command that Group made.
+const isGroup = "group"
+
+// Job is a heading of a program's help, with the commands that it lists.
+type Job struct {
+	Title    string
+	Commands []*cobra.Command
+}
+
+// Program returns a program's root command, whose help lists the commands by job, in the order given.
+// The last job also lists help and completion.
+func Program(name, summary string, jobs ...Job) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	var commands []*cobra.Command
+	var headings []*cobra.Group
+	for _, job := range jobs {
+		headings = append(headings, &cobra.Group{ID: job.Title, Title: job.Title + ":"})
+		for _, command := range job.Commands {
+			command.GroupID = job.Title
+			commands = append(commands, command)
+		}
+	}
+	root := Group(name, summary, commands...)
+	root.AddGroup(headings...)
+	last := jobs[len(jobs)-1].Title
+	root.SetHelpCommandGroupID(last)
+	root.SetCompletionCommandGroupID(last)
+	return root
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // everyday lists the settings that --help shows. The others are flags too.
@@ -38,27 +38,27 @@ func AddSettingFlags(flags *pflag.FlagSet, args []string) SettingFlags {
 func (given SettingFlags) add(flags *pflag.FlagSet, flagName string) {
 	name, negated := strings.CutPrefix(flagName, "no-")
 	// Puppet takes --show-diff for --show_diff.
-	definition, known := settings.Lookup(strings.ReplaceAll(name, "-", "_"))
-	if !known || flags.Lookup(flagName) != nil || negated && definition.Kind != settings.Boolean {
+	definition, known := setting.Lookup(strings.ReplaceAll(name, "-", "_"))
+	if !known || flags.Lookup(flagName) != nil || negated && definition.Kind != setting.Boolean {
 		return
 	}
 	flag := flags.VarPF(&settingFlag{given, definition, negated}, flagName, "", definition.Doc)
 	flag.Hidden = !slices.Contains(everyday(), flagName)
-	if definition.Kind == settings.Boolean {
+	if definition.Kind == setting.Boolean {
 		flag.NoOptDefVal = "true"
 	}
 }
 
 type settingFlag struct {
 	given      SettingFlags
-	definition *settings.Definition
+	definition *setting.Definition
 	negated    bool
 }
 
 func (f *settingFlag) String() string { return "" }
 
 func (f *settingFlag) Type() string {
-	if f.definition.Kind == settings.Boolean {
+	if f.definition.Kind == setting.Boolean {
 		return "bool"
 	}
 	return "string"

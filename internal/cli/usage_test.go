@@ -16,6 +16,9 @@ func TestAWrongCommandLineSaysWhatIsWanted(t *testing.T) {
 		"check --formt json":  "Did you mean '--format'?",
 		"apply -Z":            "See 'bunraku apply --help'.",
 		"facts --format xml":  "use text, json or yaml",
+		"aply --test site.pp": "bunraku has no command \"aply\"",
+		"code deplyo --check": "bunraku code has no command \"deplyo\"",
+		"--nooop":             "unknown flag: --nooop",
 		"aply":                "Did you mean 'apply'?",
 	} {
 		var complaint strings.Builder
@@ -24,5 +27,15 @@ func TestAWrongCommandLineSaysWhatIsWanted(t *testing.T) {
 		if status := cli.Execute(root, strings.Fields(line)); status != 1 || !strings.Contains(complaint.String(), want) {
 			t.Errorf("%s exits with %d:\n%s", line, status, &complaint)
 		}
+	}
+}
+
+func TestEveryCommandIsListedUnderAJob(t *testing.T) {
+	var help strings.Builder
+	root := bunraku.Root()
+	root.SetOut(&help)
+	status := cli.Execute(root, []string{"--help"})
+	if status != 0 || !strings.Contains(help.String(), "Start here:\n  doctor") || strings.Contains(help.String(), "Additional Commands") {
+		t.Errorf("--help exits with %d:\n%s", status, &help)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/filebucket"
 )
@@ -58,7 +59,7 @@ func (b bucket) store(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	digester := checksum.Kind(b.client.settings.String("digest_algorithm")).Digester()
+	digester := checksum.Kind(b.client.settings.String(setting.DigestAlgorithm)).Digester()
 	size, err := io.Copy(digester, file)
 	if err != nil {
 		return "", err

@@ -32,6 +32,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -62,10 +63,10 @@ func New(s *settings.Settings, id *Identity, log diag.Logger) *Client {
 }
 
 func newClient(s *settings.Settings, config *tls.Config, log diag.Logger) *Client {
-	options := download.Configured(s)
-	options.Retry = download.Policy{Attempts: 6, FirstWait: 250 * time.Millisecond, LongestWait: max(s.Duration("runinterval"), time.Minute)}
+	options := s.DownloadOptions()
+	options.Retry = download.Policy{Attempts: 6, FirstWait: 250 * time.Millisecond, LongestWait: max(s.Duration(setting.RunInterval), time.Minute)}
 	transport := options.Transport(config)
-	transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = connections, s.Duration("http_keepalive_timeout")
+	transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = connections, s.Duration(setting.HTTPKeepaliveTimeout)
 	return &Client{settings: s, log: log, options: options, http: &http.Client{
 		Transport: transport,
 		// Following one would turn a report into a GET, and call it delivered.
@@ -83,8 +84,8 @@ func logf(log diag.Logger, level diag.Level, format string, args ...any) {
 // SelectServer picks the first server of server_list that is running, and
 // returns its HOST:PORT. Without a list, or with the flag --server, it returns "".
 func (c *Client) SelectServer(ctx context.Context) (string, error) {
-	list := c.settings.List("server_list")
-	if len(list) == 0 || c.settings.SetByFlag("server") {
+	list := c.settings.List(setting.ServerList)
+	if len(list) == 0 || c.settings.SetByFlag(setting.Server) {
 		return "", nil
 	}
 	for _, entry := range list {
@@ -104,21 +105,21 @@ func (c *Client) withPort(server string) string {
 	if _, _, err := net.SplitHostPort(server); err == nil {
 		return server
 	}
-	return net.JoinHostPort(strings.Trim(server, "[]"), c.settings.String("serverport"))
+	return net.JoinHostPort(strings.Trim(server, "[]"), c.settings.String(setting.ServerPort))
 }
 
 // server is the address for catalogs and files.
 func (c *Client) server() string {
-	return cmp.Or(c.chosen, net.JoinHostPort(c.settings.String("server"), c.settings.String("serverport")))
+	return cmp.Or(c.chosen, net.JoinHostPort(c.settings.String(setting.Server), c.settings.String(setting.ServerPort)))
 }
 
-// serverFor is the address of the service "ca" or "report", which follows
+// serverFor is the address of the CA or of the taker of reports, which follows
 // server_list unless it has a server of its own.
-func (c *Client) serverFor(service string) string {
-	if c.chosen != "" && !c.settings.IsSet(service+"_server") {
+func (c *Client) serverFor(server setting.TextKey, port setting.IntKey) string {
+	if c.chosen != "" && !c.settings.IsSet(server) {
 		return c.chosen
 	}
-	return net.JoinHostPort(c.settings.String(service+"_server"), c.settings.String(service+"_port"))
+	return net.JoinHostPort(c.settings.String(server), c.settings.String(port))
 }
 
 type request struct {
@@ -202,7 +203,7 @@ func (c *Client) attempt(ctx context.Context, r request, consume func(io.Reader,
 
 func (c *Client) complete(outgoing *http.Request, r request) {
 	header := outgoing.Header
-	for _, extra := range c.settings.List("http_extra_headers") {
+	for _, extra := range c.settings.List(setting.HTTPExtraHeaders) {
 		name, text, _ := strings.Cut(extra, ":")
 		header.Set(strings.TrimSpace(name), strings.TrimSpace(text))
 	}

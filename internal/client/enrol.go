@@ -14,6 +14,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/pki"
+	"bunraku/internal/settings/setting"
 )
 
 // ErrUnsigned says that the CA has no certificate for the node yet.
@@ -24,12 +25,12 @@ var ErrUnsigned = errors.New("has not been signed yet")
 func (s SSL) askCA(ctx context.Context, config *tls.Config, r request) (string, error) {
 	c := newClient(s.Settings, config, s.Log)
 	defer c.Close()
-	if !s.Settings.IsSet("ca_server") {
+	if !s.Settings.IsSet(setting.CAServer) {
 		if _, err := c.SelectServer(ctx); err != nil {
 			return "", err
 		}
 	}
-	r.address, r.path, r.accept = c.serverFor("ca"), "/puppet-ca/v1/"+r.path, mimeText
+	r.address, r.path, r.accept = c.serverFor(setting.CAServer, setting.CAPort), "/puppet-ca/v1/"+r.path, mimeText
 	text, err := c.fetch(ctx, r)
 	return string(text), err
 }
@@ -103,7 +104,7 @@ func (s SSL) submit(ctx context.Context, t *trust, key crypto.Signer) error {
 	}
 	logf(s.Log, diag.Info, "Creating a new SSL certificate request for %s", s.name())
 	logf(s.Log, diag.Info, "Certificate Request fingerprint (SHA256): %s", pki.Fingerprint(der))
-	return s.save("hostcsr", text)
+	return s.save(setting.HostCSR, text)
 }
 
 // Download fetches and saves the node's certificate, or returns ErrUnsigned.
@@ -112,7 +113,7 @@ func (s SSL) Download(ctx context.Context) (*Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := load(s, "hostprivkey", pki.ParseKey)
+	key, err := load(s, setting.HostPrivKey, pki.ParseKey)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (s SSL) download(ctx context.Context, t *trust, key crypto.Signer) (*Identi
 		return nil, err
 	}
 	logf(s.Log, diag.Info, "Downloaded certificate for %s", s.name())
-	_ = os.Remove(s.Settings.String("hostcsr")) // a request that stays does no harm
+	_ = os.Remove(s.Settings.String(setting.HostCSR)) // a request that stays does no harm
 	return id, nil
 }
 
@@ -148,12 +149,12 @@ func (s SSL) adopt(t *trust, key crypto.Signer, text string) (*Identity, error) 
 	if err != nil {
 		return nil, err
 	}
-	return id, s.save("hostcert", text)
+	return id, s.save(setting.HostCert, text)
 }
 
 // renew returns the identity as it was unless it is about to expire, and the CA renews it.
 func (s SSL) renew(ctx context.Context, id *Identity, key crypto.Signer) *Identity {
-	if margin := s.Settings.Duration("hostcert_renewal_interval"); margin == 0 || time.Until(id.Chain[0].NotAfter) > margin {
+	if margin := s.Settings.Duration(setting.HostCertRenewalInterval); margin == 0 || time.Until(id.Chain[0].NotAfter) > margin {
 		return id
 	}
 	text, err := s.askCA(ctx, id.tlsConfig(), request{method: http.MethodPost, path: "certificate_renewal", contentType: mimeText})
@@ -179,14 +180,14 @@ func (s SSL) ensureTrust(ctx context.Context) (*trust, error) {
 		return nil, err
 	}
 	t := &trust{revocation: revocation}
-	if t.authorities, err = load(s, "localcacert", parseCertificates); isMissing(err) {
+	if t.authorities, err = load(s, setting.LocalCACert, parseCertificates); isMissing(err) {
 		t.authorities, err = s.firstCA(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if revocation != "false" {
-		if t.crls, err = load(s, "hostcrl", parseCRLs); isMissing(err) {
+		if t.crls, err = load(s, setting.HostCRL, parseCRLs); isMissing(err) {
 			// Without a CRL yet, this one connection cannot be checked against it.
 			err = s.fetchCRLs(ctx, t, (&trust{authorities: t.authorities}).tlsConfig(), nil)
 		}
@@ -204,7 +205,7 @@ func (s SSL) firstCA(ctx context.Context) ([]*x509.Certificate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("Could not download CA certificate: %w", err)
 	}
-	if pinned := s.Settings.String("ca_fingerprint"); pinned != "" {
+	if pinned := s.Settings.String(setting.CAFingerprint); pinned != "" {
 		actual := pki.Fingerprint([]byte(text))
 		if !strings.EqualFold(strings.ReplaceAll(pinned, ":", ""), strings.ReplaceAll(actual, ":", "")) {
 			return nil, fmt.Errorf("CA bundle with digest (SHA256) %s did not match expected digest %s", actual, pinned)
@@ -215,7 +216,7 @@ func (s SSL) firstCA(ctx context.Context) ([]*x509.Certificate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the CA certificate that the server sent: %w", err)
 	}
-	return authorities, s.save("localcacert", text)
+	return authorities, s.save(setting.LocalCACert, text)
 }
 
 func (s SSL) fetchCRLs(ctx context.Context, t *trust, config *tls.Config, header http.Header) error {
@@ -233,7 +234,7 @@ func (s SSL) fetchCRLs(ctx context.Context, t *trust, config *tls.Config, header
 		return fmt.Errorf("Could not download CRLs: %w", err)
 	}
 	t.crls = crls
-	return s.save("hostcrl", text)
+	return s.save(setting.HostCRL, text)
 }
 
 func anySigned(crls []*x509.RevocationList, authorities []*x509.Certificate) bool {
@@ -248,7 +249,7 @@ func anySigned(crls []*x509.RevocationList, authorities []*x509.Certificate) boo
 }
 
 func (s SSL) refreshTrust(ctx context.Context, t *trust) {
-	s.refresh("localcacert", "ca_refresh_interval", "CA certificate", func(header http.Header) error {
+	s.refresh(setting.LocalCACert, setting.CARefreshInterval, "CA certificate", func(header http.Header) error {
 		r := get("certificate/ca")
 		r.header = header
 		text, err := s.askCA(ctx, t.tlsConfig(), r)
@@ -260,16 +261,16 @@ func (s SSL) refreshTrust(ctx context.Context, t *trust) {
 			return err
 		}
 		t.authorities = authorities
-		return s.save("localcacert", text)
+		return s.save(setting.LocalCACert, text)
 	})
 	if t.revocation != "false" {
-		s.refresh("hostcrl", "crl_refresh_interval", "CRL", func(header http.Header) error { return s.fetchCRLs(ctx, t, t.tlsConfig(), header) })
+		s.refresh(setting.HostCRL, setting.CRLRefreshInterval, "CRL", func(header http.Header) error { return s.fetchCRLs(ctx, t, t.tlsConfig(), header) })
 	}
 }
 
 // refresh fetches a file again once it is older than an interval. If that
 // fails, the old one serves.
-func (s SSL) refresh(file, interval, noun string, fetch func(http.Header) error) {
+func (s SSL) refresh(file setting.TextKey, interval setting.DurationKey, noun string, fetch func(http.Header) error) {
 	path, every := s.Settings.String(file), s.Settings.Duration(interval)
 	info, err := os.Stat(path)
 	if err != nil || s.Settings.String(interval) == "" || time.Since(info.ModTime()) < every {

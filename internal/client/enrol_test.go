@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bunraku/internal/pki"
+	"bunraku/internal/settings/setting"
 )
 
 func TestARequestKeepsItsFingerprintWhileItWaits(t *testing.T) {
@@ -24,7 +25,7 @@ func TestARequestKeepsItsFingerprintWhileItWaits(t *testing.T) {
 		f.must(err)
 		fingerprints = append(fingerprints, fingerprint)
 	}
-	info, err := os.Stat(node.Settings.String("hostprivkey"))
+	info, err := os.Stat(node.Settings.String(setting.HostPrivKey))
 	if err != nil || info.Mode().Perm() != 0o600 || fingerprints[0] != fingerprints[1] {
 		t.Errorf("fingerprints %q, key %v, %v", fingerprints, info, err)
 	}
@@ -56,7 +57,7 @@ func TestACertificateThatIsOfNoUseIsNotSaved(t *testing.T) {
 func TestTheFirstCAAndCRLAreChecked(t *testing.T) {
 	f, stranger := startServer(t), startServer(t)
 	f.failed(f.node(map[string]string{"ca_fingerprint": "00:11"}).Submit(t.Context()), "did not match expected digest")
-	_, err := os.Stat(f.node(nil).Settings.String("localcacert"))
+	_, err := os.Stat(f.node(nil).Settings.String(setting.LocalCACert))
 	f.failed(err, "no such file")
 
 	f.say("GET "+caAPI+"certificate_revocation_list/ca", stranger.crl(f.ca.NotAfter))
@@ -73,13 +74,13 @@ func TestRevocationIsObeyedAtBothEnds(t *testing.T) {
 		"has expired":          f.crl(time.Now().Add(-time.Hour)),
 		"is missing":           startServer(t).crl(f.ca.NotAfter),
 	} {
-		f.must(node.save("hostcrl", crl))
+		f.must(node.save(setting.HostCRL, crl))
 		_, err := node.Load()
 		f.failed(err, want)
 		_, err = f.node(map[string]string{"certificate_revocation": "false"}).Load()
 		f.must(err)
 	}
-	f.must(node.save("hostcrl", f.crl(f.ca.NotAfter, f.own)))
+	f.must(node.save(setting.HostCRL, f.crl(f.ca.NotAfter, f.own)))
 	f.failed(node.Submit(t.Context()), "Could not select a functional puppet server")
 	if !strings.Contains(f.logged, "'CN=server' is revoked") {
 		t.Errorf("the log does not say why:\n%s", f.logged)
@@ -115,7 +116,7 @@ func TestARenewalIsTakenOnlyIfItIsGood(t *testing.T) {
 	} {
 		f.say("POST "+caAPI+"certificate_renewal", c.answer)
 		_, err := node.Bootstrap(t.Context())
-		saved, readErr := os.ReadFile(node.Settings.String("hostcert"))
+		saved, readErr := os.ReadFile(node.Settings.String(setting.HostCert))
 		f.must(err, readErr)
 		if string(saved) != c.want {
 			t.Errorf("another certificate was saved:\n%s", f.logged)
@@ -127,7 +128,7 @@ func TestALostKeyIsNotReplacedUntilTheNodeIsCleaned(t *testing.T) {
 	f := startServer(t)
 	f.enrol(100)
 	node := f.node(nil)
-	f.must(os.Remove(node.Settings.String("hostprivkey")))
+	f.must(os.Remove(node.Settings.String(setting.HostPrivKey)))
 	_, err := node.Bootstrap(t.Context())
 	f.failed(err, "a new key would not match the certificate")
 	f.must(node.Clean(true))

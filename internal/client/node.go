@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	valuejson "bunraku/internal/value/json"
 )
@@ -25,8 +26,8 @@ type Node struct {
 func (c *Client) nodeQuery(n Node) url.Values {
 	query := url.Values{"environment": {n.Environment}, "transaction_uuid": {n.TransactionUUID}}
 	// The server's $server_facts and classifiers tell a chosen environment from the default.
-	if c.settings.IsSet("environment") {
-		query.Set("configured_environment", c.settings.String("environment"))
+	if c.settings.IsSet(setting.Environment) {
+		query.Set("configured_environment", c.settings.String(setting.Environment))
 	}
 	return query
 }
@@ -56,7 +57,7 @@ func (c *Client) Catalog(ctx context.Context, n Node, facts *value.Hash) ([]byte
 	form.Set("facts", strings.ReplaceAll(url.QueryEscape(string(encoded)), "+", "%20"))
 	form.Set("job_uuid", n.JobID)
 	form.Set("check_environment", "true")
-	form.Set("checksum_type", strings.Join(c.settings.List("supported_checksum_types"), "."))
+	form.Set("checksum_type", strings.Join(c.settings.List(setting.SupportedChecksumTypes), "."))
 	return c.fetch(ctx, request{
 		method: http.MethodPost, address: c.server(), path: api + "catalog/" + n.Name, query: url.Values{"environment": {n.Environment}},
 		accept: "application/vnd.puppet.rich+json, " + mimeJSON, contentType: "application/x-www-form-urlencoded", body: bodyOf([]byte(form.Encode())),
@@ -69,7 +70,7 @@ func (c *Client) encodeFacts(n Node, facts *value.Hash) ([]byte, error) {
 		SetField("name", value.String(n.Name)).
 		SetField("values", facts).
 		SetField("timestamp", value.String(now.Format(time.RFC3339Nano))).
-		SetField("expiration", value.String(now.Add(c.settings.Duration("runinterval")).Format(time.RFC3339Nano))))
+		SetField("expiration", value.String(now.Add(c.settings.Duration(setting.RunInterval)).Format(time.RFC3339Nano))))
 	if err != nil {
 		return nil, fmt.Errorf("Could not render the facts to JSON: %w", err)
 	}
@@ -87,7 +88,7 @@ func (c *Client) SendFacts(ctx context.Context, n Node, facts *value.Hash) error
 
 // SendReport sends a run's report, which is in JSON.
 func (c *Client) SendReport(ctx context.Context, n Node, report []byte) error {
-	return c.put(ctx, c.serverFor("report"), "report", n, report)
+	return c.put(ctx, c.serverFor(setting.ReportServer, setting.ReportPort), "report", n, report)
 }
 
 func (c *Client) put(ctx context.Context, address, kind string, n Node, content []byte) error {

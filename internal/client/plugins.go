@@ -12,6 +12,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/fileset"
 	"bunraku/internal/types/file/source"
@@ -19,7 +20,7 @@ import (
 
 // HasEnvironment reports whether the server knows the environment.
 func (f Files) HasEnvironment(ctx context.Context) (bool, error) {
-	list, err := f.Search(ctx, f.client.settings.String("pluginsource"), source.Query{Checksum: checksum.SHA256})
+	list, err := f.Search(ctx, f.client.settings.String(setting.PluginSource), source.Query{Checksum: checksum.SHA256})
 	return len(list) > 0, err
 }
 
@@ -28,7 +29,7 @@ func (f Files) HasEnvironment(ctx context.Context) (bool, error) {
 // the folder is touched: links in it are removed, never followed.
 func (f Files) Mirror(ctx context.Context, uri, dir string, keepModes bool) error {
 	list, err := f.Search(ctx, uri, source.Query{Checksum: checksum.SHA256, Walk: fileset.Options{
-		Depth: fileset.Unlimited, FollowLinks: true, MaxFiles: -1, Ignore: strings.Fields(f.client.settings.String("pluginsignore")),
+		Depth: fileset.Unlimited, FollowLinks: true, MaxFiles: -1, Ignore: strings.Fields(f.client.settings.String(setting.PluginsIgnore)),
 	}})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/pki"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -82,7 +83,7 @@ func (s SSL) newRequest(key crypto.Signer) ([]byte, error) {
 }
 
 func (s SSL) addAltNames(template *x509.CertificateRequest) error {
-	names := strings.FieldsFunc(s.Settings.String("dns_alt_names"), func(r rune) bool { return r == ',' || r == ' ' })
+	names := strings.FieldsFunc(s.Settings.String(setting.DNSAltNames), func(r rune) bool { return r == ',' || r == ' ' })
 	if len(names) == 0 {
 		return nil
 	}
@@ -102,7 +103,7 @@ func (s SSL) addAltNames(template *x509.CertificateRequest) error {
 
 // readAttributes adds the extensions of csr_attributes to template, and returns its attributes.
 func (s SSL) readAttributes(template *x509.CertificateRequest) ([]attribute, error) {
-	path := s.Settings.String("csr_attributes")
+	path := s.Settings.String(setting.CSRAttributes)
 	text, err := os.ReadFile(path)
 	if err != nil && !isMissing(err) {
 		return nil, err
@@ -112,7 +113,7 @@ func (s SSL) readAttributes(template *x509.CertificateRequest) ([]attribute, err
 		return nil, err
 	}
 	custom, extensions, err := sections(parsed)
-	if s.Settings.Duration("hostcert_renewal_interval") > 0 {
+	if s.Settings.Duration(setting.HostCertRenewalInterval) > 0 {
 		custom = custom.Clone().SetField(wantsRenewalOID, value.String("true"))
 	}
 	var asked []pkix.Extension

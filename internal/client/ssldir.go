@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/pki"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // SSL is a node's ssldir, in Puppet's layout. Each file is known by the
@@ -22,27 +23,27 @@ type SSL struct {
 	Log      diag.Logger
 }
 
-func load[T any](s SSL, setting string, parse func(text string) (T, error)) (parsed T, err error) {
-	path := s.Settings.String(setting)
+func load[T any](s SSL, file setting.TextKey, parse func(text string) (T, error)) (parsed T, err error) {
+	path := s.Settings.String(file)
 	text, err := os.ReadFile(path)
 	if err == nil {
 		parsed, err = parse(string(text))
 	}
 	if err != nil {
-		err = fmt.Errorf("cannot load %s from %s: %w", setting, path, host.Cause(err))
+		err = fmt.Errorf("cannot load %s from %s: %w", file.Name, path, host.Cause(err))
 	}
 	return parsed, err
 }
 
 func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
-func (s SSL) save(setting, text string) error {
-	path := s.Settings.String(setting)
+func (s SSL) save(file setting.TextKey, text string) error {
+	path := s.Settings.String(file)
 	mode, dirMode := uint32(0o644), fs.FileMode(0o755)
-	if setting == "hostprivkey" {
+	if file == setting.HostPrivKey {
 		mode, dirMode = 0o600, 0o750
 	}
-	err := os.MkdirAll(s.Settings.String("ssldir"), 0o771)
+	err := os.MkdirAll(s.Settings.String(setting.SSLDir), 0o771)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), dirMode)
 	}
@@ -61,7 +62,7 @@ func parseCRLs(text string) ([]*x509.RevocationList, error) {
 }
 
 func (s SSL) revocation() (string, error) {
-	switch mode := s.Settings.String("certificate_revocation"); mode {
+	switch mode := s.Settings.String(setting.CertificateRevocation); mode {
 	case "true":
 		return "chain", nil
 	case "chain", "leaf", "false":
@@ -76,8 +77,8 @@ func (s SSL) loadTrust() (t *trust, err error) {
 	if t.revocation, err = s.revocation(); err != nil {
 		return nil, err
 	}
-	if t.authorities, err = load(s, "localcacert", parseCertificates); err == nil && t.revocation != "false" {
-		t.crls, err = load(s, "hostcrl", parseCRLs)
+	if t.authorities, err = load(s, setting.LocalCACert, parseCertificates); err == nil && t.revocation != "false" {
+		t.crls, err = load(s, setting.HostCRL, parseCRLs)
 	}
 	return t, err
 }
@@ -88,7 +89,7 @@ func (s SSL) Load() (*Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := load(s, "hostprivkey", pki.ParseKey)
+	key, err := load(s, setting.HostPrivKey, pki.ParseKey)
 	if err != nil {
 		return nil, err
 	}
@@ -101,11 +102,11 @@ func (s SSL) Load() (*Identity, error) {
 
 // Certificates returns those in the node's own file, unchecked.
 func (s SSL) Certificates() ([]*x509.Certificate, error) {
-	return load(s, "hostcert", parseCertificates)
+	return load(s, setting.HostCert, parseCertificates)
 }
 
 func (s SSL) savedRequest() (*x509.CertificateRequest, error) {
-	requests, err := load(s, "hostcsr", func(text string) ([]*x509.CertificateRequest, error) {
+	requests, err := load(s, setting.HostCSR, func(text string) ([]*x509.CertificateRequest, error) {
 		return pki.ParseAll(pki.RequestBlock, text, x509.ParseCertificateRequest)
 	})
 	if err != nil {
@@ -148,15 +149,15 @@ func newIdentity(t *trust, key crypto.Signer, certs []*x509.Certificate) (*Ident
 
 // key returns the private key, which it makes if there is none.
 func (s SSL) key() (crypto.Signer, error) {
-	key, err := load(s, "hostprivkey", pki.ParseKey)
+	key, err := load(s, setting.HostPrivKey, pki.ParseKey)
 	if !isMissing(err) {
 		return key, err
 	}
 	if _, noCertificate := s.Certificates(); noCertificate == nil {
 		return nil, fmt.Errorf("%w, and a new key would not match the certificate", err)
 	}
-	kind := s.Settings.String("key_type")
-	if key, err = pki.NewKey(kind, s.Settings.Int("keylength"), s.Settings.String("named_curve")); err != nil {
+	kind := s.Settings.String(setting.KeyType)
+	if key, err = pki.NewKey(kind, s.Settings.Int(setting.KeyLength), s.Settings.String(setting.NamedCurve)); err != nil {
 		return nil, err
 	}
 	logf(s.Log, diag.Info, "Creating a new %s SSL key for %s", map[string]string{"rsa": "RSA", "ec": "EC"}[kind], s.name())
@@ -164,23 +165,29 @@ func (s SSL) key() (crypto.Signer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return key, s.save("hostprivkey", text)
+	return key, s.save(setting.HostPrivKey, text)
 }
 
-func (s SSL) name() string { return s.Settings.String("certname") }
+func (s SSL) name() string { return s.Settings.String(setting.Certname) }
 
 // Clean removes the node's key, request and certificate, and with localCA its
 // copies of the CA's certificates and CRLs.
 func (s SSL) Clean(localCA bool) error {
-	files := [][2]string{{"hostprivkey", "private key"}, {"hostpubkey", "public key"}, {"hostcsr", "certificate request"},
-		{"hostcert", "certificate"}, {"passfile", "private key password file"}}
+	type file struct {
+		key  setting.TextKey
+		noun string
+	}
+	files := []file{
+		{setting.HostPrivKey, "private key"}, {setting.HostPubKey, "public key"}, {setting.HostCSR, "certificate request"},
+		{setting.HostCert, "certificate"}, {setting.PassFile, "private key password file"},
+	}
 	if localCA {
-		files = append(files, [2]string{"localcacert", "local CA certificate"}, [2]string{"hostcrl", "local CRL"})
+		files = append(files, file{setting.LocalCACert, "local CA certificate"}, file{setting.HostCRL, "local CRL"})
 	}
 	for _, file := range files {
-		path := s.Settings.String(file[0])
+		path := s.Settings.String(file.key)
 		if err := os.Remove(path); err == nil {
-			logf(s.Log, diag.Notice, "Removed %s %s", file[1], path)
+			logf(s.Log, diag.Notice, "Removed %s %s", file.noun, path)
 		} else if !isMissing(err) {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/lang/compiler"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -21,10 +22,10 @@ type Classifier []string
 
 // ClassifierOf returns the classifier that some settings name.
 func ClassifierOf(s *settings.Settings) (Classifier, error) {
-	if s.String("node_terminus") != "exec" {
+	if s.String(setting.NodeTerminus) != "exec" {
 		return nil, nil
 	}
-	command := strings.Fields(s.String("external_nodes"))
+	command := strings.Fields(s.String(setting.ExternalNodes))
 	if len(command) == 0 || !filepath.IsAbs(command[0]) {
 		return nil, errors.New("node_terminus = exec needs the absolute path of a program in external_nodes")
 	}

@@ -10,6 +10,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -36,7 +37,7 @@ func NewPool(site *Site) *Pool {
 
 func (p *Pool) releaseFor(node Node) *pooledRelease {
 	release := p.site.Settings.Release()
-	if version, given := node.Facts.Fact("clientversion"); given && !p.site.Settings.IsSet("puppet_version") {
+	if version, given := node.Facts.Fact("clientversion"); given && !p.site.Settings.IsSet(setting.PuppetVersion) {
 		release = settings.ReleaseOf(version.String())
 	}
 	p.mutex.Lock()

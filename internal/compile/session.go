@@ -18,6 +18,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -71,7 +72,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 		return nil, err
 	}
 	if node.Trusted == nil {
-		node.Trusted = LocalTrust(s.String("certname"))
+		node.Trusted = LocalTrust(s.String(setting.Certname))
 	}
 	session := &Session{Name: name, ctx: ctx, site: site, facts: node.Facts, plugins: node.host}
 	if session.plugins == nil {
@@ -91,9 +92,9 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 			Facts:           node.Facts,
 			Settings:        settingVariables{site, node.Exported != nil},
 			Log:             log,
-			Strict:          map[string]eval.Strictness{"off": eval.Ignore, "error": eval.Refuse}[s.String("strict")],
-			StrictVariables: s.Bool("strict_variables"),
-			Silenced:        s.List("disable_warnings"),
+			Strict:          map[string]eval.Strictness{"off": eval.Ignore, "error": eval.Refuse}[s.String(setting.Strict)],
+			StrictVariables: s.Bool(setting.StrictVariables),
+			Silenced:        s.List(setting.DisableWarnings),
 			TypeCache:       &site.types,
 		},
 		Types:       session.plugins,
@@ -112,9 +113,9 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 }
 
 func nodeName(s *settings.Settings, node Node) (string, error) {
-	fact := s.String("node_name_fact")
+	fact := s.String(setting.NodeNameFact)
 	if node.Name != "" || fact == "" {
-		return cmp.Or(node.Name, s.String("node_name_value")), nil
+		return cmp.Or(node.Name, s.String(setting.NodeNameValue)), nil
 	}
 	if name, _ := node.Facts.Fact(fact); name.String() != "" {
 		return name.String(), nil

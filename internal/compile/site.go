@@ -17,6 +17,7 @@ import (
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/plugins"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/configtemplate"
 	"bunraku/internal/value"
 )
@@ -86,12 +87,12 @@ func (site *Site) manifest(code *diag.Source) ([]*loader.File, error) {
 	var files []*loader.File
 	var err error
 	switch s := site.Settings; {
-	case code != nil || s.IsSet("code"):
+	case code != nil || s.IsSet(setting.Code):
 		var program *syntax.Program
-		program, err = syntax.Parse(cmp.Or(code, &diag.Source{Text: s.String("code")}))
+		program, err = syntax.Parse(cmp.Or(code, &diag.Source{Text: s.String(setting.Code)}))
 		files = []*loader.File{{Program: program}}
-	case s.SetByFlag("manifest"):
-		files, err = site.Loader.Manifests(s.String("manifest"))
+	case s.SetByFlag(setting.Manifest):
+		files, err = site.Loader.Manifests(s.String(setting.Manifest))
 	default:
 		files, err = site.Loader.Main()
 	}

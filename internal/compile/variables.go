@@ -7,7 +7,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
-	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -18,11 +18,11 @@ type settingVariables struct {
 	exports bool
 }
 
-func (settingVariables) Names() []string { return settings.Names() }
+func (settingVariables) Names() []string { return setting.Names() }
 
 func (v settingVariables) Setting(name string) (value.Value, bool) {
 	s, env := v.site.Settings, v.site.Environment
-	definition, ok := settings.Lookup(name)
+	definition, ok := setting.Lookup(name)
 	switch {
 	case !ok:
 		return value.Undef, false
@@ -35,15 +35,17 @@ func (v settingVariables) Setting(name string) (value.Value, bool) {
 	case name == "config_version":
 		return value.String(env.ConfigVersion), true
 	case slices.Contains([]string{"disable_warnings", "supported_checksum_types", "http_extra_headers"}, name):
-		return value.Strings(s.List(name)), true
-	case definition.Kind == settings.Boolean:
-		return value.Bool(s.Bool(name)), true
-	case definition.Kind == settings.Integer:
-		return value.Int(s.Int(name)), true
-	case definition.Kind == settings.Duration && s.String(name) != "" && s.Duration(name) != settings.Unlimited:
-		return value.Int(s.Duration(name) / time.Second), true
+		return value.Strings(s.List(setting.ListKey{Definition: definition})), true
+	case definition.Kind == setting.Boolean:
+		return value.Bool(s.Bool(setting.BoolKey{Definition: definition})), true
+	case definition.Kind == setting.Integer:
+		return value.Int(s.Int(setting.IntKey{Definition: definition})), true
+	case definition.Kind == setting.Duration && s.String(definition) != "":
+		if span := s.Duration(setting.DurationKey{Definition: definition}); span != setting.Unlimited {
+			return value.Int(span / time.Second), true
+		}
 	}
-	return value.String(s.String(name)), true
+	return value.String(s.String(definition)), true
 }
 
 // classData implements compiler.Data.

@@ -30,31 +30,6 @@ type Options struct {
 	Retry Policy
 }
 
-// Settings is the part of puppet.conf that downloads read.
-type Settings interface {
-	String(name string) string
-	Duration(name string) time.Duration
-}
-
-// Configured returns the options that the http_* settings ask for.
-func Configured(s Settings) Options {
-	opts := Options{
-		ConnectTimeout: s.Duration("http_connect_timeout"),
-		ReadTimeout:    s.Duration("http_read_timeout"),
-		NoProxy:        splitHosts(s.String("no_proxy")),
-		TrustStore:     s.String("ssl_trust_store"),
-		UserAgent:      s.String("http_user_agent"),
-	}
-	given := func(name string) bool { return s.String(name) != "" && s.String(name) != "none" }
-	if given("http_proxy_host") {
-		opts.Proxy = &url.URL{Scheme: "http", Host: net.JoinHostPort(s.String("http_proxy_host"), s.String("http_proxy_port"))}
-		if given("http_proxy_user") {
-			opts.Proxy.User = url.UserPassword(s.String("http_proxy_user"), s.String("http_proxy_password"))
-		}
-	}
-	return opts
-}
-
 // New returns a client.
 func New(opts Options) (*Client, error) {
 	opts.UserAgent = cmp.Or(opts.UserAgent, "bunraku")
@@ -111,7 +86,7 @@ func trusted(store string) (*x509.CertPool, error) {
 }
 
 func (o Options) proxyFor(request *http.Request) (*url.URL, error) {
-	direct := slices.Concat(o.NoProxy, splitHosts(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))))
+	direct := slices.Concat(o.NoProxy, SplitHosts(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))))
 	if slices.ContainsFunc(direct, func(pattern string) bool { return covers(pattern, request.URL) }) {
 		return nil, nil
 	}
@@ -119,7 +94,8 @@ func (o Options) proxyFor(request *http.Request) (*url.URL, error) {
 	return cmp.Or(proxy, o.Proxy), err
 }
 
-func splitHosts(list string) []string {
+// SplitHosts returns the hosts of a list such as that of no_proxy.
+func SplitHosts(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -35,7 +36,7 @@ func newCache(conf facterConf, opts Options) *cache {
 	if listed == nil || opts.NoCache {
 		return nil
 	}
-	c := &cache{dir: filepath.Join(opts.Settings.String("vardir"), "cached_facts"), ttls: map[string]time.Duration{}, warn: opts.warn}
+	c := &cache{dir: filepath.Join(opts.Settings.String(setting.VarDir), "cached_facts"), ttls: map[string]time.Duration{}, warn: opts.warn}
 	for _, item := range value.Flatten(listed) {
 		entries, isHash := item.(*value.Hash)
 		if !isHash {

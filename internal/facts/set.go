@@ -29,6 +29,7 @@ import (
 	"sync/atomic"
 
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -76,7 +77,7 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.ruby = opts.Settings.String("ruby")
+	m.ruby = opts.Settings.String(setting.Ruby)
 	external, err := readExternal(ctx, places, opts.warn)
 	if err != nil {
 		return nil, err
@@ -85,24 +86,24 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 		SetField("puppetversion", value.String(opts.Settings.Release().Version)).
 		SetField("bunraku_version", value.String(settings.Version())).
 		Merge(external).Merge(fromEnvironment(m.environ))
-	if path := opts.Settings.String("extra_facts"); path != "" {
+	if path := opts.Settings.String(setting.ExtraFacts); path != "" {
 		if given, err = withExtra(ctx, given, path, opts.warn); err != nil {
 			return nil, err
 		}
 	}
 	if !opts.NoClientFacts {
-		given.SetField("clientcert", value.String(opts.Settings.String("certname"))).
+		given.SetField("clientcert", value.String(opts.Settings.String(setting.Certname))).
 			SetField("clientversion", value.String(opts.Settings.Release().Version)).
-			SetField("clientnoop", value.Bool(opts.Settings.Bool("noop")))
+			SetField("clientnoop", value.Bool(opts.Settings.Bool(setting.Noop)))
 		if implementation := opts.Settings.Implementation(); implementation != "" {
 			given.SetField("implementation", value.String(implementation))
 		}
 	}
 	everything := newCore(m, places.cache)
-	visible := everything.without(places.blocked, !opts.Settings.Bool("include_legacy_facts"))
+	visible := everything.without(places.blocked, !opts.Settings.Bool(setting.IncludeLegacyFacts))
 	m.metadata = metadataConfig{
-		ctx: ctx, chosen: opts.Settings.IsSet("cloud_metadata"), on: opts.Settings.Bool("cloud_metadata"),
-		url: opts.Settings.String("cloud_metadata_url"), blocked: visible.blocked,
+		ctx: ctx, chosen: opts.Settings.IsSet(setting.CloudMetadata), on: opts.Settings.Bool(setting.CloudMetadata),
+		url: opts.Settings.String(setting.CloudMetadataURL), blocked: visible.blocked,
 	}
 	modules := newCustom(opts, places, fixed{given}, everything)
 	set := newSet(fixed{given}, modules, visible)

@@ -9,6 +9,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/hocon"
 )
@@ -72,8 +73,8 @@ func findPlaces(opts Options, m *machine) (places, error) {
 	if configured == nil {
 		configured = m.defaultExternalDirs()
 	}
-	p.external = slices.Concat(configured, p.external, []string{opts.Settings.String("pluginfactdest")}, opts.ExternalDirs)
-	p.custom = slices.Concat(p.custom, opts.Settings.List("factpath"), opts.CustomDirs,
+	p.external = slices.Concat(configured, p.external, []string{opts.Settings.String(setting.PluginFactDest)}, opts.ExternalDirs)
+	p.custom = slices.Concat(p.custom, opts.Settings.List(setting.FactPath), opts.CustomDirs,
 		conf.list("global", "custom-dir"), filepath.SplitList(m.getenv("FACTERLIB")))
 	if slices.Contains(conf.list("global", "no-external-facts"), "true") {
 		p.external = nil

@@ -18,6 +18,8 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
+	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value/datatype"
 )
 
@@ -35,20 +37,20 @@ type Client struct {
 }
 
 // NewClient returns a client of the Forge that the settings name.
-func NewClient(s download.Settings, log diag.Logger) (*Client, error) {
-	base := strings.TrimRight(s.String("module_repository"), "/")
+func NewClient(s *settings.Settings, log diag.Logger) (*Client, error) {
+	base := strings.TrimRight(s.String(setting.ModuleRepository), "/")
 	u, err := url.Parse(base)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("module_repository must be an http or https URL")
 	}
-	client, err := download.New(download.Configured(s))
+	client, err := download.New(s.DownloadOptions())
 	if err != nil {
 		return nil, err
 	}
-	if key := s.String("forge_authorization"); key != "" {
+	if key := s.String(setting.ForgeAuthorization); key != "" {
 		client.HTTP.Transport = authorizing{client.HTTP.Transport, u, key}
 	}
-	return &Client{base: base, groups: strings.ReplaceAll(s.String("module_groups"), "+", " "), http: client, log: log}, nil
+	return &Client{base: base, groups: strings.ReplaceAll(s.String(setting.ModuleGroups), "+", " "), http: client, log: log}, nil
 }
 
 // authorizing gives the key to the Forge, and not to where it redirects.

@@ -10,6 +10,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // FetchOptions says where a Fetcher finds modules. Settings and Log are required.
@@ -107,8 +108,7 @@ func (f *Fetcher) forgeOf(file *Puppetfile) (*Client, error) {
 	}
 	address := file.Forge
 	if isPuppetsForge(address) {
-		definition, _ := settings.Lookup("module_repository")
-		address = definition.Default
+		address = setting.ModuleRepository.Default
 	}
 	return f.forges.Get(address, func() (*Client, error) {
 		// The key is for the Forge that the operator named.

@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/download"
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -38,13 +39,13 @@ type sources struct {
 }
 
 func newSources(opts SyncOptions, namedForge string) (s *sources, err error) {
-	s = &sources{SyncOptions: opts, cache: filepath.Join(opts.Settings.String("module_working_dir"), cacheVersion)}
+	s = &sources{SyncOptions: opts, cache: filepath.Join(opts.Settings.String(setting.ModuleWorkingDir), cacheVersion)}
 	s.mirrors = &Memo[string, *mirrorState]{}
-	if s.web, err = download.New(download.Configured(opts.Settings)); err != nil {
+	if s.web, err = download.New(opts.Settings.DownloadOptions()); err != nil {
 		return nil, err
 	}
 	conf := opts.Settings
-	if !conf.IsSet("module_repository") && namedForge != "" && !isPuppetsForge(namedForge) {
+	if !conf.IsSet(setting.ModuleRepository) && namedForge != "" && !isPuppetsForge(namedForge) {
 		// The key is for the Forge that the operator named.
 		if conf, err = conf.With(map[string]string{"module_repository": namedForge, "forge_authorization": ""}); err != nil {
 			return nil, err

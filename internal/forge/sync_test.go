@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/testenv"
 )
 
@@ -140,7 +141,7 @@ func TestAFailedSyncTellsEveryCauseAndChangesNothing(t *testing.T) {
 
 	c.write("Puppetfile", "mod 'me/a', '1.0.0'")
 	check(t, os.RemoveAll(c.dir))
-	cached, _ := filepath.Glob(c.conf.String("module_working_dir") + "/*/archives/*")
+	cached, _ := filepath.Glob(c.conf.String(setting.ModuleWorkingDir) + "/*/archives/*")
 	for _, path := range cached {
 		check(t, os.WriteFile(path, []byte("damaged"), 0o600))
 	}
@@ -253,7 +254,7 @@ func TestTarballsComeAtOnceAndLeaveNoCredentials(t *testing.T) {
 	same(t, c.read("modules/a/manifests/init.pp")+c.read("modules/b/manifests/init.pp"), "ab")
 	c.write("Puppetfile", fmt.Sprintf("mod 'a', type: 'tarball', source: '%s/gone'\nmod 'b', git: '%[1]s/gone.git'", address))
 	message := c.fails(SyncOptions{}, "404", "git")
-	if all := fmt.Sprint(message, c.logs, c.read("Puppetfile.lock.json"), snapshot(t, c.dir), snapshot(t, c.conf.String("vardir"))); strings.Contains(all, "hunter2") {
+	if all := fmt.Sprint(message, c.logs, c.read("Puppetfile.lock.json"), snapshot(t, c.dir), snapshot(t, c.conf.String(setting.VarDir))); strings.Contains(all, "hunter2") {
 		t.Errorf("a credential is in %s", all)
 	}
 }

@@ -5,8 +5,8 @@
 //	growth.go  noticing that the heap has grown too much
 //	heap.go   keeping one compile from being charged with the memory of others
 //
-// The bounds are the one state that a whole process shares. Loading the settings
-// sets them, before any input is read, and that spares every parser an argument.
+// The bounds are the one state that a whole process shares. A program's command line
+// sets them once, before any input is read, and that spares every parser an argument.
 package limit
 
 import (

@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/plugins/facter"
 	"bunraku/internal/resource"
 	"bunraku/internal/ruby/child"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types"
 	"bunraku/internal/value"
 )
@@ -41,7 +42,7 @@ type moduleFacts struct {
 
 func (m *moduleFacts) Load(files *facts.Files, known *facts.Set) (err error) {
 	m.loadInChild = sync.OnceValues(func() ([]string, error) { return m.host.ruby.LoadFacts(m.childPlugins(files.Paths), known) })
-	if !m.host.code.Settings.Bool("twins") {
+	if !m.host.code.Settings.Bool(setting.Twins) {
 		_, err = m.loadInChild()
 		return err
 	}

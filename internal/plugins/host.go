@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/ruby/child"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/twins"
 	"bunraku/internal/types"
 	"bunraku/internal/types/filebucket"
@@ -37,8 +38,8 @@ type Code struct {
 // NewCode reads nothing yet.
 func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Loader) *Code {
 	code := &Code{Settings: s, Environment: env, Loader: files, files: puppet.NewFiles(files)}
-	code.copyFromPuppet = sync.OnceValue(func() error { return CopyModulesFiles(s.PuppetVardirs(), s.String("vardir")) })
-	if s.Bool("twins") {
+	code.copyFromPuppet = sync.OnceValue(func() error { return CopyModulesFiles(s.PuppetVardirs(), s.String(setting.VarDir)) })
+	if s.Bool(setting.Twins) {
 		code.Twins = twins.New(files)
 	}
 	return code
@@ -71,7 +72,7 @@ func newHost(ctx context.Context, code *Code, log diag.Logger, pool *child.Pool)
 	// Manifests may read the folder too. Only a plugin that asks for it could replace what is missing, and gets the error.
 	_, _ = code.Vardir()
 	h := &Host{ctx: ctx, log: log, code: code}
-	if !code.Settings.Bool("twins") {
+	if !code.Settings.Bool(setting.Twins) {
 		h.childOnly = "twins are off"
 	}
 	h.ruby = child.New(child.Config{
@@ -142,7 +143,7 @@ func (h *Host) backup(path string) error {
 // inRuby describes a module's file to the Runtime.
 func (h *Host) inRuby(kind string, file *loader.Plugin) child.Plugin {
 	why := "it has no twin"
-	if !h.code.Settings.Bool("twins") {
+	if !h.code.Settings.Bool(setting.Twins) {
 		why = "twins are off"
 	}
 	return child.Plugin{Kind: kind, Name: file.Name, Path: file.Path, Why: why}

@@ -8,6 +8,7 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/ruby/child"
 	"bunraku/internal/ruby/interp"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types"
 )
 
@@ -48,7 +49,7 @@ func (h *Host) Schema(name string) (*resource.Schema, error) {
 // compileSchema returns what a compile needs of a Ruby type's schema, without Ruby if it can.
 func (h *Host) compileSchema(plugin *loader.Plugin) (*resource.Schema, error) {
 	inChild := h.inRuby("type", plugin)
-	if !h.code.Settings.Bool("twins") {
+	if !h.code.Settings.Bool(setting.Twins) {
 		return h.ruby.Schema(inChild)
 	}
 	read := h.outlineOf(plugin)

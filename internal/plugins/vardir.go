@@ -14,6 +14,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 )
 
 // Modules generate passwords once and keep them under Puppet[:vardir]. Ours is
@@ -45,7 +46,7 @@ type copiedFile struct {
 
 // Vardir returns the folder in which plugins keep things. It fails if that may
 // lack what they kept under Puppet, since they would then make it anew.
-func (c *Code) Vardir() (string, error) { return c.Settings.String("vardir"), c.copyFromPuppet() }
+func (c *Code) Vardir() (string, error) { return c.Settings.String(setting.VarDir), c.copyFromPuppet() }
 
 // CopyModulesFiles copies from the first of Puppet's vardirs that exists.
 func CopyModulesFiles(candidates []string, vardir string) error {

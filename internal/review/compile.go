@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/limit"
+	"bunraku/internal/settings/setting"
 )
 
 // Compiled is the outcome of one subject's compile.
@@ -61,7 +62,7 @@ func (r *Repo) Compile(ctx context.Context, subject Subject, detailed bool, log 
 
 // attempt returns a failure for want of memory and does not use it, since that may be another compile's fault.
 func (r *Repo) attempt(ctx context.Context, c *Compiled, subject Subject, detailed bool, log diag.Logger, use func(*Compiled)) error {
-	timeout := r.Site.Settings.Duration("compile_timeout")
+	timeout := r.Site.Settings.Duration(setting.CompileTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s, the compile_timeout", timeout))
 	defer cancel()
 	// That there is no server is not worth a warning from each export and collector.
@@ -87,7 +88,8 @@ func (r *Repo) attempt(ctx context.Context, c *Compiled, subject Subject, detail
 	})
 }
 
-func (r *Repo) evaluate(session *compile.Session, subject Subject) (*catalog.Catalog, error) {
+// Evaluate compiles a subject in a session that the caller has opened for it.
+func (r *Repo) Evaluate(session *compile.Session, subject Subject) (*catalog.Catalog, error) {
 	switch {
 	case subject.code != nil:
 		files, err := subject.code()
@@ -106,7 +108,7 @@ func (r *Repo) evaluate(session *compile.Session, subject Subject) (*catalog.Cat
 }
 
 func (r *Repo) compile(c *Compiled, subject Subject) error {
-	compiled, err := r.evaluate(c.Session, subject)
+	compiled, err := r.Evaluate(c.Session, subject)
 	if err != nil {
 		// The outermost wrapping only names the node, which would keep like errors apart.
 		if inner := errors.Unwrap(err); inner != nil && err.Error() == inner.Error()+" on node "+c.Session.Name {

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/review/onceover"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -113,7 +114,7 @@ var namesManifest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 func (r *Repo) matrixManifest(config *onceover.Config) ([]*loader.File, error) {
 	conf, _ := os.ReadFile(filepath.Join(r.Dir, "environment.conf")) // opening the repository has read it
 	switch {
-	case r.Site.Settings.SetByFlag("manifest"), config.Manifest == "" && namesManifest().Match(conf):
+	case r.Site.Settings.SetByFlag(setting.Manifest), config.Manifest == "" && namesManifest().Match(conf):
 		return r.mainManifest()
 	case filepath.IsAbs(config.Manifest):
 		return r.Site.Loader.Manifests(config.Manifest)

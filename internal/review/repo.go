@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,6 +34,7 @@ import (
 	"bunraku/internal/forge"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -55,6 +57,12 @@ type Repo struct {
 	mainManifest func() ([]*loader.File, error)
 }
 
+// IsRepo reports whether a folder looks like a control repository or a module.
+func IsRepo(dir string) bool {
+	marks := []string{"environment.conf", "Puppetfile", "metadata.json", "manifests", nodesFolder, factSetsFolder}
+	return dir != "" && slices.ContainsFunc(marks, (&Repo{Dir: dir}).Has)
+}
+
 // Open opens a folder. It never runs the environment's config_version. The caller closes the result.
 func Open(ctx context.Context, s *settings.Settings, dir string) (*Repo, error) {
 	dir, err := filepath.Abs(dir)
@@ -69,7 +77,7 @@ func Open(ctx context.Context, s *settings.Settings, dir string) (*Repo, error) 
 	if !r.Has("environment.conf") && (r.Has("metadata.json") || r.Has("manifests/init.pp")) {
 		env, err = r.asModule(s)
 	} else {
-		env, err = s.EnvironmentAt(s.String("environment"), dir)
+		env, err = s.EnvironmentAt(s.String(setting.Environment), dir)
 		file, fault := ReadPuppetfile(ctx, dir)
 		r.fetched, r.PuppetfileFault = Fetched(file), fault
 	}

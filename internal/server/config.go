@@ -19,6 +19,7 @@ import (
 	"bunraku/internal/server/jobs"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // Config is a server's configuration.
@@ -42,7 +43,7 @@ func Load(flags map[string]string) (Config, error) {
 		return Config{}, err
 	}
 	config, handled := Config{Now: time.Now}, map[string]string{"storeconfigs": "false"}
-	if os.Geteuid() == 0 && !s.IsSet("vardir") {
+	if os.Geteuid() == 0 && !s.IsSet(setting.VarDir) {
 		handled["vardir"] = settings.ServerVardir
 	}
 	if config.Classifier, err = compile.ClassifierOf(s); err != nil {
@@ -51,7 +52,7 @@ func Load(flags map[string]string) (Config, error) {
 	if config.Classifier != nil {
 		handled["node_terminus"] = "plain"
 	}
-	if s.String("facts_terminus") == "puppetdb" {
+	if s.String(setting.FactsTerminus) == "puppetdb" {
 		handled["facts_terminus"] = "facter"
 	}
 	config.Settings, err = s.With(handled)
@@ -64,27 +65,27 @@ func (c Config) checkServing() error {
 	if err != nil {
 		return err
 	}
-	if policy := s.String("autosign"); policy != "true" && policy != "false" && !filepath.IsAbs(policy) {
+	if policy := s.String(setting.Autosign); policy != "true" && policy != "false" && !filepath.IsAbs(policy) {
 		return fmt.Errorf("autosign must be true, false or an absolute path, not '%s'", policy)
 	}
-	for _, name := range []string{"request_timeout", "compile_timeout", "query_timeout", "ca_ttl"} {
-		if s.Duration(name) <= 0 {
-			return fmt.Errorf("%s must be more than 0", name)
+	for _, key := range []setting.DurationKey{setting.RequestTimeout, setting.CompileTimeout, setting.QueryTimeout, setting.CATTL} {
+		if s.Duration(key) <= 0 {
+			return fmt.Errorf("%s must be more than 0", key.Name)
 		}
 	}
-	for _, name := range []string{"max_request_size", "max_answer_size", "max_environments"} {
-		if s.Int(name) <= 0 {
-			return fmt.Errorf("%s must be more than 0", name)
+	for _, key := range []setting.IntKey{setting.MaxRequestSize, setting.MaxAnswerSize, setting.MaxEnvironments} {
+		if s.Int(key) <= 0 {
+			return fmt.Errorf("%s must be more than 0", key.Name)
 		}
 	}
-	if s.IsSet("node_name_fact") || s.IsSet("node_name_value") {
+	if s.IsSet(setting.NodeNameFact) || s.IsSet(setting.NodeNameValue) {
 		return errors.New("the server names each node by its certificate, so node_name_fact and node_name_value must not be set for it")
 	}
-	return checkQueryAddress(s.String("query_address"))
+	return checkQueryAddress(s.String(setting.QueryAddress))
 }
 
 func (c Config) location() string {
-	return cmp.Or(c.Settings.String("database"), filepath.Join(c.Settings.String("vardir"), "server", "bunraku.db"))
+	return cmp.Or(c.Settings.String(setting.Database), filepath.Join(c.Settings.String(setting.VarDir), "server", "bunraku.db"))
 }
 
 // DatabaseName names the database to a user. A URL may hold a password, so it is not shown.
@@ -110,10 +111,10 @@ func (c Config) OpenStore(ctx context.Context, create bool) (*store.Store, error
 func (c Config) CAOptions() ca.Options {
 	s := c.Settings
 	return ca.Options{
-		Name: s.String("ca_name"), TTL: s.Duration("ca_ttl"), Autosign: s.String("autosign"), Now: c.Now,
-		AllowAltNames: s.Bool("allow_subject_alt_names"), AllowAuthorization: s.Bool("allow_authorization_extensions"),
+		Name: s.String(setting.CAName), TTL: s.Duration(setting.CATTL), Autosign: s.String(setting.Autosign), Now: c.Now,
+		AllowAltNames: s.Bool(setting.AllowSubjectAltNames), AllowAuthorization: s.Bool(setting.AllowAuthorizationExtensions),
 		NewKey: func() (crypto.Signer, error) {
-			return pki.NewKey(s.String("key_type"), s.Int("keylength"), s.String("named_curve"))
+			return pki.NewKey(s.String(setting.KeyType), s.Int(setting.KeyLength), s.String(setting.NamedCurve))
 		},
 	}
 }
@@ -125,9 +126,9 @@ func (c Config) ensureCA(ctx context.Context, db *store.Store, log *slog.Logger)
 		return authority, err
 	}
 	s := c.Settings
-	folders := []string{s.String("cadir")}
-	if !s.IsSet("cadir") { // where Puppet 6 and the packages of Puppet 7 have it
-		folders = append(folders, filepath.Join(s.String("ssldir"), "ca"), filepath.Join(s.String("confdir"), "..", "puppetserver", "ca"))
+	folders := []string{s.String(setting.CADir)}
+	if !s.IsSet(setting.CADir) { // where Puppet 6 and the packages of Puppet 7 have it
+		folders = append(folders, filepath.Join(s.String(setting.SSLDir), "ca"), filepath.Join(s.String(setting.ConfDir), "..", "puppetserver", "ca"))
 	}
 	for _, dir := range folders {
 		if ca.IsFolder(dir) {
@@ -135,13 +136,13 @@ func (c Config) ensureCA(ctx context.Context, db *store.Store, log *slog.Logger)
 			return ca.Import(ctx, db, dir, c.CAOptions())
 		}
 	}
-	log.Info("making a CA", "name", s.String("ca_name"))
+	log.Info("making a CA", "name", s.String(setting.CAName))
 	return ca.Create(ctx, db, c.CAOptions())
 }
 
 // altNames are the server's other names. "puppet" is the one that agents try by default.
 func (c Config) altNames() []string {
-	return SplitNames(cmp.Or(c.Settings.String("dns_alt_names"), "puppet"))
+	return SplitNames(cmp.Or(c.Settings.String(setting.DNSAltNames), "puppet"))
 }
 
 // SplitNames reads a list of names such as dns_alt_names.

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/server/console"
 	"bunraku/internal/server/puppetdb"
+	"bunraku/internal/settings/setting"
 )
 
 // certificateSource gives TLS a server's certificate.
@@ -22,7 +23,7 @@ type certificateSource = func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 
 // ConsoleURL returns where browsers find the console, without a path.
 func (c Config) ConsoleURL() (*url.URL, error) {
-	address, given := c.Settings.String("console_address"), c.Settings.String("console_url")
+	address, given := c.Settings.String(setting.ConsoleAddress), c.Settings.String(setting.ConsoleURL)
 	if given == "" && address == "" {
 		return nil, &diag.Error{Message: "the console is off", Hint: "Set console_address, such as 127.0.0.1:8141, in [server] of puppet.conf, and restart the server."}
 	}
@@ -43,16 +44,16 @@ func (c Config) consoleURLAt(address string) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("console_address must be HOST:PORT, such as 127.0.0.1:8141, or :8141 for every address, not '%s'", address)
 	}
-	if puppetdb.IsLoopback(host) && c.Settings.String("console_cert") == "" {
+	if puppetdb.IsLoopback(host) && c.Settings.String(setting.ConsoleCert) == "" {
 		return &url.URL{Scheme: "http", Host: address}, nil
 	}
-	return &url.URL{Scheme: "https", Host: net.JoinHostPort(c.Settings.String("certname"), port)}, nil
+	return &url.URL{Scheme: "https", Host: net.JoinHostPort(c.Settings.String(setting.Certname), port)}, nil
 }
 
 // consoleProxies reads console_proxy.
 func (c Config) consoleProxies() ([]netip.Prefix, error) {
 	var proxies []netip.Prefix
-	for _, text := range c.Settings.List("console_proxy") {
+	for _, text := range c.Settings.List(setting.ConsoleProxy) {
 		address, err := netip.ParseAddr(text)
 		proxy := netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
 		if err != nil {
@@ -63,7 +64,7 @@ func (c Config) consoleProxies() ([]netip.Prefix, error) {
 		}
 		proxies = append(proxies, proxy)
 	}
-	if (len(proxies) == 0) != (c.Settings.String("console_proxy_header") == "") {
+	if (len(proxies) == 0) != (c.Settings.String(setting.ConsoleProxyHeader) == "") {
 		return nil, errors.New("console_proxy and console_proxy_header must be set together")
 	}
 	return proxies, nil
@@ -72,7 +73,7 @@ func (c Config) consoleProxies() ([]netip.Prefix, error) {
 // consoleCertificate returns the operator's certificate, or nil if there is none.
 // It reads the files again once a minute, so that a renewal needs no restart.
 func (s *Server) consoleCertificate() (certificateSource, error) {
-	certFile, keyFile := s.Settings.String("console_cert"), s.Settings.String("console_key")
+	certFile, keyFile := s.Settings.String(setting.ConsoleCert), s.Settings.String(setting.ConsoleKey)
 	if certFile == "" && keyFile == "" {
 		return nil, nil
 	} else if certFile == "" || keyFile == "" {
@@ -103,7 +104,7 @@ func (s *Server) consoleCertificate() (certificateSource, error) {
 
 // listenForConsole binds console_address. Own is the certificate that the server shows to agents.
 func (s *Server) listenForConsole(config Config, own certificateSource) error {
-	address := s.Settings.String("console_address")
+	address := s.Settings.String(setting.ConsoleAddress)
 	direct, directErr := config.consoleURLAt(address)
 	public, publicErr := config.ConsoleURL()
 	proxies, proxyErr := config.consoleProxies()
@@ -111,7 +112,7 @@ func (s *Server) listenForConsole(config Config, own certificateSource) error {
 	if err := cmp.Or(directErr, publicErr, proxyErr, certErr); err != nil {
 		return err
 	}
-	if s.Settings.Duration("console_login_ttl") <= 0 {
+	if s.Settings.Duration(setting.ConsoleLoginTTL) <= 0 {
 		return errors.New("console_login_ttl must be more than 0")
 	}
 	var secure *tls.Config
@@ -121,9 +122,9 @@ func (s *Server) listenForConsole(config Config, own certificateSource) error {
 		secure = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: own}
 	}
 	bound, err := s.listen(address, console.New(console.Options{
-		Store: s.Store, CA: s.CA, Jobs: s.Jobs, Limits: s.Queries.Limits, Log: s.Log, Now: config.Now, RunInterval: s.Settings.Duration("runinterval"),
-		Host: public.Hostname(), Secure: secure != nil || public.Scheme == "https", LoginTTL: s.Settings.Duration("console_login_ttl"),
-		Proxies: proxies, ProxyHeader: s.Settings.String("console_proxy_header"),
+		Store: s.Store, CA: s.CA, Jobs: s.Jobs, Limits: s.Queries.Limits, Log: s.Log, Now: config.Now, RunInterval: s.Settings.Duration(setting.RunInterval),
+		Host: public.Hostname(), Secure: secure != nil || public.Scheme == "https", LoginTTL: s.Settings.Duration(setting.ConsoleLoginTTL),
+		Proxies: proxies, ProxyHeader: s.Settings.String(setting.ConsoleProxyHeader),
 	}), secure)
 	s.ConsoleAddress = bound
 	return err

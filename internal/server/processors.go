@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"os"
 
-	"bunraku/internal/download"
 	"bunraku/internal/server/api"
 	"bunraku/internal/server/reports"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 // ownCertificate returns the server's current certificate.
@@ -19,7 +19,7 @@ type ownCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 // addProcessors reads the setting reports. Storing is part of a report's request, and so is not among them.
 func (s *Server) addProcessors(own ownCertificate) error {
 	s.Processors = reports.New(s.Store, s.Log)
-	for _, name := range s.Settings.List("reports") {
+	for _, name := range s.Settings.List(setting.Reports) {
 		switch name {
 		case "none", "store":
 		case "puppetdb":
@@ -33,7 +33,7 @@ func (s *Server) addProcessors(own ownCertificate) error {
 			if err != nil {
 				return err
 			}
-			s.Processors.Add(name, func() reports.Processor { return reports.HTTP(web, s.Settings.String("reporturl")) })
+			s.Processors.Add(name, func() reports.Processor { return reports.HTTP(web, s.Settings.String(setting.ReportURL)) })
 		default:
 			ruby, err := reports.NewRuby(name, s.Settings, s.Environments, api.Engine(s.Log.With("processor", name)))
 			if err != nil {
@@ -60,7 +60,7 @@ func (s *Server) webClient(own ownCertificate) (*http.Client, error) {
 		return nil, err
 	}
 	roots.AppendCertsFromPEM([]byte(s.CA.Chain()))
-	options := download.Configured(s.Settings)
+	options := s.Settings.DownloadOptions()
 	if options.TrustStore != "" {
 		more, err := os.ReadFile(options.TrustStore)
 		if err != nil {

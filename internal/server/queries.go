@@ -18,19 +18,20 @@ import (
 	"bunraku/internal/server/puppetdb"
 	"bunraku/internal/server/queryapi"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 // Queries returns what answers queries: a store or, if puppetdb.conf names one, the site's PuppetDB.
 func (c Config) Queries(db *store.Store, log *slog.Logger) (*queryapi.Service, error) {
 	remote, err := c.PuppetDB("", log)
-	limits := store.QueryLimits{Timeout: c.Settings.Duration("query_timeout"), MaxSize: c.Settings.Int("max_answer_size")}
+	limits := store.QueryLimits{Timeout: c.Settings.Duration(setting.QueryTimeout), MaxSize: c.Settings.Int(setting.MaxAnswerSize)}
 	return &queryapi.Service{Store: db, Limits: limits, PuppetDB: remote}, err
 }
 
 // PuppetDB returns a client of the PuppetDB at some URLs or, without any, of the one in puppetdb.conf. It is nil if that names none.
 func (c Config) PuppetDB(urls string, log *slog.Logger) (*puppetdb.Client, error) {
 	s := c.Settings
-	config, err := puppetdb.ReadConfig(filepath.Join(s.String("confdir"), "puppetdb.conf"))
+	config, err := puppetdb.ReadConfig(filepath.Join(s.String(setting.ConfDir), "puppetdb.conf"))
 	if err == nil && urls != "" {
 		config.Servers, err = puppetdb.ParseURLs(urls)
 	} else {
@@ -52,15 +53,15 @@ func (c Config) PuppetDB(urls string, log *slog.Logger) (*puppetdb.Client, error
 		}
 		secure = id.TLSConfig()
 	}
-	return puppetdb.New(config, secure, s.String("certname"), s.Int("max_answer_size"), log), nil
+	return puppetdb.New(config, secure, s.String(setting.Certname), s.Int(setting.MaxAnswerSize), log), nil
 }
 
 func (c Config) isOwnURL(text string) bool {
 	u, err := url.Parse(text)
-	if err != nil || u.Port() != c.Settings.String("serverport") {
+	if err != nil || u.Port() != c.Settings.String(setting.ServerPort) {
 		return false
 	}
-	return puppetdb.IsLoopback(u.Hostname()) || u.Hostname() == c.Settings.String("certname") || slices.Contains(c.altNames(), u.Hostname())
+	return puppetdb.IsLoopback(u.Hostname()) || u.Hostname() == c.Settings.String(setting.Certname) || slices.Contains(c.altNames(), u.Hostname())
 }
 
 // checkQueryAddress refuses to offer every catalog to a network, without a login.
@@ -74,7 +75,7 @@ func checkQueryAddress(address string) error {
 
 // expireNodes marks silent nodes until ctx ends. It keeps its own time, which other housekeeping must not hold up.
 func (s *Server) expireNodes(ctx context.Context) {
-	ttl, period := s.Settings.Duration("node_ttl"), housekeeping
+	ttl, period := s.Settings.Duration(setting.NodeTTL), housekeeping
 	if ttl > 0 {
 		period = min(period, ttl/10)
 	}

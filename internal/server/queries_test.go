@@ -14,6 +14,7 @@ import (
 	command "bunraku/internal/cli/server"
 	"bunraku/internal/server"
 	"bunraku/internal/server/pack"
+	"bunraku/internal/settings/setting"
 )
 
 const queried = `
@@ -199,7 +200,7 @@ func TestASilentNodeIsNoLongerCollected(t *testing.T) {
 	web, lb := s.enrol("web1.test"), s.enrol("lb.test")
 	web.catalog(`{"role":"web"}`, 200)
 	for day := range 9 {
-		_, err := s.Store.ExpireNodes(t.Context(), time.Now().AddDate(0, 0, day+1), 24*time.Hour, s.Settings.Duration("node_ttl"))
+		_, err := s.Store.ExpireNodes(t.Context(), time.Now().AddDate(0, 0, day+1), 24*time.Hour, s.Settings.Duration(setting.NodeTTL))
 		s.must(err)
 	}
 	lb.catalog(`{"role":"lb"}`, 200, "!web1.test")

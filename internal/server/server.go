@@ -43,6 +43,7 @@ import (
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/jobs"
 	"bunraku/internal/server/rules"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -74,7 +75,7 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if err := config.checkServing(); err != nil {
 		return nil, err
 	}
-	if s.Auth, err = rules.ReadAuth(s.Settings.String("confdir")); err != nil {
+	if s.Auth, err = rules.ReadAuth(s.Settings.String(setting.ConfDir)); err != nil {
 		return nil, err
 	}
 	if s.Store, err = config.OpenStore(ctx, true); err != nil {
@@ -103,8 +104,8 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 	if config.RecordClock != nil {
 		s.Catalogs.Now = config.RecordClock
 	}
-	s.Jobs = &jobs.Service{Store: s.Store, Engine: config.Engine, KeepEvents: s.Settings.Duration("report_ttl")}
-	own, err := s.CA.ServerCertificate(ctx, s.Settings.String("certname"), config.altNames())
+	s.Jobs = &jobs.Service{Store: s.Store, Engine: config.Engine, KeepEvents: s.Settings.Duration(setting.ReportTTL)}
+	own, err := s.CA.ServerCertificate(ctx, s.Settings.String(setting.Certname), config.altNames())
 	if err != nil {
 		return nil, err
 	}
@@ -112,17 +113,17 @@ func Listen(ctx context.Context, config Config, log *slog.Logger) (_ *Server, er
 		return nil, err
 	}
 	handler := api.New(s.Parts)
-	s.Address, err = s.listen(net.JoinHostPort(s.Settings.String("bindaddress"), s.Settings.String("serverport")), handler, &tls.Config{
+	s.Address, err = s.listen(net.JoinHostPort(s.Settings.String(setting.BindAddress), s.Settings.String(setting.ServerPort)), handler, &tls.Config{
 		MinVersion: tls.VersionTLS12, GetCertificate: own, Time: config.Now,
 		ClientAuth: tls.VerifyClientCertIfGiven, ClientCAs: s.CA.ClientCAs(),
 	})
-	if address := s.Settings.String("metrics_address"); err == nil && address != "" {
+	if address := s.Settings.String(setting.MetricsAddress); err == nil && address != "" {
 		s.MetricsAddress, err = s.listen(address, handler.Metrics(), nil)
 	}
-	if address := s.Settings.String("query_address"); err == nil && address != "" {
+	if address := s.Settings.String(setting.QueryAddress); err == nil && address != "" {
 		s.QueryAddress, err = s.listen(address, handler.LocalQueries(), nil)
 	}
-	if err == nil && s.Settings.String("console_address") != "" {
+	if err == nil && s.Settings.String(setting.ConsoleAddress) != "" {
 		err = s.listenForConsole(config, own)
 	}
 	return s, err
@@ -136,7 +137,7 @@ func (s *Server) listen(address string, handler http.Handler, secure *tls.Config
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	timeout := s.Settings.Duration("request_timeout")
+	timeout := s.Settings.Duration(setting.RequestTimeout)
 	s.listeners[&http.Server{
 		Handler: handler, ReadHeaderTimeout: min(headerTimeout, timeout), ReadTimeout: timeout, WriteTimeout: timeout, MaxHeaderBytes: maxHeader,
 		IdleTimeout: time.Minute, ErrorLog: log.New(connectionLog{s.Log}, "", 0),
@@ -216,7 +217,7 @@ func (s *Server) hurryHousekeeping() {
 
 // ExpireReports deletes the reports that are older than report_ttl.
 func (s *Server) ExpireReports(ctx context.Context) {
-	ttl := s.Settings.Duration("report_ttl")
+	ttl := s.Settings.Duration(setting.ReportTTL)
 	before := time.Now().Add(-ttl)
 	if ttl == 0 {
 		before = time.Unix(0, 0) // Nothing is that old, but the store still sets its reserve aside.

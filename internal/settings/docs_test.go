@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"bunraku/internal/settings/setting"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables in docs/settings.md")
@@ -13,7 +15,7 @@ var update = flag.Bool("update", false, "rewrite the tables in docs/settings.md"
 func referenceTables() string {
 	var active, unsupported strings.Builder
 	var inert []string
-	for _, d := range Definitions() {
+	for _, d := range setting.Definitions() {
 		kind, fallback := d.Kind.String(), ""
 		if d.Choices != nil {
 			kind = strings.Join(d.Choices, ", ")
@@ -22,9 +24,9 @@ func referenceTables() string {
 			fallback = "`" + d.Default + "`"
 		}
 		switch doc := strings.ReplaceAll(d.Doc, "$", `\$`); d.Support {
-		case Active:
+		case setting.Active:
 			fmt.Fprintf(&active, "| `%s` | %s | %s | %s |\n", d.Name, kind, fallback, doc)
-		case Unsupported:
+		case setting.Unsupported:
 			fmt.Fprintf(&unsupported, "| `%s` | %s | %s |\n", d.Name, fallback, doc)
 		default:
 			inert = append(inert, "`"+d.Name+"`")

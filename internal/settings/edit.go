@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 )
 
 // SetInConf returns the text of a puppet.conf with one setting changed or
 // added. Every other line stays as it is.
 func SetInConf(source *diag.Source, section, name, text string) (string, error) {
-	d, ok := Lookup(name)
+	d, ok := setting.Lookup(name)
 	switch {
 	case !ok:
 		return "", unknown(name, diag.Pos{})

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 )
 
 // CommitFile is the file of a deployed environment that holds its commit.
@@ -72,13 +73,13 @@ func (m *Module) Path(parts ...string) string {
 // Environment reads the environment that the setting "environment" names.
 // Each call reads it afresh, so share the result.
 func (s *Settings) Environment() (*Environment, error) {
-	return s.EnvironmentNamed(s.String("environment"))
+	return s.EnvironmentNamed(s.String(setting.Environment))
 }
 
 // EnvironmentNamed reads an environment, and lays --modulepath, --manifest and
 // --config_version over it. Only production may be without a folder.
 func (s *Settings) EnvironmentNamed(name string) (*Environment, error) {
-	for _, parent := range s.List("environmentpath") {
+	for _, parent := range s.List(setting.EnvironmentPath) {
 		if dir := filepath.Join(parent, name); isDir(dir) {
 			return s.EnvironmentAt(name, dir)
 		}
@@ -92,23 +93,23 @@ func (s *Settings) EnvironmentAt(name, dir string) (*Environment, error) {
 	if name == "" || wordLength(name) != len(name) {
 		return nil, fmt.Errorf("The environment must be purely alphanumeric, not '%s'", name)
 	}
-	env := &Environment{Name: name, Dir: dir, ModulePath: s.List("basemodulepath"), VendorDir: s.String("vendormoduledir")}
+	env := &Environment{Name: name, Dir: dir, ModulePath: s.List(setting.BaseModulePath), VendorDir: s.String(setting.VendorModuleDir)}
 	if env.Dir != "" {
 		if err := s.configure(env); err != nil {
 			return nil, err
 		}
 	} else if name != "production" {
 		return nil, fmt.Errorf("Could not find a directory environment named '%s' anywhere in the path: %s. Does the directory exist?",
-			name, s.String("environmentpath"))
+			name, s.String(setting.EnvironmentPath))
 	}
-	if s.SetByFlag("modulepath") {
-		env.ModulePath = s.List("modulepath")
+	if s.SetByFlag(setting.ModulePath) {
+		env.ModulePath = s.List(setting.ModulePath)
 	}
-	if s.SetByFlag("manifest") {
-		env.Manifest = s.String("manifest")
+	if s.SetByFlag(setting.Manifest) {
+		env.Manifest = s.String(setting.Manifest)
 	}
-	if s.SetByFlag("config_version") {
-		env.ConfigVersion = s.String("config_version")
+	if s.SetByFlag(setting.ConfigVersion) {
+		env.ConfigVersion = s.String(setting.ConfigVersion)
 	}
 	return env, nil
 }
@@ -116,7 +117,7 @@ func (s *Settings) EnvironmentAt(name, dir string) (*Environment, error) {
 // configure applies the environment's defaults and its environment.conf.
 func (s *Settings) configure(env *Environment) error {
 	env.ModulePath = append([]string{filepath.Join(env.Dir, "modules")}, env.ModulePath...)
-	env.Manifest = absolute(s.String("default_manifest"), env.Dir)
+	env.Manifest = setting.Absolute(s.String(setting.DefaultManifest), env.Dir)
 	commit, _ := os.ReadFile(filepath.Join(env.Dir, CommitFile)) // Most environments have none.
 	env.Commit = strings.TrimSpace(string(commit))
 	conf, err := readConf(filepath.Join(env.Dir, "environment.conf"))
@@ -149,8 +150,8 @@ func (s *Settings) assign(env *Environment, a assignment) error {
 	case "modulepath":
 		env.ModulePath = expandModulePath(text, env.Dir)
 	case "manifest":
-		manifest := absolute(text, env.Dir)
-		if s.Bool("disable_per_environment_manifest") && manifest != env.Manifest {
+		manifest := setting.Absolute(text, env.Dir)
+		if s.Bool(setting.DisablePerEnvironmentManifest) && manifest != env.Manifest {
 			return fmt.Errorf("The environment '%s' sets its own manifest, which disable_per_environment_manifest forbids", env.Name)
 		}
 		env.Manifest = manifest
@@ -160,8 +161,8 @@ func (s *Settings) assign(env *Environment, a assignment) error {
 		}
 	case "environment_timeout", "static_catalogs":
 	case "environment_data_provider", "rich_data":
-		d, _ := Lookup(a.name)
-		return d.checkSupport(text)
+		d, _ := setting.Lookup(a.name)
+		return d.CheckSupport(text)
 	default:
 		env.Warnings = append(env.Warnings, diag.Errorf(a.pos, "Ignoring '%s', which is not a setting of environment.conf", a.name).
 			Suggest(a.name, []string{"modulepath", "manifest", "config_version"}))
@@ -171,8 +172,8 @@ func (s *Settings) assign(env *Environment, a assignment) error {
 
 func expandModulePath(text, base string) []string {
 	var dirs []string
-	for _, entry := range splitList(text, ":") {
-		dir := absolute(entry, base)
+	for _, entry := range setting.SplitList(text, ":") {
+		dir := setting.Absolute(entry, base)
 		if matches, err := filepath.Glob(dir); err == nil && strings.ContainsAny(entry, "*?[") {
 			dirs = append(dirs, matches...)
 		} else {

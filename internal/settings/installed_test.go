@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"bunraku/internal/settings/setting"
 )
 
 func TestAnInstalledPuppetHasItsOwnStateUnlessTheConfigurationMovesIt(t *testing.T) {
@@ -21,10 +23,10 @@ func TestAnInstalledPuppetHasItsOwnStateUnlessTheConfigurationMovesIt(t *testing
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.pathsUnder(theirs, true, "agent_disabled_lockfile"); !slices.Equal(got, want) {
+		if got := s.pathsUnder(theirs, true, setting.AgentDisabledLockfile); !slices.Equal(got, want) {
 			t.Errorf("%q: %q", conf, got)
 		}
-		if got := s.InstalledPuppetPaths("agent_disabled_lockfile"); got != nil {
+		if got := s.InstalledPuppetPaths(setting.AgentDisabledLockfile); got != nil {
 			t.Errorf("a configuration of one's own reaches %q", got)
 		}
 	}

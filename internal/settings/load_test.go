@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 )
 
 func tree(t *testing.T, files map[string]string) string {
@@ -41,14 +42,14 @@ func TestFlagsBeatTheSectionWhichBeatsMain(t *testing.T) {
 		"runtimeout = 2h\r\ntags = \"a, b\"\r\ntags = again\r\nstatedir = $vardir/${certname} {owner = service}\r\n" +
 		"[agent]\r\n# note\r\nserver = agent\r\n[master]\r\nserver = master"})
 	for section, want := range map[string]string{User: "main", Agent: "agent", Server: "master"} {
-		if got := must(load(Options{Section: section}, layoutBeneath(dir)))(t).String("server"); got != want {
+		if got := must(load(Options{Section: section}, layoutBeneath(dir)))(t).String(setting.Server); got != want {
 			t.Errorf("%s: got %q", section, got)
 		}
 	}
 	s := must(load(Options{Section: Agent, Flags: map[string]string{"server": "flag"}}, layoutBeneath(dir)))(t)
-	if s.String("ca_server") != "flag" || !s.Bool("noop") || s.Duration("runtimeout") != 2*time.Hour ||
-		!slices.Equal(s.List("tags"), []string{"a", "b"}) || s.String("statefile") != dir+"/var/a.example/state.yaml" {
-		t.Errorf("got %q %v %v %q %q", s.String("ca_server"), s.Bool("noop"), s.Duration("runtimeout"), s.List("tags"), s.String("statefile"))
+	if s.String(setting.CAServer) != "flag" || !s.Bool(setting.Noop) || s.Duration(setting.RunTimeout) != 2*time.Hour ||
+		!slices.Equal(s.List(setting.Tags), []string{"a", "b"}) || s.String(setting.StateFile) != dir+"/var/a.example/state.yaml" {
+		t.Errorf("got %q %v %v %q %q", s.String(setting.CAServer), s.Bool(setting.Noop), s.Duration(setting.RunTimeout), s.List(setting.Tags), s.String(setting.StateFile))
 	}
 }
 
@@ -82,11 +83,11 @@ func TestIgnoredLinesAreReported(t *testing.T) {
 
 func TestEveryDefaultIsAValueOfItsSetting(t *testing.T) {
 	s := must(Isolated(t.TempDir(), nil))(t)
-	if names := Names(); len(slices.Compact(slices.Clone(names))) != len(names) {
+	if names := setting.Names(); len(slices.Compact(slices.Clone(names))) != len(names) {
 		t.Error("a setting is defined twice")
 	}
-	for _, d := range Definitions() {
-		if err := d.Check(s.String(d.Name)); err != nil {
+	for _, d := range setting.Definitions() {
+		if err := d.Check(s.String(d)); err != nil {
 			t.Error(err)
 		}
 	}

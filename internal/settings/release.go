@@ -4,6 +4,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"bunraku/internal/settings/setting"
 )
 
 // Release is a major version of Puppet that we can stand in for. All that
@@ -48,7 +50,7 @@ func ReleaseOf(version string) *Release {
 func InstalledRelease() *Release { return ReleaseOf(findInstallation(versionFiles()).version) }
 
 // Release returns the release that the setting puppet_version names.
-func (s *Settings) Release() *Release { return ReleaseOf(s.String("puppet_version")) }
+func (s *Settings) Release() *Release { return ReleaseOf(s.String(setting.PuppetVersion)) }
 
 // As returns a copy of s in which a release is the default of puppet_version.
 func (s *Settings) As(release *Release) *Settings {

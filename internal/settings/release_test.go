@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"bunraku/internal/settings/setting"
 )
 
 func TestTheReleaseFollowsTheUserThenTheAgentThenWhatIsInstalled(t *testing.T) {
@@ -36,15 +38,15 @@ func TestTheReleaseFollowsTheUserThenTheAgentThenWhatIsInstalled(t *testing.T) {
 		if c.agent != "" {
 			s = s.As(ReleaseOf(c.agent))
 		}
-		if s.Release().Major != c.major || s.String("strict") != c.strict || (s.Implementation() == "openvox") != c.openVox {
-			t.Errorf("%+v gave release %s, strict = %s and implementation %q", c, s.Release().Major, s.String("strict"), s.Implementation())
+		if s.Release().Major != c.major || s.String(setting.Strict) != c.strict || (s.Implementation() == "openvox") != c.openVox {
+			t.Errorf("%+v gave release %s, strict = %s and implementation %q", c, s.Release().Major, s.String(setting.Strict), s.Implementation())
 		}
 	}
 }
 
 func TestEachDefaultOfAReleaseIsAValueOfItsSetting(t *testing.T) {
 	for name, text := range puppet8.Defaults {
-		d, known := Lookup(name)
+		d, known := setting.Lookup(name)
 		if !known {
 			t.Fatalf("there is no setting %s", name)
 		}

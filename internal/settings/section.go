@@ -5,7 +5,13 @@ package settings
 func (s *Settings) InSection(section string) (*Settings, error) {
 	out := *s
 	out.section, out.warnings = section, nil
-	return &out, out.readConfig()
+	if err := out.readConfig(); err != nil {
+		return nil, err
+	}
+	// What the other section's commands cannot obey is no concern of this one.
+	checked := out
+	checked.lenient = true
+	return &out, checked.check()
 }
 
 // RunMode returns what Puppet calls the kind of command: agent, server or user.

@@ -1,13 +1,10 @@
 // Package settings reads puppet.conf and directory environments, and says
 // where things are kept.
 //
-//	settings.go     Load, precedence, $interpolation and typed access
-//	definition.go   what a setting is, and how each kind reads its text
-//	table.go        the settings that commands act on
-//	table_server.go those of the server
-//	table_agent.go  those of the agent and its certificates
-//	table_limits.go those that adjust package limit
-//	table_other.go  Puppet's other settings, known by name
+//	setting/        what each setting is, and the keys that name them
+//	settings.go     Load, precedence and $interpolation
+//	read.go         reading a setting by its key
+//	process.go      what the settings ask of the whole process, and of downloads
 //	layout.go       default folders: root's, a user's, and Puppet's own
 //	installed.go    where a Puppet that is installed beside us keeps things
 //	conf.go         the format of puppet.conf and environment.conf
@@ -17,7 +14,6 @@
 //	hostname.go     the machine's name, which is the default certname
 //	version.go      our version
 //	release.go      Puppet 7 or 8: which we stand in for, and how they differ
-//	table_release.go the settings that choose a release, or that Puppet 8 added
 //
 // A Settings is immutable and safe for concurrent use. Load checks every value
 // that a user gave, so the accessors return no error.
@@ -33,12 +29,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 )
 
 // The sections of puppet.conf. Main applies to every command, and one of the
@@ -79,7 +74,6 @@ type Settings struct {
 }
 
 // Load reads puppet.conf, lays the flags over it, and checks the result.
-// Its limits then hold for the whole process.
 func Load(opts Options) (*Settings, error) {
 	layout := defaultLayout(thisMachine(), opts.AsPuppet)
 	// Debian keeps certificates apart from confdir. A configuration of one's own must not reach the machine's.
@@ -89,7 +83,6 @@ func Load(opts Options) (*Settings, error) {
 	s, err := load(opts, layout)
 	if err == nil {
 		s.installed = sync.OnceValue(func() installation { return findInstallation(versionFiles()) })
-		s.enforceLimits()
 	}
 	return s, err
 }
@@ -127,7 +120,7 @@ func load(opts Options, layout map[string]string) (*Settings, error) {
 }
 
 func unknown(name string, pos diag.Pos) error {
-	return diag.Errorf(pos, "Unknown setting '%s'", name).Suggest(name, Names())
+	return diag.Errorf(pos, "Unknown setting '%s'", name).Suggest(name, setting.Names())
 }
 
 func (s *Settings) readConfig() error {
@@ -163,7 +156,7 @@ func (s *Settings) readConfig() error {
 
 // misplaced says why Puppet would ignore a line of puppet.conf, if it would.
 func misplaced(a assignment) error {
-	if _, ok := Lookup(a.name); !ok {
+	if _, ok := setting.Lookup(a.name); !ok {
 		return unknown(a.name, a.pos)
 	}
 	switch a.name {
@@ -175,16 +168,16 @@ func misplaced(a assignment) error {
 
 func (s *Settings) check() error {
 	for _, name := range slices.Sorted(maps.Keys(s.flags)) {
-		if _, ok := Lookup(name); !ok {
+		if _, ok := setting.Lookup(name); !ok {
 			return unknown(name, diag.Pos{})
 		}
 	}
-	for _, d := range Definitions() {
-		if !s.IsSet(d.Name) {
+	for _, d := range setting.Definitions() {
+		if !s.IsSet(d) {
 			continue
 		}
 		var pos diag.Pos
-		if !s.SetByFlag(d.Name) {
+		if !s.SetByFlag(d) {
 			pos = s.file[d.Name].pos
 		}
 		text, err := s.resolve(d.Name, nil)
@@ -192,7 +185,7 @@ func (s *Settings) check() error {
 			err = d.Check(text)
 		}
 		if err == nil && !s.lenient {
-			err = d.checkSupport(text)
+			err = d.CheckSupport(text)
 		}
 		if err != nil {
 			return diag.Locate(err, pos)
@@ -221,16 +214,15 @@ func (s *Settings) Strict(handled map[string]string) (*Settings, error) {
 	return strict.With(handled)
 }
 
-// Unsupported yields, by name, the error of each setting that only lenient settings accept.
-func (s *Settings) Unsupported() iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		for _, d := range Definitions() {
-			if !s.IsSet(d.Name) {
+// Unsupported yields the error of each setting that only lenient settings accept.
+func (s *Settings) Unsupported() iter.Seq2[*setting.Definition, error] {
+	return func(yield func(*setting.Definition, error) bool) {
+		for _, d := range setting.Definitions() {
+			if !s.IsSet(d) {
 				continue
 			}
-			text, _ := s.resolve(d.Name, nil) // Loading has checked it.
-			err := d.checkSupport(text)
-			if err != nil && !yield(d.Name, diag.Locate(err, s.file[d.Name].pos)) {
+			err := d.CheckSupport(s.String(d))
+			if err != nil && !yield(d, diag.Locate(err, s.file[d.Name].pos)) {
 				return
 			}
 		}
@@ -243,19 +235,7 @@ func (s *Settings) Warnings() []error { return s.warnings }
 // AsPuppet reports whether the binary was called as "puppet".
 func (s *Settings) AsPuppet() bool { return s.asPuppet }
 
-// SetByFlag reports whether the command line gave a setting.
-func (s *Settings) SetByFlag(name string) bool {
-	_, ok := s.flags[name]
-	return ok
-}
-
-// IsSet reports whether the command line or puppet.conf gave a setting.
-func (s *Settings) IsSet(name string) bool {
-	_, ok := s.file[name]
-	return ok || s.SetByFlag(name)
-}
-
-func (s *Settings) raw(d *Definition) string {
+func (s *Settings) raw(d *setting.Definition) string {
 	if text, ok := s.flags[d.Name]; ok {
 		return text
 	}
@@ -287,7 +267,7 @@ func (s *Settings) resolve(name string, pending []string) (string, error) {
 	if name == "run_mode" {
 		return s.section, nil
 	}
-	d, ok := Lookup(name)
+	d, ok := setting.Lookup(name)
 	if !ok {
 		return "", fmt.Errorf("Could not find value for $%s", name)
 	}
@@ -299,7 +279,7 @@ func (s *Settings) resolve(name string, pending []string) (string, error) {
 		return text, nil
 	}
 	text, err := interpolate(text, func(other string) (string, error) { return s.resolve(other, append(pending, name)) })
-	return d.normalize(text), err
+	return d.Normalize(text), err
 }
 
 // interpolate replaces each $name and ${name} in text.
@@ -337,41 +317,6 @@ func variableAt(text string) (name, rest string) {
 
 func wordLength(text string) int {
 	return len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
-}
-
-// String returns a setting of any kind as text; a path is absolute. It panics
-// if there is no such setting: a name that comes from a user goes through
-// Lookup first.
-func (s *Settings) String(name string) string {
-	text, err := s.resolve(name, nil)
-	if err != nil {
-		panic("settings: " + err.Error())
-	}
-	return text
-}
-
-// Bool returns a Boolean setting.
-func (s *Settings) Bool(name string) bool { return s.String(name) == "true" }
-
-// Int returns an Integer setting.
-func (s *Settings) Int(name string) int {
-	n, _ := strconv.Atoi(s.String(name)) // checked by Load
-	return n
-}
-
-// Duration returns a Duration setting. "unlimited" is Unlimited.
-func (s *Settings) Duration(name string) time.Duration {
-	d, _ := parseDuration(s.String(name))
-	return d
-}
-
-// List returns the items of a List setting, or the folders of a PathList.
-func (s *Settings) List(name string) []string {
-	text := s.String(name)
-	if d, ok := Lookup(name); ok && d.Kind == PathList {
-		return splitList(text, ":")
-	}
-	return splitList(text, ",")
 }
 
 func exists(path string) bool {

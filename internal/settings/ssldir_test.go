@@ -1,6 +1,10 @@
 package settings
 
-import "testing"
+import (
+	"testing"
+
+	"bunraku/internal/settings/setting"
+)
 
 func TestOwnConfdirKeepsItsCertificates(t *testing.T) {
 	dir := t.TempDir()
@@ -8,7 +12,7 @@ func TestOwnConfdirKeepsItsCertificates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := s.String("ssldir"); got != dir+"/ssl" {
+	if got := s.String(setting.SSLDir); got != dir+"/ssl" {
 		t.Errorf("ssldir is %s", got)
 	}
 }

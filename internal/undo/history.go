@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // The endings of a run's files.
@@ -33,8 +34,8 @@ type History struct {
 // HistoryOf returns the history that some settings describe.
 func HistoryOf(s *settings.Settings) History {
 	return History{
-		Dir:     filepath.Join(s.String("statedir"), "history"),
-		MaxRuns: s.Int("history_runs"), MaxAge: s.Duration("history_ttl"), MaxBytes: int64(s.Int("history_size")),
+		Dir:     filepath.Join(s.String(setting.StateDir), "history"),
+		MaxRuns: s.Int(setting.HistoryRuns), MaxAge: s.Duration(setting.HistoryTTL), MaxBytes: int64(s.Int(setting.HistorySize)),
 	}
 }
 

@@ -67,9 +67,13 @@ func TestACachedSchemaOfAnotherVersionIsMadeAnew(t *testing.T) {
 	testenv.Program(t, "ruby")
 	s := storedSite(t)
 	s.write("code/modules/m/lib/puppet/type/note.rb", "Puppet::Type.newtype(:note) { newparam(:name); newparam(:colour) }")
-	const compile = "compile --code note{a:colour=>red}"
+	// Only what Ruby itself has read is cached.
+	const compile = "compile --no-twins --code note{a:colour=>red}"
 	s.expect(0, compile)
 	entries, _ := filepath.Glob(s.path("var/ruby_types/note-*"))
+	if len(entries) != 1 {
+		t.Fatalf("the cache has %q", entries)
+	}
 	name := "var/ruby_types/" + filepath.Base(entries[0])
 	entry := s.read(name)
 	s.write(name, strings.ReplaceAll(entry, "colour", "shade"))

@@ -14,7 +14,7 @@ import (
 
 	"bunraku/internal/cli/bunraku"
 	"bunraku/internal/cli/server"
-	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/testenv"
 )
 
@@ -50,7 +50,7 @@ func TestCommandsAndFlagsStay(t *testing.T) {
 
 func TestSettingsStay(t *testing.T) {
 	var lines []string
-	for _, definition := range settings.Definitions() {
+	for _, definition := range setting.Definitions() {
 		lines = append(lines, definition.Name+" "+definition.Kind.String())
 	}
 	slices.Sort(lines)
@@ -105,7 +105,7 @@ func faultOf(program *cobra.Command, words []string) string {
 		}
 		name, isFlag := strings.CutPrefix(word, "--")
 		name, _, _ = strings.Cut(name, "=")
-		_, isSetting := settings.Lookup(strings.TrimPrefix(name, "no-"))
+		_, isSetting := setting.Lookup(strings.TrimPrefix(name, "no-"))
 		if isFlag && !isSetting && called.Flag(name) == nil {
 			return "there is no flag " + word
 		}

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 type agentFlags struct {
@@ -98,9 +99,9 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), "(SHA256)", fingerprint)
 		}
 		return err
-	case f.jobID != "" && !s.Bool("onetime"):
+	case f.jobID != "" && !s.Bool(setting.Onetime):
 		return errors.New("--job-id marks a single run, so it needs --test or --onetime")
-	case f.watch && s.Bool("onetime"):
+	case f.watch && s.Bool(setting.Onetime):
 		return errors.New("--watch goes on running, so it takes no --test, --onetime, --plan or --save-plan")
 	}
 	if err := f.plan.check(cmd, nil, s); err != nil {
@@ -112,10 +113,10 @@ func (a *app) agent(cmd *cobra.Command, args []string, f agentFlags) error {
 		return err
 	}
 	defer finish()
-	if s.Bool("onetime") {
+	if s.Bool(setting.Onetime) {
 		return agentOnce(cmd, s, output, f)
 	}
-	if s.IsSet("daemonize") && s.Bool("daemonize") {
+	if s.IsSet(setting.Daemonize) && s.Bool(setting.Daemonize) {
 		output.Log.Log(diag.Entry{Level: diag.Warning, Message: "The agent stays in the foreground, whatever the setting daemonize says"})
 	}
 	output.Progress, output.Transfer = nil, nil
@@ -130,7 +131,7 @@ func (a *app) agentSettings() (*settings.Settings, error) {
 
 func agentOnce(cmd *cobra.Command, s *settings.Settings, output apply.Output, f agentFlags) (err error) {
 	// As in Puppet, a single run waits for its certificate only if the command line says so.
-	if !s.SetByFlag("waitforcert") {
+	if !s.SetByFlag(setting.WaitForCert) {
 		if s, err = s.With(map[string]string{"waitforcert": "0"}); err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 type applyFlags struct {
@@ -82,7 +83,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 	if f.plan.apply != "" {
 		return f.plan.carryOut(cmd, s, output, f.detailedExitCodes, apply.ApplyPlan)
 	}
-	request := apply.Request{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool("profile")}
+	request := apply.Request{Settings: s, Output: output, SavePlan: f.plan.save, Profile: f.profile || s.Bool(setting.Profile)}
 	if fromFile {
 		if _, missing := os.Stat(args[0]); missing != nil {
 			err = fmt.Errorf("Could not run: Could not find file %s", args[0])
@@ -95,7 +96,7 @@ func (a *app) apply(cmd *cobra.Command, args []string, f applyFlags) error {
 		output.Log.Log(diag.Entry{Level: diag.Warning, Message: "Only one file can be applied per run.  Skipping " + strings.Join(args, ", ")})
 	}
 	if f.loadClasses && err == nil {
-		request.Classes, err = listedClasses(s.String("classfile"))
+		request.Classes, err = listedClasses(s.String(setting.ClassFile))
 	}
 	var applied *apply.Applied
 	switch {

@@ -148,7 +148,7 @@ func (f *blueprintFlags) read(cmd *cobra.Command, s *settings.Settings, path str
 	var fetch blueprint.Fetcher
 	if online {
 		fetch = func(address string, read func(io.Reader) error) error {
-			client, err := download.New(download.Configured(s))
+			client, err := download.New(s.DownloadOptions())
 			if err != nil {
 				return err
 			}

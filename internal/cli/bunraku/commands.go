@@ -1,48 +1,67 @@
 package bunraku
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func (a *app) commands() []*cobra.Command {
-	return []*cobra.Command{
-		a.applyCommand(),
-		a.planCommand(),
-		a.historyCommand(),
-		a.undoCommand(),
-		a.agentCommand(),
-		a.sslCommand(),
-		a.filebucketCommand(),
-		a.compileCommand(),
-		a.doctorCommand(),
-		a.checkCommand(),
-		a.testCommand(),
-		a.diffCommand(),
-		a.explainCommand(),
-		a.snapshotCommand(),
-		a.queryCommand(),
-		a.describeCommand(),
-		a.resourceCommand(),
-		a.parserCommand(),
-		a.eppCommand(),
-		a.factsCommand(),
-		a.lookupCommand(),
-		eyamlCommand(),
-		a.configCommand(),
-		a.manCommand(),
-		a.templateCommand(),
-		a.moduleCommand(),
-		a.codeCommand(),
-		a.blueprintCommand(),
-		a.deployCommand(),
-		a.remoteTaskCommand(),
-		a.deployOperationCommand(),
-		a.deployContextCommand(),
-		a.appCommand(),
-		a.jobCommand(),
-		a.commandCommand(),
-		a.scriptCommand(),
-		a.taskCommand(),
-		a.fileCommand(),
-		a.remoteActionCommand(),
-		a.facterCommand(),
+	"bunraku/internal/cli"
+)
+
+func (a *app) jobs() []cli.Job {
+	return []cli.Job{
+		{Title: "Start here", Commands: []*cobra.Command{
+			a.doctorCommand(),
+		}},
+		{Title: "Configure this machine", Commands: []*cobra.Command{
+			a.applyCommand(),
+			a.agentCommand(),
+			a.planCommand(),
+			a.historyCommand(),
+			a.undoCommand(),
+			a.resourceCommand(),
+			a.factsCommand(),
+			a.sslCommand(),
+			a.filebucketCommand(),
+			a.templateCommand(),
+		}},
+		{Title: "Review and test code, changing nothing", Commands: []*cobra.Command{
+			a.checkCommand(),
+			a.diffCommand(),
+			a.testCommand(),
+			a.explainCommand(),
+			a.lookupCommand(),
+			a.compileCommand(),
+			a.parserCommand(),
+			a.eppCommand(),
+			a.describeCommand(),
+		}},
+		{Title: "Install code and keep its secrets", Commands: []*cobra.Command{
+			a.codeCommand(),
+			a.moduleCommand(),
+			eyamlCommand(),
+		}},
+		{Title: "Ask about the fleet", Commands: []*cobra.Command{
+			a.queryCommand(),
+			a.snapshotCommand(),
+		}},
+		{Title: "Work on many hosts", Commands: []*cobra.Command{
+			a.commandCommand(),
+			a.scriptCommand(),
+			a.taskCommand(),
+			a.fileCommand(),
+			a.jobCommand(),
+			a.appCommand(),
+			a.blueprintCommand(),
+			a.deployCommand(),
+		}},
+		{Title: "Settings and help", Commands: []*cobra.Command{
+			a.configCommand(),
+			a.manCommand(),
+			// The rest are hidden. The program runs them itself, mostly on other hosts.
+			a.remoteTaskCommand(),
+			a.deployOperationCommand(),
+			a.deployContextCommand(),
+			a.remoteActionCommand(),
+			a.facterCommand(),
+		}},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -46,7 +47,7 @@ func (a *app) compile(ctx context.Context, node nodeFlags, out io.Writer) error 
 	}
 	defer session.Close()
 	phases.lap("settings_and_facts")
-	if site.Settings.Bool("profile") {
+	if site.Settings.Bool(setting.Profile) {
 		defer func() { phases.log(a.logger(site.Settings), session) }()
 	}
 	compiled, err := session.Compile(nil)
@@ -87,7 +88,7 @@ func (w *stopwatch) log(log diag.Logger, session *compile.Session) {
 // nodeFlags are the flags that describe the node which code is evaluated for.
 type nodeFlags struct {
 	name, factsFile string
-	// overLocal lays the file's facts over this machine's, which they otherwise replace.
+	// overLocal lays the file's facts over this machine's, unless the name is another node's.
 	overLocal bool
 }
 
@@ -102,8 +103,12 @@ func (a *app) session(ctx context.Context, f nodeFlags) (*compile.Site, *compile
 			return nil, nil, err
 		}
 	}
+	isOther := f.name != "" && f.name != site.Settings.String(setting.Certname)
+	if isOther && given == nil {
+		return nil, nil, fmt.Errorf("No facts available for target node: %s. Give them with --facts", f.name)
+	}
 	node := compile.Node{Facts: facts.FromHash(given)}
-	if given == nil || f.overLocal {
+	if given == nil || f.overLocal && !isOther {
 		if node, err = site.LocalNode(ctx, facts.Options{}, log); err != nil {
 			return nil, nil, err
 		}

@@ -17,6 +17,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
 )
@@ -73,20 +74,20 @@ func (a *app) printSettings(cmd *cobra.Command, section, format string, names []
 	log := a.logger(s)
 	all := len(names) == 0 || slices.Equal(names, []string{"all"})
 	if all {
-		names = settings.Names()
+		names = setting.Names()
 	}
 	site, err := compile.NewSite(s, log)
 	if err != nil {
 		// An agent's environment need not be on its own machine.
 		log.Log(diag.Entry{Level: diag.Warning, Message: err.Error()})
-		site = &compile.Site{Settings: s, Environment: &settings.Environment{ModulePath: s.List("basemodulepath")}}
+		site = &compile.Site{Settings: s, Environment: &settings.Environment{ModulePath: s.List(setting.BaseModulePath)}}
 	}
 	values := value.NewHash(len(names))
 	var lines []string
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		v, ok := site.Setting(name)
 		if !ok {
-			return diag.Errorf(diag.Pos{}, "Unknown setting '%s'", name).Suggest(name, settings.Names())
+			return diag.Errorf(diag.Pos{}, "Unknown setting '%s'", name).Suggest(name, setting.Names())
 		}
 		if all && holdsSecret(name, v.String()) {
 			v = value.String(value.Redacted)

@@ -18,6 +18,7 @@ import (
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/workflow"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -141,16 +142,16 @@ func (a *app) deployments(cmd *cobra.Command) (*settings.Settings, deployments, 
 		return nil, nil, err
 	}
 	// These would seem to have been obeyed.
-	for _, name := range []string{"noop", "tags", "skip_tags", "environment", "modulepath"} {
-		if s.SetByFlag(name) {
-			return nil, nil, fmt.Errorf("deploy does not take --%s: the blueprint says how Puppet runs, and --dry-run runs nothing", name)
+	for _, key := range []setting.Key{setting.Noop, setting.Tags, setting.SkipTags, setting.Environment, setting.ModulePath} {
+		if s.SetByFlag(key) {
+			return nil, nil, fmt.Errorf("deploy does not take --%s: the blueprint says how Puppet runs, and --dry-run runs nothing", key.Setting().Name)
 		}
 	}
-	if s.SetByFlag("server") {
+	if s.SetByFlag(setting.Server) {
 		server, _, err := a.handOver(cmd)
 		return s, deploy.Server{Server: server, Context: cmd.Context()}, err
 	}
-	return s, deploy.Folder(filepath.Join(s.String("vardir"), "deployments")), nil
+	return s, deploy.Folder(filepath.Join(s.String(setting.VarDir), "deployments")), nil
 }
 
 func (a *app) runWorkflow(cmd *cobra.Command, f *deployFlags) error {
@@ -179,7 +180,7 @@ func (a *app) runWorkflow(cmd *cobra.Command, f *deployFlags) error {
 	where := ""
 	switch folder := folder.(type) {
 	case deploy.Server:
-		where = " --server " + s.String("server")
+		where = " --server " + s.String(setting.Server)
 		summary, err = folder.Run(ctx, source, f.request, screen.Show)
 	case deploy.Folder:
 		pool := func(o remote.Options) *remote.Pool { return newPool(o, s, screen.Pause) }
@@ -248,11 +249,11 @@ func (f *deployFlags) complete(s *settings.Settings) (err error) {
 		login.Key = cli.AbsolutePath(login.Key)
 		r.Hosts = append(r.Hosts, login)
 	}
-	r.Settings = map[string]string{}
-	for _, name := range []string{"module_repository", "forge_authorization", "serverport", "ca_server", "ca_port", "maxwaitforcert", "http_proxy_host", "http_proxy_port"} {
-		// This machine's puppet.conf says which Forge is ours, but not how hosts reach their server.
-		if s.SetByFlag(name) || s.IsSet(name) && (name == "module_repository" || name == "forge_authorization") {
-			r.Settings[name] = s.String(name)
+	r.Settings = s.Flags(setting.ServerPort, setting.CAServer, setting.CAPort, setting.MaxWaitForCert, setting.HTTPProxyHost, setting.HTTPProxyPort)
+	// This machine's puppet.conf says which Forge is ours, but not how hosts reach their server.
+	for _, key := range []setting.TextKey{setting.ModuleRepository, setting.ForgeAuthorization} {
+		if s.IsSet(key) {
+			r.Settings[key.Name] = s.String(key)
 		}
 	}
 	arguments := value.NewHash(0)

@@ -40,7 +40,9 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) diff(cmd *cobra.Command, f diffFlags, args []string) error {
-	s, err := settings.Load(settings.Options{Flags: a.flags, AsPuppet: a.asPuppet, Lenient: true})
+	lenient := *a
+	lenient.lenient = true
+	s, err := lenient.settings(settings.User)
 	if err = errors.Join(err, f.Validate(), diff.Ignore(f.ignore).Validate()); err != nil {
 		return err
 	}

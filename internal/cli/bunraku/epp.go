@@ -43,7 +43,7 @@ func (a *app) eppRenderCommand() *cobra.Command {
 	flags.StringVar(&f.values, "values", "", "Puppet `code` that ends in a hash of arguments, or in undef")
 	flags.StringVar(&f.valuesFile, "values_file", "", "a .pp or .yaml `file` of arguments, which --values overrides")
 	flags.StringVar(&f.node.factsFile, "facts", "", "a JSON or YAML `file` of facts, which override this machine's")
-	flags.StringVar(&f.node.name, "node", "", "the `name` of the node; the facts are still this machine's")
+	flags.StringVar(&f.node.name, "node", "", "the `name` of a node, whose facts --facts gives")
 	flags.BoolVar(&f.header, "header", true, "print each template's name when there are several")
 	flags.BoolVar(&f.noHeader, "no-header", false, "join the results with nothing between them")
 	return cmd

@@ -3,7 +3,6 @@ package bunraku
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,15 +10,14 @@ import (
 	"bunraku/internal/cli"
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
-	"bunraku/internal/facts"
 	"bunraku/internal/review"
 	"bunraku/internal/review/explain"
 	"bunraku/internal/settings"
 )
 
 type explainFlags struct {
-	dir, node, factsFile, snapshot string
-	format                         cli.Format
+	subjectOfOne
+	format cli.Format
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -35,10 +33,7 @@ func (a *app) explainCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.explain(cmd, f, args) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.factsFile, "facts", "", "a JSON or YAML `file` of the node's facts, in place of this machine's")
-	flags.StringVar(&f.node, "node", "", "the `name` of a catalog that check compiles in the repository, or with --server of any node")
-	addSnapshotFlag(flags, &f.snapshot)
-	flags.StringVar(&f.dir, "repo", "", "the `folder` of a control repository, in place of an environment (default . with --node)")
+	f.add(flags)
 	f.format.Add(flags)
 	return cmd
 }
@@ -83,7 +78,7 @@ func (a *app) explain(cmd *cobra.Command, f explainFlags, args []string) error {
 }
 
 func (a *app) explainedRepo(ctx context.Context, f explainFlags) (*review.Repo, diag.Logger, error) {
-	if f.dir != "" || f.node != "" {
+	if f.dir != "" || f.node != "" && review.IsRepo(".") {
 		return a.openRepo(ctx, f.dir)
 	}
 	s, err := a.reviewSettings(settings.User)
@@ -96,55 +91,4 @@ func (a *app) explainedRepo(ctx context.Context, f explainFlags) (*review.Repo, 
 		return nil, nil, err
 	}
 	return review.Borrow(site), log, nil
-}
-
-// subject is the node as compile has it, unless --node names one of the repository's.
-func (f explainFlags) subject(ctx context.Context, repo *review.Repo, around review.Surroundings, log diag.Logger) (_ review.Subject, err error) {
-	var node compile.Node
-	switch {
-	case f.node != "":
-		return f.namedSubject(ctx, repo, around, log)
-	case around.Fleet != nil:
-		return review.Subject{}, errNoNode
-	case f.factsFile != "":
-		given, err := compile.ReadFacts(f.factsFile)
-		if err != nil {
-			return review.Subject{}, err
-		}
-		node.Facts = facts.FromHash(given)
-	default:
-		node, err = repo.Site.LocalNode(ctx, facts.Options{}, log)
-	}
-	if around.Classifier != nil {
-		node.Name = repo.Site.Settings.String("node_name_value")
-	}
-	return around.Real(node), err
-}
-
-func (f explainFlags) namedSubject(ctx context.Context, repo *review.Repo, around review.Surroundings, log diag.Logger) (review.Subject, error) {
-	if f.factsFile != "" {
-		return review.NodeSubject(f.node, f.factsFile, around)
-	}
-	if around.Fleet != nil {
-		_, err := around.Fleet.Member(f.node)
-		return around.Member(f.node), err
-	}
-	known, err := repo.ReadFacts(ctx, nil, nil, around, log)
-	if err != nil {
-		return review.Subject{}, err
-	}
-	subjects, err := repo.Subjects(known, review.Selection{}, diag.LoggerFunc(func(diag.Entry) {}))
-	var names []string
-	for _, subject := range subjects {
-		if names = append(names, subject.Name); subject.Name == f.node {
-			return subject, nil
-		}
-	}
-	if err != nil {
-		return review.Subject{}, err
-	}
-	return review.Subject{}, &diag.Error{
-		Message: fmt.Sprintf("%s has no node '%s'", repo.Dir, f.node),
-		Hint:    "Give its facts with --facts, or name one of these: " + review.List(names, 20),
-	}
 }

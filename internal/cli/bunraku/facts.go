@@ -10,6 +10,7 @@ import (
 	"bunraku/internal/cli"
 	"bunraku/internal/facts"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -101,7 +102,7 @@ func (a *app) showFacts(cmd *cobra.Command, f factsFlags, queries []string) erro
 
 func (a *app) findFacts(cmd *cobra.Command, f factsFlags) error {
 	return a.withFacts(cmd, f, func(s *settings.Settings, set *facts.Set) value.Value {
-		return value.NewHash(3).SetField("name", value.String(s.String("certname"))).SetField("values", set.All()).
+		return value.NewHash(3).SetField("name", value.String(s.String(setting.Certname))).SetField("values", set.All()).
 			SetField("timestamp", value.String(time.Now().Format("2006-01-02T15:04:05.000000000-07:00")))
 	})
 }

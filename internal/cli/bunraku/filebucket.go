@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/filebucket"
@@ -66,11 +67,11 @@ func (c *bucketCall) open(a *app, cmd *cobra.Command) (err error) {
 	}
 	c.cmd = cmd
 	// Puppet's default is the server's bucket, and a script written for it must not get another.
-	if !c.local && c.dir == "" && (c.remote || a.asPuppet || c.settings.SetByFlag("server")) {
+	if !c.local && c.dir == "" && (c.remote || a.asPuppet || c.settings.SetByFlag(setting.Server)) {
 		return c.connect(a)
 	}
 	c.store = filebucket.Bucket{
-		Dir: cmp.Or(c.dir, c.settings.String("clientbucketdir")), Digest: checksum.Kind(c.settings.String("digest_algorithm")),
+		Dir: cmp.Or(c.dir, c.settings.String(setting.ClientBucketDir)), Digest: checksum.Kind(c.settings.String(setting.DigestAlgorithm)),
 	}
 	return nil
 }
@@ -87,7 +88,7 @@ func (c *bucketCall) connect(a *app) error {
 	}
 	server := client.New(s, id, diag.LoggerFunc(func(diag.Entry) {}))
 	_, err = server.SelectServer(c.cmd.Context())
-	c.store = server.Buckets(c.cmd.Context(), s.String("environment"))("", "")
+	c.store = server.Buckets(c.cmd.Context(), s.String(setting.Environment))("", "")
 	return err
 }
 

@@ -21,6 +21,7 @@ import (
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/workflow"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // jobCommands holds the flags of job's subcommands.
@@ -92,10 +93,10 @@ func (j *jobCommands) open(cmd *cobra.Command, screen *workflow.Renderer) (appli
 	// These two kinds may hold a secret, so they are given again to a job that is resumed.
 	kept := maps.Clone(j.flags)
 	maps.DeleteFunc(kept, func(name, _ string) bool { return name == "code" || strings.Contains(name, "password") })
-	kept["environment"] = s.String("environment")
+	kept["environment"] = s.String(setting.Environment)
 	log := j.logger(s)
 	return &application.Local{
-		VarDir: cli.AbsolutePath(s.String("vardir")), Log: log, Setup: application.Setup{Dir: dir, Settings: kept, SSH: j.ssh},
+		VarDir: cli.AbsolutePath(s.String(setting.VarDir)), Log: log, Setup: application.Setup{Dir: dir, Settings: kept, SSH: j.ssh},
 		Open:    func(setup application.Setup) (*compile.Site, error) { return j.siteOf(setup, log) },
 		Connect: func(setup application.Setup) *remote.Pool { return newPool(setup.SSH, s, screen.Pause) },
 	}, s, nil
@@ -122,10 +123,10 @@ func (j *jobCommands) run(cmd *cobra.Command, args []string) error {
 	}
 	j.job.ID = handover.NewID()
 	return j.watch(cmd, j.job.ID, func(ctx context.Context, jobs application.Jobs, s *settings.Settings, show func(workflow.Event)) (*workflow.Summary, error) {
-		if err := refuseSettings(s, "a job applies whole catalogs", "tags", "skip_tags", "ignoreschedules"); err != nil {
+		if err := refuseSettings(s, "a job applies whole catalogs", setting.Tags, setting.SkipTags, setting.IgnoreSchedules); err != nil {
 			return nil, err
 		}
-		j.job.Environment, j.job.Noop, j.job.ShowDiff = s.String("environment"), s.Bool("noop"), s.Bool("show_diff")
+		j.job.Environment, j.job.Noop, j.job.ShowDiff = s.String(setting.Environment), s.Bool(setting.Noop), s.Bool(setting.ShowDiff)
 		if j.planOnly {
 			return nil, j.printPlan(cmd, jobs, j.logger(s))
 		}
@@ -151,7 +152,7 @@ func (j *jobCommands) printPlan(cmd *cobra.Command, jobs application.Jobs, log d
 
 func (j *jobCommands) resume(cmd *cobra.Command, args []string) error {
 	return j.watch(cmd, args[0], func(ctx context.Context, jobs application.Jobs, s *settings.Settings, show func(workflow.Event)) (*workflow.Summary, error) {
-		if err := refuseSettings(s, "a job is resumed as it was started", "noop", "show_diff", "environment", "manifest", "modulepath", "tags", "skip_tags"); err != nil {
+		if err := refuseSettings(s, "a job is resumed as it was started", setting.Noop, setting.ShowDiff, setting.Environment, setting.Manifest, setting.ModulePath, setting.Tags, setting.SkipTags); err != nil {
 			return nil, err
 		}
 		summary, err := jobs.Resume(ctx, args[0], show)
@@ -160,10 +161,10 @@ func (j *jobCommands) resume(cmd *cobra.Command, args []string) error {
 }
 
 // refuseSettings refuses flags that would seem to have been obeyed.
-func refuseSettings(s *settings.Settings, why string, names ...string) error {
-	for _, name := range names {
-		if s.SetByFlag(name) {
-			return fmt.Errorf("--%s cannot be given: %s", name, why)
+func refuseSettings(s *settings.Settings, why string, keys ...setting.Key) error {
+	for _, key := range keys {
+		if s.SetByFlag(key) {
+			return fmt.Errorf("--%s cannot be given: %s", key.Setting().Name, why)
 		}
 	}
 	return nil

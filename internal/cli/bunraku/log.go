@@ -10,6 +10,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // console writes log lines as Puppet does, and keeps the line of progress beneath them.
@@ -28,11 +29,11 @@ type stream struct {
 
 // newStream colours only a terminal, unless the setting or the name "puppet" asks for more.
 func newStream(file *os.File, s *settings.Settings) stream {
-	color := s.String("color")
+	color := s.String(setting.Color)
 	if color == "true" {
 		color = "ansi"
 	}
-	if !s.IsSet("color") && !s.AsPuppet() && (!isTerminal(file) || os.Getenv("NO_COLOR") != "") {
+	if !s.IsSet(setting.Color) && !s.AsPuppet() && (!isTerminal(file) || os.Getenv("NO_COLOR") != "") {
 		color = "false"
 	}
 	return stream{Writer: file, color: color}
@@ -104,7 +105,7 @@ func (s stream) paint(level diag.Level, line string) string {
 
 // level returns the least severe level to log.
 func (a *app) level(s *settings.Settings) diag.Level {
-	level, _ := diag.ParseLevel(s.String("log_level"))
+	level, _ := diag.ParseLevel(s.String(setting.LogLevel))
 	switch {
 	case a.debug:
 		return diag.Debug

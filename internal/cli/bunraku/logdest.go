@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/report"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value/json"
 )
 
@@ -24,7 +25,7 @@ func (a *app) output(s *settings.Settings) (apply.Output, func(), error) {
 	if a.stdoutIsData {
 		screen.stdout = screen.stderr
 	}
-	names := s.List("logdest")
+	names := s.List(setting.LogDest)
 	if len(names) == 0 {
 		names = []string{"console"}
 	}
@@ -56,7 +57,7 @@ func openLog(name string, screen *console, s *settings.Settings) (diag.Logger, e
 	case name == "console":
 		return screen, nil
 	case name == "syslog":
-		return openSyslog(s.String("syslogfacility"))
+		return openSyslog(s.String(setting.SyslogFacility))
 	case filepath.IsAbs(name):
 		return openLogFile(name)
 	}

@@ -16,13 +16,14 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
 
 type lookupFlags struct {
-	merge, knockout, valueType, fallback, node, factsFile, format string
-	snapshot                                                      string
+	subjectOfOne
+	merge, knockout, valueType, fallback, format                  string
 	sortArrays, mergeHashArrays, explain, explainOptions, compile bool
 }
 
@@ -45,9 +46,7 @@ func (a *app) lookupCommand() *cobra.Command {
 	flags.StringVar(&f.fallback, "default", "", "the `value` if no key has one")
 	flags.BoolVar(&f.explain, "explain", false, "print every place that was searched")
 	flags.BoolVar(&f.explainOptions, "explain-options", false, "print how lookup_options were found")
-	flags.StringVar(&f.node, "node", "", "the `name` of another node, whose facts --facts, --server or --snapshot gives")
-	addSnapshotFlag(flags, &f.snapshot)
-	flags.StringVar(&f.factsFile, "facts", "", "a JSON or YAML `file` of facts")
+	f.add(flags)
 	flags.BoolVarP(&f.compile, "compile", "c", false, "compile first, so that the manifest's variables are set")
 	addRenderFlags(flags, &f.format, "", "the `format`: s, json or yaml (default yaml, or s to explain)")
 	flags.Bool("trusted", false, "accepted for Puppet's sake, where it has no effect")
@@ -99,17 +98,18 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 	if err != nil {
 		return err
 	}
-	site, node, err := f.open(cmd.Context(), s, around, log)
+	repo, subject, err := f.open(cmd.Context(), s, around, log)
 	if err != nil {
 		return err
 	}
-	session, err := site.Session(cmd.Context(), node, log)
+	defer repo.Close()
+	session, err := repo.Site.Session(cmd.Context(), subject.Node, log)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
 	if f.compile {
-		if _, err := session.Compile(nil); err != nil {
+		if _, err := repo.Evaluate(session, subject); err != nil {
 			return err
 		}
 	}
@@ -120,15 +120,41 @@ func (a *app) lookup(cmd *cobra.Command, f lookupFlags, keys []string) error {
 		}
 		q.Type, _ = datatype.AsType(t)
 	}
-	v, err := site.Hiera.Lookup(session.Scope(), q)
+	v, err := repo.Site.Hiera.Lookup(session.Scope(), q)
 	if err := session.Outcome(nil); err != nil {
 		return err
 	}
 	return f.print(cmd, q.Explain, v, err)
 }
 
-// open returns the node, and the environment that its server would give it, unless --environment names one.
-func (f lookupFlags) open(ctx context.Context, s *settings.Settings, around review.Surroundings, log diag.Logger) (site *compile.Site, node compile.Node, err error) {
+// open returns the code to look in, and the node. The working folder is the code
+// only if nothing else gives the node's facts, since Puppet's lookup never reads it.
+func (f lookupFlags) open(ctx context.Context, s *settings.Settings, around review.Surroundings, log diag.Logger) (*review.Repo, review.Subject, error) {
+	lacksFacts := f.node != "" && f.node != s.String(setting.Certname) && f.factsFile == "" && around.Fleet == nil
+	if f.dir == "" && (!lacksFacts || !review.IsRepo(".")) {
+		site, node, err := f.inEnvironment(ctx, s, around, log)
+		if err != nil {
+			return nil, review.Subject{}, err
+		}
+		return review.Borrow(site), review.Subject{Node: node}, nil
+	}
+	repo, err := review.Open(ctx, s, f.dir)
+	if err != nil {
+		return nil, review.Subject{}, err
+	}
+	subject, err := f.subject(ctx, repo, around, log)
+	if err == nil {
+		subject = subject.Complete(ctx)
+		err = subject.Err
+	}
+	if err != nil {
+		repo.Close()
+	}
+	return repo, subject, err
+}
+
+// inEnvironment returns the node, and the environment that its server would give it, unless --environment names one.
+func (f lookupFlags) inEnvironment(ctx context.Context, s *settings.Settings, around review.Surroundings, log diag.Logger) (site *compile.Site, node compile.Node, err error) {
 	var given *value.Hash
 	if f.factsFile != "" {
 		if given, err = compile.ReadFacts(f.factsFile); err != nil {
@@ -136,7 +162,7 @@ func (f lookupFlags) open(ctx context.Context, s *settings.Settings, around revi
 		}
 	}
 	class, err := f.classify(ctx, s, around)
-	if err == nil && class.Environment != "" && !s.SetByFlag("environment") {
+	if err == nil && class.Environment != "" && !s.SetByFlag(setting.Environment) {
 		s, err = s.With(map[string]string{"environment": class.Environment})
 	}
 	if err == nil {
@@ -146,7 +172,7 @@ func (f lookupFlags) open(ctx context.Context, s *settings.Settings, around revi
 		return nil, node, err
 	}
 	if around.Fleet == nil {
-		node, err = f.subject(ctx, site, given, log)
+		node, err = f.ownOrGiven(ctx, site, given, log)
 		return site, node.Classified(class), err
 	}
 	if node, err = around.Fleet.Node(f.node); err != nil {
@@ -165,15 +191,15 @@ func (f lookupFlags) classify(ctx context.Context, s *settings.Settings, around 
 		member, err := around.Fleet.Member(f.node)
 		return compile.Classification{Environment: member.Environment}, err
 	case around.Classifier != nil:
-		return around.Classifier.Ask(ctx, cmp.Or(f.node, s.String("node_name_value")))
+		return around.Classifier.Ask(ctx, cmp.Or(f.node, s.String(setting.NodeNameValue)))
 	}
 	return compile.Classification{}, nil
 }
 
-// subject returns the node to look up for. Another node has only the facts in
+// ownOrGiven returns the node to look up for. Another node has only the facts in
 // the file: this machine's would give answers that the node never gets.
-func (f lookupFlags) subject(ctx context.Context, site *compile.Site, given *value.Hash, log diag.Logger) (node compile.Node, err error) {
-	if f.node == "" || f.node == site.Settings.String("certname") {
+func (f lookupFlags) ownOrGiven(ctx context.Context, site *compile.Site, given *value.Hash, log diag.Logger) (node compile.Node, err error) {
+	if f.node == "" || f.node == site.Settings.String(setting.Certname) {
 		if node, err = site.LocalNode(ctx, facts.Options{}, log); err == nil {
 			node.Facts = node.Facts.With(given)
 		}
@@ -183,9 +209,10 @@ func (f lookupFlags) subject(ctx context.Context, site *compile.Site, given *val
 		return node, err
 	}
 	if given == nil {
-		return node, fmt.Errorf("No facts available for target node: %s. Give them with --facts, or use --server", f.node)
+		return node, errNoFacts(f.node)
 	}
-	return compile.Node{Name: f.node, Facts: facts.FromHash(given), Trusted: compile.LocalTrust(f.node)}, nil
+	subject, err := review.NodeSubject(f.node, f.factsFile, review.Surroundings{})
+	return subject.Node, err
 }
 
 func (f lookupFlags) print(cmd *cobra.Command, explanation *hiera.Explanation, v value.Value, failure error) error {

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/limit"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 func (a *app) parserCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func (a *app) validate(paths []string, templates bool) error {
 	if err != nil {
 		return err
 	}
-	v := &validator{log: a.logger(s), strict: s.String("strict"), templates: templates}
+	v := &validator{log: a.logger(s), strict: s.String(setting.Strict), templates: templates}
 	switch {
 	case len(paths) > 0:
 	case !isTerminal(os.Stdin):

@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/plan"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -80,7 +81,7 @@ func (f *planFlags) check(cmd *cobra.Command, args []string, s *settings.Setting
 		return errors.New("--plan applies the catalog in the plan, so it takes no code, catalog or --save-plan")
 	case given("watch") && (f.apply != "" || f.save != ""):
 		return errors.New("--watch goes on running, so it takes no --plan or --save-plan")
-	case f.save != "" && !s.Bool("noop"):
+	case f.save != "" && !s.Bool(setting.Noop):
 		return errors.New("--save-plan needs --noop")
 	case f.apply == "" && f.allowUnplanned:
 		return errors.New("--allow-unplanned needs --plan")

@@ -14,6 +14,7 @@ import (
 
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // remoteTaskCommand is what an orchestrating bunraku runs on each host.
@@ -31,7 +32,7 @@ func (a *app) remoteTaskCommand() *cobra.Command {
 // newPool returns a pool that can use this machine, and ask on its terminal for a passphrase.
 // Pause keeps the screen still meanwhile.
 func newPool(o remote.Options, s *settings.Settings, pause func(during func())) *remote.Pool {
-	o.LocalDir = filepath.Join(s.String("vardir"), "remote")
+	o.LocalDir = filepath.Join(s.String(setting.VarDir), "remote")
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		o.Passphrase = func(path string) (passphrase []byte, err error) {
 			pause(func() { passphrase, err = askSecret("Passphrase for " + path) })

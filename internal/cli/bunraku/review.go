@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/review"
 	"bunraku/internal/review/fleet"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // subjectFlags are how check and diff choose what to compile.
@@ -51,7 +52,7 @@ func (a *app) knownFacts(ctx context.Context, f subjectFlags, repo *review.Repo,
 
 // surroundings follows --server, --snapshot and the settings of a classifier. It comes after reviewSettings.
 func (a *app) surroundings(ctx context.Context, s *settings.Settings, snapshot string, log diag.Logger) (around review.Surroundings, err error) {
-	around = review.Surroundings{Classifier: a.classifier, Environment: s.String("environment")}
+	around = review.Surroundings{Classifier: a.classifier, Environment: s.String(setting.Environment)}
 	name, online := a.flags["server"]
 	switch {
 	case online && snapshot != "":

@@ -1,7 +1,8 @@
 // Package bunraku is the command line of the binary for nodes and operators.
 //
 //	root.go      what every command shares: settings, verbosity, the program's name
-//	commands.go  the list of commands
+//	commands.go  the commands, by job
+//	subject.go   the flags that name the node which code is evaluated for
 //	adhoc.go     the commands command, script and file
 //	targets.go   the flags that they and task share; workspace.go runs them
 //
@@ -47,7 +48,7 @@ func (a *app) root(args []string) *cobra.Command {
 	if a.asPuppet {
 		name, version = "puppet", settings.InstalledRelease().Version
 	}
-	root := cli.Group(name, "Configure machines from Puppet code", a.commands()...)
+	root := cli.Program(name, "Configure machines from Puppet code", a.jobs()...)
 	root.Long = "bunraku runs Puppet manifests, Hiera data and modules unchanged.\n\n" +
 		"Every setting of puppet.conf is also a flag: --NAME VALUE, or --NAME and --no-NAME\n" +
 		"for one that is true or false. '" + name + " config print' lists them."
@@ -78,11 +79,16 @@ func (a *app) site(section string) (*compile.Site, diag.Logger, error) {
 	return site, log, err
 }
 
-// settings loads puppet.conf with the command line laid over it. A command
-// that implies a setting, as --test does, puts it in a.flags first.
+// settings loads puppet.conf with the command line laid over it, and holds the process to
+// its limits. A command that implies a setting, as --test does, puts it in a.flags first.
 func (a *app) settings(section string) (*settings.Settings, error) {
 	if a.debug {
 		a.flags["log_level"] = "debug"
 	}
-	return settings.Load(settings.Options{Section: section, Flags: a.flags, AsPuppet: a.asPuppet, Lenient: a.lenient})
+	s, err := settings.Load(settings.Options{Section: section, Flags: a.flags, AsPuppet: a.asPuppet, Lenient: a.lenient})
+	if err != nil {
+		return nil, err
+	}
+	s.EnforceLimits()
+	return s, nil
 }

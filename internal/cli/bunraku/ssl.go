@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/client"
 	"bunraku/internal/diag"
 	"bunraku/internal/pki"
+	"bunraku/internal/settings/setting"
 )
 
 type sslAction func(ctx context.Context, ssl client.SSL, out io.Writer) error
@@ -78,7 +79,7 @@ func sslSubmit(ctx context.Context, ssl client.SSL, out io.Writer) error {
 	if err := ssl.Submit(ctx); err != nil {
 		return err
 	}
-	sslNotice(ssl, "Submitted certificate request for '%s'", ssl.Settings.String("certname"))
+	sslNotice(ssl, "Submitted certificate request for '%s'", ssl.Settings.String(setting.Certname))
 	err := sslDownload(ctx, ssl, out)
 	if errors.Is(err, client.ErrUnsigned) {
 		sslNotice(ssl, "%v", err)

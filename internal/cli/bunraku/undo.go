@@ -12,6 +12,7 @@ import (
 	"bunraku/internal/cli"
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/undo"
 )
 
@@ -55,7 +56,7 @@ func (a *app) historySettings() (own, agents *settings.Settings, err error) {
 	}
 	// A history that cannot be read is reported by whoever goes on to use it.
 	ids, _ := undo.HistoryOf(agents).IDs()
-	if len(ids) > 0 && agents.String("statedir") != own.String("statedir") {
+	if len(ids) > 0 && agents.String(setting.StateDir) != own.String(setting.StateDir) {
 		own = agents
 	}
 	return own, agents, nil

@@ -21,6 +21,7 @@ import (
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/orchestrate/task"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 	"bunraku/internal/value/json"
@@ -62,7 +63,7 @@ func (a *app) openWorkspace(cmd *cobra.Command, f projectFlags) (*workspace, err
 
 // findModules takes the modules of a modulepath or, given "", the project's and then the environment's.
 func (w *workspace) findModules(modulePath string) error {
-	w.environment = &settings.Environment{Name: w.settings.String("environment")}
+	w.environment = &settings.Environment{Name: w.settings.String(setting.Environment)}
 	for _, dir := range filepath.SplitList(modulePath) {
 		w.environment.ModulePath = append(w.environment.ModulePath, cli.AbsolutePath(dir))
 	}
@@ -96,7 +97,7 @@ func (w *workspace) warn(message string) {
 }
 
 func (w *workspace) rerunFile() string {
-	return cmp.Or(w.project.RerunFile, filepath.Join(w.settings.String("vardir"), "rerun.json"))
+	return cmp.Or(w.project.RerunFile, filepath.Join(w.settings.String(setting.VarDir), "rerun.json"))
 }
 
 // findType is a datatype.Resolver for the modules' type aliases.
@@ -165,7 +166,7 @@ func (a *app) actOnTargets(cmd *cobra.Command, f *targetFlags, prepare func(*wor
 	}
 	// A setting of noop must never be passed over by an action that cannot honour it.
 	kind, _ := action.Name()
-	if kind != "task" && w.settings.SetByFlag("noop") && w.settings.Bool("noop") {
+	if kind != "task" && w.settings.SetByFlag(setting.Noop) && w.settings.Bool(setting.Noop) {
 		return errors.New("only a task can be run with --noop")
 	}
 	// The other flags reach each target through the inventory.

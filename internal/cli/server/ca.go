@@ -18,6 +18,7 @@ import (
 	"bunraku/internal/server"
 	"bunraku/internal/server/ca"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 func (a *app) caCommand() *cobra.Command {
@@ -184,13 +185,13 @@ func (a *app) caGenerate() *cobra.Command {
 
 // keep writes a generated key and certificate. It replaces no key, and no other CA's files.
 func (s session) keep(name, key, cert, chain, crl string) error {
-	setting := s.config.Settings.String
-	keyPath := filepath.Join(setting("privatekeydir"), name+".pem")
+	path := s.config.Settings.String
+	keyPath := filepath.Join(path(setting.PrivateKeyDir), name+".pem")
 	if _, err := os.Lstat(keyPath); !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s exists already, or cannot be written", keyPath)
 	}
-	if other, err := os.ReadFile(setting("localcacert")); err == nil && strings.TrimSpace(string(other)) != strings.TrimSpace(chain) {
-		return fmt.Errorf("%s is another CA's; choose another --ssldir", setting("localcacert"))
+	if other, err := os.ReadFile(path(setting.LocalCACert)); err == nil && strings.TrimSpace(string(other)) != strings.TrimSpace(chain) {
+		return fmt.Errorf("%s is another CA's; choose another --ssldir", path(setting.LocalCACert))
 	}
 	write := func(path, text string, mode uint32) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -198,8 +199,8 @@ func (s session) keep(name, key, cert, chain, crl string) error {
 		}
 		return host.WriteFile(path, []byte(text), host.WriteOptions{NewMode: mode})
 	}
-	return errors.Join(write(keyPath, key, 0o600), write(filepath.Join(setting("certdir"), name+".pem"), cert, 0o644),
-		write(setting("localcacert"), chain, 0o644), write(setting("hostcrl"), crl, 0o644))
+	return errors.Join(write(keyPath, key, 0o600), write(filepath.Join(path(setting.CertDir), name+".pem"), cert, 0o644),
+		write(path(setting.LocalCACert), chain, 0o644), write(path(setting.HostCRL), crl, 0o644))
 }
 
 func (a *app) caImport() *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"bunraku/internal/server/console"
 	"bunraku/internal/server/console/demo"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 // maxLoginName keeps a name fit for a list and a log.
@@ -155,7 +156,7 @@ func (a *app) runDemo(cmd *cobra.Command) error {
 	}
 	link, err := console.NewLoginLink(ctx, fleet.Store, fleet.URL, "demo")
 	if err == nil {
-		cmd.PrintErrf("For another link: bunraku-server console login --vardir %s --console_url %s\n", fleet.Settings.String("vardir"), fleet.URL)
+		cmd.PrintErrf("For another link: bunraku-server console login --vardir %s --console_url %s\n", fleet.Settings.String(setting.VarDir), fleet.URL)
 		cmd.PrintErrln("Open this one within ten minutes. Ctrl-C stops the server and removes the folder.")
 		fmt.Fprintln(cmd.OutOrStdout(), link)
 		<-ctx.Done()

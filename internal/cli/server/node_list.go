@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/query"
 	"bunraku/internal/server/querysql"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 var nodeStates = []string{"failed", "changed", "unchanged", "pending", "silent", "expired", "deactivated"}
@@ -50,7 +51,7 @@ type listedNode struct {
 }
 
 func listed(s session, n store.Node) listedNode {
-	interval := s.config.Settings.Duration("runinterval")
+	interval := s.config.Settings.Duration(setting.RunInterval)
 	return listedNode{n, interval > 0 && !n.Seen.IsZero() && time.Since(n.Seen)/store.MissedRuns > interval}
 }
 

@@ -46,9 +46,11 @@ func Main(args []string, stdout, stderr io.Writer) int {
 // Root returns the tree of commands, with a flag for each setting that args name.
 func Root(args []string) *cobra.Command {
 	a := &app{}
-	root := cli.Group("bunraku-server", "Serve catalogs, files and certificates to Puppet agents",
-		a.serveCommand(), a.workerCommand(), a.caCommand(), a.nodeCommand(), a.reportCommand(), a.queryCommand(), a.importCommand(), a.consoleCommand(),
-		cli.ManCommand("bunraku-server", settings.Version()))
+	root := cli.Program("bunraku-server", "Serve catalogs, files and certificates to Puppet agents",
+		cli.Job{Title: "Run the server", Commands: []*cobra.Command{a.serveCommand(), a.workerCommand(), a.caCommand(), a.importCommand()}},
+		cli.Job{Title: "See the fleet", Commands: []*cobra.Command{a.consoleCommand(), a.nodeCommand(), a.reportCommand(), a.queryCommand()}},
+		cli.Job{Title: "Help", Commands: []*cobra.Command{cli.ManCommand("bunraku-server", settings.Version())}},
+	)
 	root.Long = "bunraku-server stands in for Puppet Server, its CA, and PuppetDB.\n\n" +
 		"It reads [main] and [server] of puppet.conf. Every setting is also a flag: --NAME VALUE."
 	root.Version = settings.Version()
@@ -57,6 +59,16 @@ func Root(args []string) *cobra.Command {
 	a.flags = cli.AddSettingFlags(root.PersistentFlags(), append([]string{"--database"}, args...))
 	root.PersistentFlags().Lookup("database").Hidden = false
 	return root
+}
+
+// config loads the settings, and holds the process to their limits.
+func (a *app) config() (server.Config, error) {
+	config, err := server.Load(a.flags)
+	if err != nil {
+		return config, err
+	}
+	config.Settings.EnforceLimits()
+	return config, nil
 }
 
 // session is a command that has the database open.
@@ -70,7 +82,7 @@ type session struct {
 // withStore gives a command the database, which it makes only if create is set.
 func (a *app) withStore(create bool, run func(s session, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		config, err := server.Load(a.flags)
+		config, err := a.config()
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/server"
 	"bunraku/internal/server/durable"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -31,7 +32,7 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(cmd *cobra.Command) error {
-	config, err := server.Load(a.flags)
+	config, err := a.config()
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 	for _, warning := range config.Settings.Warnings() {
 		log.Warn(warning.Error())
 	}
-	if config.Settings.String("temporal_address") != "" {
+	if config.Settings.String(setting.TemporalAddress) != "" {
 		engine, err := durable.New(config.Settings, log)
 		if err != nil {
 			return err
@@ -77,7 +78,7 @@ func (a *app) serve(cmd *cobra.Command) error {
 
 func newLog(out io.Writer, s *settings.Settings) *slog.Logger {
 	options := &slog.HandlerOptions{Level: slog.LevelError}
-	switch s.String("log_level") {
+	switch s.String(setting.LogLevel) {
 	case "debug", "info":
 		options.Level = slog.LevelDebug
 	case "notice":
@@ -85,7 +86,7 @@ func newLog(out io.Writer, s *settings.Settings) *slog.Logger {
 	case "warning":
 		options.Level = slog.LevelWarn
 	}
-	if s.String("log_format") == "json" {
+	if s.String(setting.LogFormat) == "json" {
 		return slog.New(slog.NewJSONHandler(out, options))
 	}
 	return slog.New(slog.NewTextHandler(out, options))

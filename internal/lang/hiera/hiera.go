@@ -31,6 +31,7 @@ import (
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/limit"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
@@ -136,11 +137,11 @@ type rules struct {
 }
 
 func rulesOf(s *settings.Settings) rules {
-	strict, silenced := s.String("strict"), s.List("disable_warnings")
+	strict, silenced := s.String(setting.Strict), s.List(setting.DisableWarnings)
 	return rules{
 		strict:           strict,
-		strictVariables:  s.Bool("strict_variables"),
-		bindsGlobally:    s.String("data_binding_terminus") != "none",
+		strictVariables:  s.Bool(setting.StrictVariables),
+		bindsGlobally:    s.String(setting.DataBindingTerminus) != "none",
 		warnsOfVariables: strict != "off" && !slices.Contains(silenced, "undefined_variables"),
 		warnsOfOldWays:   strict != "off" && !slices.Contains(silenced, "deprecations"),
 	}

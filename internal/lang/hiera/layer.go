@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -57,7 +58,7 @@ func (s *search) layer(id layerID) (*layer, error) {
 func (s *search) findConfig(id layerID) (*config, error) {
 	switch id.place {
 	case global:
-		path := s.settings.String("hiera_config")
+		path := s.settings.String(setting.HieraConfig)
 		c, err := s.readConfig(id, path)
 		if c == nil && err == nil {
 			c = implicitConfig(filepath.Dir(path))
@@ -83,7 +84,7 @@ func (s *search) findConfig(id layerID) (*config, error) {
 // readConfig returns nil if the file is absent, or is one that Puppet ignores.
 func (s *search) readConfig(id layerID, path string) (*config, error) {
 	c, err := s.configs.load(path, "", func(source *diag.Source) (*config, error) {
-		return parseConfig(source, s.settings.String("codedir"))
+		return parseConfig(source, s.settings.String(setting.CodeDir))
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -21,7 +22,7 @@ type DataFile struct {
 // DataFiles checks a hiera.yaml, and lists the files that any node could read
 // through it: those in its data folders that have the extension of one of its formats.
 func (e *Engine) DataFiles(source *diag.Source) ([]DataFile, error) {
-	c, err := parseConfig(source, e.settings.String("codedir"))
+	c, err := parseConfig(source, e.settings.String(setting.CodeDir))
 	if err != nil {
 		return nil, err
 	}

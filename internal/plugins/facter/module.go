@@ -6,6 +6,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/ruby/interp"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
 )
@@ -158,7 +159,7 @@ func (r *Runtime) readCore(name string, read func(name string) (value.Value, boo
 	r.core[name] = r.vm.Import(v)
 }
 
-func (r *Runtime) isDebugging() bool { return r.config.Settings.String("log_level") == "debug" }
+func (r *Runtime) isDebugging() bool { return r.config.Settings.String(setting.LogLevel) == "debug" }
 
 func (r *Runtime) say(level diag.Level, message string) {
 	if level != diag.Debug || r.isDebugging() {

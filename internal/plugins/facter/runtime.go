@@ -26,7 +26,7 @@ import (
 	"bunraku/internal/plugins/puppet"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/ruby/interp/stdlib"
-	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -168,8 +168,8 @@ func (r *Runtime) attempt(f *file, run func() (interp.Object, error)) error {
 
 // patiently ends a command that would outlast the time that Ruby gets for one call.
 func (r *Runtime) patiently(run func() (interp.Object, error)) (interp.Object, error) {
-	allowed := r.config.Settings.Duration("ruby_timeout")
-	if allowed == settings.Unlimited {
+	allowed := r.config.Settings.Duration(setting.RubyTimeout)
+	if allowed == setting.Unlimited {
 		return run()
 	}
 	return stdlib.WithDeadline(r.vm, allowed, func() error {

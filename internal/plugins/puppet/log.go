@@ -5,6 +5,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/ruby/interp"
+	"bunraku/internal/settings/setting"
 )
 
 func logLibrary() interp.Library {
@@ -72,7 +73,7 @@ func warnOnce(c *interp.Call) (interp.Object, error) {
 
 func (r *Runtime) warnOnce(kind string, key interp.Object, message string) {
 	id := [2]interp.Key{interp.KeyOf(interp.Symbol(kind)), interp.KeyOf(key)}
-	if r.warned[id] || slices.Contains(r.config.Settings.List("disable_warnings"), kind) {
+	if r.warned[id] || slices.Contains(r.config.Settings.List(setting.DisableWarnings), kind) {
 		return
 	}
 	r.warned[id] = true

@@ -9,6 +9,7 @@ import (
 	"bunraku/internal/ruby"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -57,7 +58,7 @@ func New(ctx context.Context, config Config) *Runtime { return NewIn(ctx, compil
 func NewIn(ctx context.Context, world *interp.World, config Config) *Runtime {
 	r := &Runtime{
 		config:      config,
-		logsDebug:   config.Settings.String("log_level") == "debug",
+		logsDebug:   config.Settings.String(setting.LogLevel) == "debug",
 		definitions: map[*interp.Class]*definition{},
 		created:     map[string]*definition{},
 		functions:   map[string]*function{},
@@ -111,7 +112,7 @@ func (r *Runtime) leaving(err error) error {
 		return passedOn(err)
 	case exception.Origin != nil:
 		return passedOn(exception.Origin)
-	case r.config.Settings.Bool("trace"):
+	case r.config.Settings.Bool(setting.Trace):
 		interp.Decline("an error whose backtrace the setting trace asks for")
 	case !interp.IsA(exception, interp.StandardError):
 		interp.Decline("the error %s", exception.Error())

@@ -10,6 +10,7 @@ import (
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/facts"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -79,7 +80,7 @@ end`,
 	const manifest = `port { '53/udp': }`
 	eachEntry := func(change func(path string, text []byte) error) func() {
 		return func() {
-			paths, _ := filepath.Glob(filepath.Join(n.settings(nil).String("vardir"), "ruby_types", "*.json"))
+			paths, _ := filepath.Glob(filepath.Join(n.settings(nil).String(setting.VarDir), "ruby_types", "*.json"))
 			for _, path := range paths {
 				text, err := os.ReadFile(path)
 				if err == nil {

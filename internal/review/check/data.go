@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -24,7 +25,7 @@ func (c *checker) checkData(ctx context.Context) ([]hiera.Entry, error) {
 		configs = append(configs, module.Path("hiera.yaml"))
 	}
 	configs = slices.DeleteFunc(configs, func(path string) bool { return !c.repo.Owns(path) })
-	if global := site.Settings.String("hiera_config"); site.Settings.SetByFlag("hiera_config") || c.repo.Owns(global) {
+	if global := site.Settings.String(setting.HieraConfig); site.Settings.SetByFlag(setting.HieraConfig) || c.repo.Owns(global) {
 		configs = append(configs, global)
 	}
 	files := map[string]hiera.DataFile{}

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/review"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value/json"
 )
 
@@ -147,7 +148,7 @@ func (c *checker) reportDoubts(warnings, strict []*diag.Error) {
 	for _, warning := range warnings {
 		c.report(Syntax, Warning, warning, nil)
 	}
-	if level := c.repo.Site.Settings.String("strict"); level != "off" {
+	if level := c.repo.Site.Settings.String(setting.Strict); level != "off" {
 		for _, fault := range strict {
 			c.report(Syntax, Severity(level), fault, nil)
 		}

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/review"
+	"bunraku/internal/settings/setting"
 )
 
 // Uncompared is what may change the nodes, though no catalog here shows it.
@@ -97,9 +98,9 @@ func (c *coverage) uncompared() (files, plugins []string) {
 	for _, dir := range env.ModulePath {
 		modulePath = append(modulePath, c.new.outside(resolved(dir)))
 	}
-	for _, config := range []string{c.new.repo.Site.Settings.String("hiera_config"), filepath.Join(c.new.repo.Dir, "hiera.yaml")} {
+	for _, config := range []string{c.new.repo.Site.Settings.String(setting.HieraConfig), filepath.Join(c.new.repo.Dir, "hiera.yaml")} {
 		if source, err := loader.ReadSource(config); err == nil {
-			places = append(places, hiera.Places(source, c.new.repo.Site.Settings.String("codedir"), env.Name)...)
+			places = append(places, hiera.Places(source, c.new.repo.Site.Settings.String(setting.CodeDir), env.Name)...)
 		}
 	}
 	places = append(places, env.Manifest)

@@ -9,6 +9,7 @@ import (
 
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // followAbsolutePaths keeps a revision from being compiled with the working tree's
@@ -63,16 +64,16 @@ func (s *side) outside(path string) string { return strings.TrimPrefix(path, s.t
 // settings moves the settings that name a part of the repository to the checkout.
 func (s *side) settings(given *settings.Settings) (*settings.Settings, error) {
 	flags := map[string]string{}
-	for _, name := range []string{"modulepath", "manifest", "hiera_config", "basemodulepath"} {
-		if (name == "modulepath" || name == "manifest") && !given.SetByFlag(name) {
+	for _, key := range []setting.Key{setting.ModulePath, setting.Manifest, setting.HieraConfig, setting.BaseModulePath} {
+		if (key == setting.ModulePath || key == setting.Manifest) && !given.SetByFlag(key) {
 			continue
 		}
-		paths := strings.Split(given.String(name), ":")
+		paths := strings.Split(given.String(key), ":")
 		for i, path := range paths {
 			paths[i] = s.inside(path)
 		}
-		if moved := strings.Join(paths, ":"); moved != given.String(name) {
-			flags[name] = moved
+		if moved := strings.Join(paths, ":"); moved != given.String(key) {
+			flags[key.Setting().Name] = moved
 		}
 	}
 	return given.With(flags)

@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/facts"
 	"bunraku/internal/review"
 	"bunraku/internal/review/diff"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -45,17 +46,17 @@ func (e *exam) thisNode(ctx context.Context, repo *review.Repo) (review.Subject,
 		return review.Subject{}, fmt.Errorf("cannot gather this machine's facts: %w", err)
 	}
 	defer machine.Close()
-	node := compile.Node{Name: e.node.name, Facts: facts.FromHash(machine.Facts.All()), Trusted: compile.LocalTrust(e.Settings.String("certname"))}
+	node := compile.Node{Name: e.node.name, Facts: facts.FromHash(machine.Facts.All()), Trusted: compile.LocalTrust(e.Settings.String(setting.Certname))}
 	e.addFault(machine.Facts.Err())
 	e.addUses(machine.Session.Plugins())
 	if certificate := e.node.certificate; certificate != nil {
-		names, err := compile.ReadExtensionNames(e.scratch.String("trusted_oid_mapping_file"))
+		names, err := compile.ReadExtensionNames(e.scratch.String(setting.TrustedOIDMappingFile))
 		if err != nil {
 			return review.Subject{}, err
 		}
 		node.Trusted, node.ServerFacts = compile.RemoteTrust(certificate, names), compile.ServerFacts(e.scratch)
-		if !exists(e.puppetsPath("cadir")) {
-			node.ServerFacts.SetField("servername", value.String(e.Settings.String("server")))
+		if !exists(e.puppetsPath(setting.CADir)) {
+			node.ServerFacts.SetField("servername", value.String(e.Settings.String(setting.Server)))
 		}
 	}
 	around := e.Around

@@ -20,6 +20,7 @@ import (
 	"bunraku/internal/plugins"
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -37,9 +38,9 @@ type node struct {
 
 func (e *exam) findNode() (*node, error) {
 	s := e.Settings
-	n := &node{name: s.String("node_name_value"), environment: s.String("environment"), cachedPath: e.Catalog}
+	n := &node{name: s.String(setting.NodeNameValue), environment: s.String(setting.Environment), cachedPath: e.Catalog}
 	if n.cachedPath == "" {
-		n.cachedPath = filepath.Join(e.puppetsPath("client_datadir"), "catalog", n.name+".json")
+		n.cachedPath = filepath.Join(e.puppetsPath(setting.ClientDataDir), "catalog", n.name+".json")
 	}
 	text, err := os.ReadFile(n.cachedPath)
 	if err != nil && (e.Catalog != "" || !errors.Is(err, fs.ErrNotExist)) {
@@ -51,21 +52,21 @@ func (e *exam) findNode() (*node, error) {
 			return nil, fmt.Errorf("cannot read Puppet's catalog: %s", err.Error())
 		}
 		// The server may have put the node in another environment than it asks for.
-		if !s.SetByFlag("environment") && n.cached.Environment != "" {
+		if !s.SetByFlag(setting.Environment) && n.cached.Environment != "" {
 			n.environment = n.cached.Environment
 		}
 		if e.Catalog != "" && n.cached.Name != "" {
 			n.name = n.cached.Name
 		}
 	}
-	if pem, err := os.ReadFile(s.String("hostcert")); err == nil {
+	if pem, err := os.ReadFile(s.String(setting.HostCert)); err == nil {
 		certificates, err := pki.ParseAll(pki.CertificateBlock, string(pem), x509.ParseCertificate)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", s.String("hostcert"), err)
+			return nil, fmt.Errorf("cannot read %s: %w", s.String(setting.HostCert), err)
 		}
 		n.certificate = certificates[0]
 	}
-	n.hasPuppet = n.cached != nil || n.certificate != nil || exists(e.puppetsPath("statefile")) || exists(s.String("config"))
+	n.hasPuppet = n.cached != nil || n.certificate != nil || exists(e.puppetsPath(setting.StateFile)) || exists(s.String(setting.Config))
 	return n, nil
 }
 
@@ -74,7 +75,7 @@ func (e *exam) checkSettings() {
 	r := e.report
 	if e.node.certificate != nil {
 		if err := agent.CheckSettings(e.Settings); err != nil {
-			e.addError(&r.Unsupported, diag.Locate(err, diag.At(e.Settings.String("config"), 0)))
+			e.addError(&r.Unsupported, diag.Locate(err, diag.At(e.Settings.String(setting.Config), 0)))
 		}
 	}
 	for _, section := range []string{settings.Agent, settings.User, settings.Server} {
@@ -83,13 +84,13 @@ func (e *exam) checkSettings() {
 			e.addError(&r.Unsupported, err)
 			continue
 		}
-		isServer := section == settings.Server && exists(e.puppetsPath("cadir"))
+		isServer := section == settings.Server && exists(e.puppetsPath(setting.CADir))
 		compilesHere := isServer || section == settings.User && e.node.certificate == nil
 		if !compilesHere {
 			continue
 		}
-		for name, fault := range s.Unsupported() {
-			servedOnly := name == "storeconfigs" || name == "node_terminus" && s.String(name) == "exec"
+		for d, fault := range s.Unsupported() {
+			servedOnly := d == setting.StoreConfigs.Definition || d == setting.NodeTerminus.Definition && s.String(d) == "exec"
 			if !isServer || !servedOnly {
 				e.addError(&r.Unsupported, fault)
 			}

@@ -11,6 +11,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/review"
 	"bunraku/internal/ruby/child"
+	"bunraku/internal/settings/setting"
 )
 
 // Verdict says whether we can take over.
@@ -152,7 +153,7 @@ func (e *exam) conclude() {
 
 // findRuby blocks a node that needs Ruby and has none. Code alone may run elsewhere.
 func (e *exam) findRuby() {
-	program := e.Settings.String("ruby")
+	program := e.Settings.String(setting.Ruby)
 	if path, found := host.FindProgram(program); found {
 		e.report.RubyProgram = path
 		return

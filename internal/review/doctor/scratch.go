@@ -8,6 +8,7 @@ import (
 	"bunraku/internal/plugins"
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // makeScratch gives compiles a vardir of their own. Modules keep passwords in
@@ -18,13 +19,13 @@ func (e *exam) makeScratch() (remove func(), err error) {
 		return nil, err
 	}
 	remove = func() { _ = os.RemoveAll(dir) } // It is private, so what cannot go is still no one else's.
-	changes := map[string]string{"vardir": dir, "ssldir": e.Settings.String("ssldir")}
+	changes := map[string]string{"vardir": dir, "ssldir": e.Settings.String(setting.SSLDir)}
 	section := settings.User
 	if e.node != nil {
-		for _, name := range []string{"libdir", "pluginfactdest"} {
-			changes[name] = e.puppetsPath(name)
+		for _, key := range []setting.TextKey{setting.LibDir, setting.PluginFactDest} {
+			changes[key.Name] = e.puppetsPath(key)
 		}
-		changes["environment"], changes["certname"] = e.node.environment, e.Settings.String("certname")
+		changes["environment"], changes["certname"] = e.node.environment, e.Settings.String(setting.Certname)
 		if e.node.certificate != nil {
 			section = settings.Server
 		}
@@ -37,7 +38,7 @@ func (e *exam) makeScratch() (remove func(), err error) {
 		remove()
 		return nil, err
 	}
-	for _, vardir := range slices.Compact([]string{e.puppetsPath("vardir"), e.Settings.String("vardir")}) {
+	for _, vardir := range slices.Compact([]string{e.puppetsPath(setting.VarDir), e.Settings.String(setting.VarDir)}) {
 		if err := plugins.CopyModulesFiles([]string{vardir}, dir); err != nil && e.node != nil {
 			e.add(&e.report.Doubts, review.Place{File: vardir}, "This folder cannot be read, and modules may keep passwords in it", "Run this as root.")
 		}
@@ -47,11 +48,11 @@ func (e *exam) makeScratch() (remove func(), err error) {
 
 // withRealVardir returns text as it would be without the scratch folder.
 func (e *exam) withRealVardir(text string) string {
-	return strings.ReplaceAll(text, e.scratch.String("vardir"), e.Settings.String("vardir"))
+	return strings.ReplaceAll(text, e.scratch.String(setting.VarDir), e.Settings.String(setting.VarDir))
 }
 
 // puppetsPath returns where Puppet has what a setting names, or would have it.
-func (e *exam) puppetsPath(name string) string {
-	candidates := append(e.Settings.InstalledPuppetPaths(name), e.Puppets.String(name))
+func (e *exam) puppetsPath(key setting.Key) string {
+	candidates := append(e.Settings.InstalledPuppetPaths(key), e.Puppets.String(key))
 	return candidates[max(0, slices.IndexFunc(candidates, exists))]
 }

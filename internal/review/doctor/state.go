@@ -6,6 +6,7 @@ import (
 
 	"bunraku/internal/plugins"
 	"bunraku/internal/review"
+	"bunraku/internal/settings/setting"
 )
 
 // State is something that Puppet keeps on this machine, and what would become of it.
@@ -25,41 +26,41 @@ func (e *exam) listState() {
 		}
 	}
 	// inPlaceOr is for what we share with Puppet only if puppet.conf names its folder.
-	inPlaceOr := func(what, setting, otherwise string) {
-		if theirs := e.puppetsPath(setting); theirs == s.String(setting) {
+	inPlaceOr := func(what string, key setting.Key, otherwise string) {
+		if theirs := e.puppetsPath(key); theirs == s.String(key) {
 			add(what, theirs, true, "used in place")
 		} else {
 			add(what, theirs, false, otherwise)
 		}
 	}
-	add("Settings", s.String("config"), true, "used in place")
+	add("Settings", s.String(setting.Config), true, "used in place")
 	if certificate := e.node.certificate; certificate != nil {
-		add("Certificate and key", s.String("ssldir"), true, "used in place; valid until "+certificate.NotAfter.Format(time.DateOnly))
+		add("Certificate and key", s.String(setting.SSLDir), true, "used in place; valid until "+certificate.NotAfter.Format(time.DateOnly))
 		if time.Now().After(certificate.NotAfter) {
-			e.add(&e.report.Doubts, review.Place{File: s.String("hostcert")}, "The node's certificate has expired", "")
+			e.add(&e.report.Doubts, review.Place{File: s.String(setting.HostCert)}, "The node's certificate has expired", "")
 		}
 	}
-	add("Lock of 'puppet agent --disable'", e.puppetsPath("agent_disabled_lockfile"), true, "obeyed, until 'puppet agent --enable'")
-	add("Certificate authority", e.puppetsPath("cadir"), true, "copied by 'bunraku-server ca import'")
-	add("PuppetDB's address", filepath.Join(s.String("confdir"), "puppetdb.conf"), true, "used by bunraku-server; its 'import' copies the data")
+	add("Lock of 'puppet agent --disable'", e.puppetsPath(setting.AgentDisabledLockfile), true, "obeyed, until 'puppet agent --enable'")
+	add("Certificate authority", e.puppetsPath(setting.CADir), true, "copied by 'bunraku-server ca import'")
+	add("PuppetDB's address", filepath.Join(s.String(setting.ConfDir), "puppetdb.conf"), true, "used by bunraku-server; its 'import' copies the data")
 
-	vardir := e.puppetsPath("vardir")
+	vardir := e.puppetsPath(setting.VarDir)
 	for _, name := range plugins.ModulesFiles(vardir) {
 		switch {
-		case vardir == s.String("vardir"):
+		case vardir == s.String(setting.VarDir):
 			add("Kept by a module", filepath.Join(vardir, name), true, "used in place")
 		case len(s.PuppetVardirs()) > 0:
-			add("Kept by a module", filepath.Join(vardir, name), true, "copied to "+s.String("vardir")+" at the first run")
+			add("Kept by a module", filepath.Join(vardir, name), true, "copied to "+s.String(setting.VarDir)+" at the first run")
 		default:
-			add("Kept by a module", filepath.Join(vardir, name), false, "copy it to "+s.String("vardir")+" yourself")
+			add("Kept by a module", filepath.Join(vardir, name), false, "copy it to "+s.String(setting.VarDir)+" yourself")
 		}
 	}
-	if hasEntries(e.puppetsPath("clientbucketdir")) {
-		inPlaceOr("Backups of files", "clientbucketdir", "stay there; new ones go to "+s.String("clientbucketdir"))
+	if hasEntries(e.puppetsPath(setting.ClientBucketDir)) {
+		inPlaceOr("Backups of files", setting.ClientBucketDir, "stay there; new ones go to "+s.String(setting.ClientBucketDir))
 	}
 	if e.node.cached != nil && e.node.certificate != nil && e.Catalog == "" {
-		inPlaceOr("Cached catalog", "client_datadir", "the first run needs the server")
+		inPlaceOr("Cached catalog", setting.ClientDataDir, "the first run needs the server")
 	}
-	inPlaceOr("Summary of the last run", "lastrunfile", "point its readers at "+s.String("lastrunfile"))
-	add("Schedules and audits", e.puppetsPath("statefile"), false, "start afresh")
+	inPlaceOr("Summary of the last run", setting.LastRunFile, "point its readers at "+s.String(setting.LastRunFile))
+	add("Schedules and audits", e.puppetsPath(setting.StateFile), false, "start afresh")
 }

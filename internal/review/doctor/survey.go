@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/review"
+	"bunraku/internal/settings/setting"
 )
 
 // declaration is a resource that a manifest declares, whether or not a node reaches it.
@@ -165,7 +166,7 @@ func (e *exam) surveyPlugins(repo *review.Repo, lib string) {
 
 // surveyData finds the values that are encrypted by a method that we lack.
 func (e *exam) surveyData(repo *review.Repo) {
-	for _, path := range []string{filepath.Join(repo.Root, "hiera.yaml"), e.scratch.String("hiera_config")} {
+	for _, path := range []string{filepath.Join(repo.Root, "hiera.yaml"), e.scratch.String(setting.HieraConfig)} {
 		config, err := loader.ReadSource(path)
 		if err != nil {
 			continue

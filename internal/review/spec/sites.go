@@ -9,6 +9,7 @@ import (
 	"bunraku/internal/compile"
 	"bunraku/internal/review"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -40,7 +41,7 @@ func (s *sites) open(description string) (*review.Repo, error) {
 	}
 	// Specs also assign settings that only Puppet's own machinery has.
 	maps.DeleteFunc(wanted.Settings, func(name, _ string) bool {
-		_, known := settings.Lookup(name)
+		_, known := setting.Lookup(name)
 		return !known
 	})
 	chosen, err := s.settings.With(wanted.Settings)

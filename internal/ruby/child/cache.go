@@ -17,6 +17,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -79,7 +80,7 @@ func (r *Runtime) cachePath(p Plugin) string {
 		paths = append(paths, module.Dir)
 	}
 	key := digest([]byte(strings.Join(paths, "\x00")))
-	return filepath.Join(r.config.Settings.String("vardir"), "ruby_types", p.Name+"-"+key[:16]+".json")
+	return filepath.Join(r.config.Settings.String(setting.VarDir), "ruby_types", p.Name+"-"+key[:16]+".json")
 }
 
 // TypeCache holds the entries that have been read from the cache on disk. Each

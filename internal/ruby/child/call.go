@@ -1,7 +1,6 @@
 package child
 
 import (
-	"bunraku/internal/ruby"
 	"cmp"
 	"context"
 	"errors"
@@ -11,7 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"bunraku/internal/settings"
+	"bunraku/internal/ruby"
+	"bunraku/internal/settings/setting"
+
 	"bunraku/internal/value"
 )
 
@@ -191,9 +192,9 @@ type callTimer struct {
 // timeout does not bind a Program, whose user may well be stepping through it.
 func (r *Runtime) timeout() time.Duration {
 	if r.guest != nil {
-		return settings.Unlimited
+		return setting.Unlimited
 	}
-	return r.config.Settings.Duration("ruby_timeout")
+	return r.config.Settings.Duration(setting.RubyTimeout)
 }
 
 // receive waits for a message. An overdue child is signalled, which raises an
@@ -201,7 +202,7 @@ func (r *Runtime) timeout() time.Duration {
 func (r *Runtime) receive(c *child, clock *callTimer) (arguments, error) {
 	for {
 		start := time.Now()
-		if clock.limit > 0 && clock.limit != settings.Unlimited {
+		if clock.limit > 0 && clock.limit != setting.Unlimited {
 			_ = c.replies.SetReadDeadline(start.Add(clock.left))
 		}
 		_, err := c.reader.Peek(1)

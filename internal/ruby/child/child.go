@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -108,7 +109,7 @@ func (r *Runtime) spawn(p Plugin) error {
 		}
 	}
 	ours[0], theirs[0] = theirs[0], ours[0]
-	ruby := r.config.Settings.String("ruby")
+	ruby := r.config.Settings.String(setting.Ruby)
 	process, err := host.Start(context.Background(), host.Command{
 		Args:       []string{ruby, "--disable=gems,did_you_mean", "-W0", "-EUTF-8", "-e", bootstrap},
 		KeepLocale: true, KeepUserEnv: true,
@@ -148,7 +149,7 @@ func (r *Runtime) greeting() *value.Hash {
 	return value.NewHash(8).
 		SetField("version", value.String(r.config.Settings.Release().Version)).
 		SetField("mode", value.String(r.config.Mode)).
-		SetField("level", value.String(r.config.Settings.String("log_level"))).
+		SetField("level", value.String(r.config.Settings.String(setting.LogLevel))).
 		SetField("timeout", value.String(r.timeout().String())).
 		SetField("environment", value.String(env.Name)).
 		SetField("modulepath", value.Strings(env.ModulePath)).

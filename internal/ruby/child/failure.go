@@ -7,6 +7,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/ruby"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -67,5 +68,5 @@ func (r *Runtime) failure(described value.Value) error {
 		Fault: value.Truthy(field(described, "fault")), Own: value.Truthy(field(described, "own")),
 		Trace: asList(field(described, "trace")).texts(),
 	}
-	return failure.Report(r.config.Settings.Bool("trace"))
+	return failure.Report(r.config.Settings.Bool(setting.Trace))
 }

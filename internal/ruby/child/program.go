@@ -13,6 +13,7 @@ import (
 
 	"bunraku/internal/host"
 	"bunraku/internal/ruby"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -55,7 +56,7 @@ type running struct {
 func (r *Runtime) RunProgram(ctx context.Context, program Program) (int, error) {
 	run := &running{Program: program}
 	defer run.hangUp()
-	process, err := run.start(r.config.Settings.String("ruby"))
+	process, err := run.start(r.config.Settings.String(setting.Ruby))
 	if err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/host"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
 
@@ -17,8 +18,8 @@ func (r *Runtime) answerService(p Plugin, operation string, args arguments) (val
 		return r.SettingIn(args.text(0), args.text(1))
 	case "settings":
 		flagged := value.NewHash(0)
-		for _, name := range settings.Names() {
-			flagged.SetField(name, value.Bool(r.config.Settings.SetByFlag(name)))
+		for _, definition := range setting.Definitions() {
+			flagged.SetField(definition.Name, value.Bool(r.config.Settings.SetByFlag(definition)))
 		}
 		return flagged, nil
 	case "facts":
@@ -92,22 +93,22 @@ func (r *Runtime) SettingIn(name, section string) (value.Value, error) {
 }
 
 func (r *Runtime) settingIn(s *settings.Settings, name string) value.Value {
-	definition, known := settings.Lookup(name)
+	definition, known := setting.Lookup(name)
 	switch {
 	case !known:
 		return value.Undef
 	case name == "environment":
 		return value.String(r.config.Environment.Name)
-	case definition.Kind == settings.Boolean:
-		return value.Bool(s.Bool(name))
-	case definition.Kind == settings.Integer:
-		return value.Int(s.Int(name))
-	case definition.Kind == settings.Duration:
-		return value.Int(s.Duration(name).Seconds())
-	case definition.Kind == settings.List:
-		return value.Strings(s.List(name))
+	case definition.Kind == setting.Boolean:
+		return value.Bool(s.Bool(setting.BoolKey{Definition: definition}))
+	case definition.Kind == setting.Integer:
+		return value.Int(s.Int(setting.IntKey{Definition: definition}))
+	case definition.Kind == setting.Duration:
+		return value.Int(s.Duration(setting.DurationKey{Definition: definition}).Seconds())
+	case definition.Kind == setting.List:
+		return value.Strings(s.List(setting.ListKey{Definition: definition}))
 	}
-	return value.String(s.String(name))
+	return value.String(s.String(definition))
 }
 
 // log takes a level, a message and a source, which is a name or a resource's

@@ -8,6 +8,7 @@ import (
 
 	"bunraku/internal/pki"
 	"bunraku/internal/server/rules"
+	"bunraku/internal/settings/setting"
 )
 
 // judge returns the name of the rule of the site's auth.conf that is about a call, or "", and whether it allows the call.
@@ -50,7 +51,7 @@ func (a *API) extension(cert *x509.Certificate, name string) (string, bool) {
 func (a *API) checkMount(c *call) error {
 	mount, _, _ := strings.Cut(strings.TrimLeft(c.key, "/"), "/")
 	remote, _ := netip.ParseAddrPort(c.r.RemoteAddr) // A TCP connection has one.
-	allowed, err := rules.MountAllows(a.Settings.String("fileserverconfig"), mount, c.node, remote.Addr())
+	allowed, err := rules.MountAllows(a.Settings.String(setting.FileServerConfig), mount, c.node, remote.Addr())
 	if err == nil && !allowed {
 		return c.forbidden("fileserver.conf does not allow " + c.node + " the mount " + mount)
 	}

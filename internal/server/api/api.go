@@ -36,6 +36,7 @@ import (
 	"bunraku/internal/server/rules"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // Parts is what the API answers from.
@@ -66,7 +67,7 @@ type API struct {
 // New returns the API.
 func New(parts Parts) *API {
 	a := &API{Parts: parts, metrics: newMetrics(parts.Catalogs.Queue, parts.Store)}
-	a.memory.limit = bodiesInMemory * int64(parts.Settings.Int("max_request_size"))
+	a.memory.limit = bodiesInMemory * int64(parts.Settings.Int(setting.MaxRequestSize))
 	a.routes = a.allRoutes()
 	return a
 }
@@ -75,10 +76,10 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.serve(w, r, 
 
 func (a *API) serve(w http.ResponseWriter, r *http.Request, local bool) {
 	start := time.Now()
-	c := &call{w: w, r: r, ctx: r.Context(), endpoint: "other", patience: a.Settings.Duration("request_timeout"), memory: &a.memory, local: local}
+	c := &call{w: w, r: r, ctx: r.Context(), endpoint: "other", patience: a.Settings.Duration(setting.RequestTimeout), memory: &a.memory, local: local}
 	defer c.release()
 	w.Header().Set("X-Puppet-Version", settings.PuppetVersion)
-	w.Header().Set("X-Puppet-Compiler-Name", a.Settings.String("certname"))
+	w.Header().Set("X-Puppet-Compiler-Name", a.Settings.String(setting.Certname))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	err := a.answer(c)
 	if err != nil && c.status == 0 {
@@ -122,7 +123,7 @@ func (a *API) answer(c *call) (err error) {
 	if why := a.refusal(c, found); why != "" {
 		return c.forbidden(why)
 	}
-	if err := c.prepare(found, int64(a.Settings.Int("max_request_size"))); err != nil {
+	if err := c.prepare(found, int64(a.Settings.Int(setting.MaxRequestSize))); err != nil {
 		return err
 	}
 	// Puppet Server's auth.conf knows nothing of PuppetDB's routes, and ends by denying all else.

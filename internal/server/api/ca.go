@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bunraku/internal/server/ca"
+	"bunraku/internal/settings/setting"
 )
 
 func (a *API) certificate(c *call) error {
@@ -49,7 +50,7 @@ func (a *API) submit(c *call) error {
 }
 
 func (a *API) renew(c *call) error {
-	if !a.Settings.Bool("allow_auto_renewal") {
+	if !a.Settings.Bool(setting.AllowAutoRenewal) {
 		return failure{http.StatusNotFound, "This CA does not renew certificates"}
 	}
 	return c.sendText(a.CA.Renew(c.ctx, c.cert))

@@ -9,6 +9,7 @@ import (
 	"bunraku/internal/server/ca"
 	"bunraku/internal/server/classes"
 	"bunraku/internal/server/code"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value/json"
 )
 
@@ -16,7 +17,7 @@ import (
 // Foreman's proxy has a certificate of the server's own name, or a rule in auth.conf.
 func (a *API) mayListClasses(c *call) bool {
 	_, byRule := a.judge(c)
-	return byRule || ca.IsAdmin(c.cert) || c.node == a.Settings.String("certname")
+	return byRule || ca.IsAdmin(c.cert) || c.node == a.Settings.String(setting.Certname)
 }
 
 func (a *API) environmentClasses(c *call) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 )
 
 // undate lets a certificate named YYYYMMDDhhmm-NAME, as a blueprint's agents have,
@@ -13,7 +14,7 @@ import (
 func (a *API) undate(c *call) error {
 	date, name, _ := strings.Cut(c.node, "-")
 	if len(date) != len("YYYYMMDDhhmm") || strings.Trim(date, "0123456789") != "" || name == "" ||
-		len(c.key) != len(name) || strings.ToLower(c.key) != name || !a.Settings.Bool("allow_dated_certnames") {
+		len(c.key) != len(name) || strings.ToLower(c.key) != name || !a.Settings.Bool(setting.AllowDatedCertnames) {
 		return nil
 	}
 	if _, err := a.Store.Certificate(c.ctx, name); err == nil {

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/server/catalogs"
 	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -154,7 +155,7 @@ func (a *API) report(c *call) error {
 		return err
 	}
 	now := a.Catalogs.Now()
-	report, err := record.ReadReport(record.Stamp{Environment: c.environment, Producer: a.Settings.String("certname"), Produced: now, Received: now}, string(body))
+	report, err := record.ReadReport(record.Stamp{Environment: c.environment, Producer: a.Settings.String(setting.Certname), Produced: now, Received: now}, string(body))
 	switch {
 	case err != nil:
 		return badRequest("the body is not the JSON expected: %v", err)
@@ -165,7 +166,7 @@ func (a *API) report(c *call) error {
 	case len(report.JobID) > maxJobID || strings.ContainsFunc(report.JobID, isUnfit):
 		return badRequest("a report's job_id must be at most %d bytes, without control characters", maxJobID)
 	}
-	processors := slices.DeleteFunc(append([]string{}, a.Settings.List("reports")...), func(name string) bool { return name == "none" })
+	processors := slices.DeleteFunc(append([]string{}, a.Settings.List(setting.Reports)...), func(name string) bool { return name == "none" })
 	if slices.Contains(processors, "store") || slices.Contains(processors, "puppetdb") {
 		if _, err := a.Store.SaveReport(c.ctx, report); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/server/ca"
 	"bunraku/internal/server/puppetdb"
 	"bunraku/internal/server/queryapi"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -42,7 +43,7 @@ func (a *API) LocalQueries() http.Handler {
 
 // mayAsk reports whether a call's certificate may query the fleet, and send commands.
 func (a *API) mayAsk(c *call) bool {
-	return c.cert != nil && (ca.IsAdmin(c.cert) || slices.Contains(a.Settings.List("query_allowlist"), c.node))
+	return c.cert != nil && (ca.IsAdmin(c.cert) || slices.Contains(a.Settings.List(setting.QueryAllowlist), c.node))
 }
 
 // refusal returns why a call may not use a route, or "".

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // health returns a status and Puppet Server's word for it. Without its database a replica can do nothing.
@@ -75,5 +76,5 @@ func (a *API) environments(c *call) error {
 	return sendJSON(c, http.StatusOK, struct {
 		SearchPaths  []string                        `json:"search_paths"`
 		Environments map[string]map[string]described `json:"environments"`
-	}{a.Settings.List("environmentpath"), all})
+	}{a.Settings.List(setting.EnvironmentPath), all})
 }

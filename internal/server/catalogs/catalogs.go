@@ -25,6 +25,7 @@ import (
 	"bunraku/internal/server/record"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -48,9 +49,9 @@ type Service struct {
 
 // New returns a Service. Classifier is the command of an external node classifier, or empty.
 func New(s *settings.Settings, environments *code.Environments, queries *queryapi.Service, classifier []string) (*Service, error) {
-	names, err := compile.ReadExtensionNames(s.String("trusted_oid_mapping_file"))
+	names, err := compile.ReadExtensionNames(s.String(setting.TrustedOIDMappingFile))
 	return &Service{
-		Queue: newQueue(s.Int("max_compiles"), s.Int("max_queued_compiles")), settings: s, environments: environments,
+		Queue: newQueue(s.Int(setting.MaxCompiles), s.Int(setting.MaxQueuedCompiles)), settings: s, environments: environments,
 		store: queries.Store, queries: queries, classifier: classifier, serverFacts: compile.ServerFacts(s), extensionNames: names, Now: time.Now,
 	}, err
 }

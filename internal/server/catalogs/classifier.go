@@ -7,6 +7,7 @@ import (
 
 	"bunraku/internal/compile"
 	"bunraku/internal/server/code"
+	"bunraku/internal/settings/setting"
 )
 
 // Classification is where a node belongs. Its Environment is never "".
@@ -34,7 +35,7 @@ func (s *Service) Classify(ctx context.Context, node, requested string) (Classif
 	case class.assigned:
 		return class, fmt.Errorf("Failed when searching for node %s: Could not find a directory environment named '%s'", node, class.Environment)
 	}
-	class.Environment = s.settings.String("environment")
+	class.Environment = s.settings.String(setting.Environment)
 	return class, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"bunraku/internal/limit"
 	"bunraku/internal/server/code"
+	"bunraku/internal/settings/setting"
 )
 
 // Within runs work that evaluates an environment's code, perhaps more than once.
@@ -26,7 +27,7 @@ func (s *Service) Within(ctx context.Context, environment string, work func(cont
 }
 
 func (s *Service) limited(ctx context.Context) (context.Context, context.CancelFunc) {
-	timeout := s.settings.Duration("compile_timeout")
+	timeout := s.settings.Duration(setting.CompileTimeout)
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %s, the compile_timeout", timeout))
 }
 

@@ -9,12 +9,13 @@ import (
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/rawjson"
 	"bunraku/internal/server/record"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value/json"
 )
 
 func (s *Service) stamp(req Request) record.Stamp {
 	now := s.Now()
-	return record.Stamp{Node: req.Node, Environment: req.Environment, Producer: s.settings.String("certname"), Produced: now, Received: now}
+	return record.Stamp{Node: req.Node, Environment: req.Environment, Producer: s.settings.String(setting.Certname), Produced: now, Received: now}
 }
 
 // SaveFacts stores the facts of a node that wants no catalog.

@@ -28,6 +28,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -63,7 +64,7 @@ type Environments struct {
 
 // New returns the environments of some settings. It reads none yet.
 func New(s *settings.Settings, log diag.Logger) *Environments {
-	w := waitsFor(s.Duration("code_settle_time"))
+	w := waitsFor(s.Duration(setting.CodeSettleTime))
 	return &Environments{settings: s, log: log, waits: w, patience: w.lostFiles + 10*time.Second, seed: maphash.MakeSeed(), slots: map[string]*slot{}}
 }
 
@@ -88,7 +89,7 @@ func (e *Environments) find(name string) error {
 
 // exists reports whether a name is an environment's. Production needs no folder, unless it has had one.
 func (e *Environments) exists(name string) bool {
-	return name == "production" || ValidName(name) && slices.ContainsFunc(e.settings.List("environmentpath"), func(dir string) bool {
+	return name == "production" || ValidName(name) && slices.ContainsFunc(e.settings.List(setting.EnvironmentPath), func(dir string) bool {
 		return stampOf(filepath.Join(dir, name)).isDir
 	})
 }
@@ -102,21 +103,21 @@ func (e *Environments) mayReturn(name string) bool {
 		return s.missingFor() < e.waits.unfinished
 	}
 	// It may have come and gone since the last sweep.
-	return ValidName(name) && slices.ContainsFunc(e.settings.List("environmentpath"), func(dir string) bool {
+	return ValidName(name) && slices.ContainsFunc(e.settings.List(setting.EnvironmentPath), func(dir string) bool {
 		age := time.Since(time.Unix(0, lastMove(filepath.Join(dir, name))))
 		return age.Abs() < e.waits.changed
 	})
 }
 
 func (e *Environments) held() bool {
-	_, err := os.Lstat(filepath.Join(e.settings.String("codedir"), Marker))
+	_, err := os.Lstat(filepath.Join(e.settings.String(setting.CodeDir), Marker))
 	return err == nil
 }
 
 // Names lists the environments that have a folder.
 func (e *Environments) Names() []string {
 	var names []string
-	for _, dir := range e.settings.List("environmentpath") {
+	for _, dir := range e.settings.List(setting.EnvironmentPath) {
 		entries, _ := os.ReadDir(dir) // One that is missing holds none.
 		for _, entry := range entries {
 			if e.exists(entry.Name()) && !slices.Contains(names, entry.Name()) {
@@ -203,7 +204,7 @@ func (e *Environments) makeRoom() {
 			uses = append(uses, s.used)
 		}
 	})
-	excess := len(uses) - e.settings.Int("max_environments")
+	excess := len(uses) - e.settings.Int(setting.MaxEnvironments)
 	if excess <= 0 {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"bunraku/internal/lang/hiera"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // root is a file or folder that compiles read. It need not exist.
@@ -21,15 +22,15 @@ type root struct {
 
 // rootsOf lists the roots of the settings' environment.
 func rootsOf(s *settings.Settings) []root {
-	name := s.String("environment")
+	name := s.String(setting.Environment)
 	var roots []root
 	var own []string
-	for _, parent := range s.List("environmentpath") {
+	for _, parent := range s.List(setting.EnvironmentPath) {
 		dir := filepath.Join(parent, name)
 		own = append(own, dir)
 		roots = append(roots, root{path: dir, vital: name == "production"})
 	}
-	configs := []string{s.String("hiera_config")}
+	configs := []string{s.String(setting.HieraConfig)}
 	var modules []*settings.Module
 	// Opening the site reports an environment that cannot be read.
 	if env, err := s.Environment(); err == nil {
@@ -63,7 +64,7 @@ func dataPlaces(s *settings.Settings, config string) []string {
 	if err != nil { // Most modules have none, and a compile reports one that it cannot read.
 		return nil
 	}
-	return hiera.Places(source, s.String("codedir"), s.String("environment"))
+	return hiera.Places(source, s.String(setting.CodeDir), s.String(setting.Environment))
 }
 
 func within(path string, dirs ...string) bool {

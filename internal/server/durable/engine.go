@@ -27,6 +27,7 @@ import (
 
 	"bunraku/internal/server/jobs"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // callTimeout bounds one request to Temporal.
@@ -43,7 +44,7 @@ type Engine struct {
 
 // New returns the engine that the temporal_* settings name. It connects when it is first used.
 func New(s *settings.Settings, log *slog.Logger) (*Engine, error) {
-	e := &Engine{address: s.String("temporal_address"), queue: s.String("temporal_queue"), renewAfter: renewAfter, drainFor: drainFor, log: log}
+	e := &Engine{address: s.String(setting.TemporalAddress), queue: s.String(setting.TemporalQueue), renewAfter: renewAfter, drainFor: drainFor, log: log}
 	if e.address == "" {
 		return nil, errors.New("the setting temporal_address is empty; it needs the HOST:PORT of Temporal")
 	}
@@ -52,14 +53,14 @@ func New(s *settings.Settings, log *slog.Logger) (*Engine, error) {
 		return nil, fmt.Errorf("cannot read the certificates for Temporal: %w", err)
 	}
 	e.client, err = client.NewLazyClient(client.Options{
-		HostPort: e.address, Namespace: s.String("temporal_namespace"), Logger: sdklog.NewStructuredLogger(log),
+		HostPort: e.address, Namespace: s.String(setting.TemporalNamespace), Logger: sdklog.NewStructuredLogger(log),
 		ConnectionOptions: client.ConnectionOptions{TLS: secure},
 	})
 	return e, e.named(err)
 }
 
 func tlsConfig(s *settings.Settings) (*tls.Config, error) {
-	roots, certificate, key := s.String("temporal_ca"), s.String("temporal_cert"), s.String("temporal_key")
+	roots, certificate, key := s.String(setting.TemporalCA), s.String(setting.TemporalCert), s.String(setting.TemporalKey)
 	if roots+certificate+key == "" {
 		return nil, nil
 	}

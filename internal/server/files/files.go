@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/fileset"
 	"bunraku/internal/types/file/source"
 )
@@ -100,7 +101,7 @@ func (m Mounts) roots(key string) (roots []string, rest string, err error) {
 		}
 		return roots, rest, nil
 	}
-	custom, err := source.ReadMounts(m.Settings.String("fileserverconfig"), m.Node)
+	custom, err := source.ReadMounts(m.Settings.String(setting.FileServerConfig), m.Node)
 	if dir := custom[mount]; dir != "" {
 		roots = []string{dir}
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/fileset"
 )
@@ -80,7 +81,7 @@ func (m Mounts) List(key string, q Query) ([]Metadata, error) {
 	places, err := m.find(key)
 	if errors.Is(err, ErrNotFound) && IsPluginMount(key) {
 		// An agent takes "not found" to mean that there is no such environment.
-		empty := Metadata{Path: m.Settings.String("codedir"), RelativePath: new("."), Links: "manage", Owner: os.Geteuid(), Group: os.Getegid(), Mode: 0o755, Type: "directory"}
+		empty := Metadata{Path: m.Settings.String(setting.CodeDir), RelativePath: new("."), Links: "manage", Owner: os.Geteuid(), Group: os.Getegid(), Mode: 0o755, Type: "directory"}
 		empty.Checksum.Type, empty.Checksum.Value = checksum.None, new("{none}")
 		return []Metadata{empty}, nil
 	} else if err != nil {

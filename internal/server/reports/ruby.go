@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/store"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // maxReports is how many reports one Ruby takes, since a processor may hold on to each.
@@ -38,7 +39,7 @@ func NewRuby(name string, s *settings.Settings, environments *code.Environments,
 	}
 	r = &Ruby{name: name, settings: s, environments: environments, log: log}
 	// Foreman's installer puts its processor in Puppet's library, and in no module.
-	for _, library := range []string{s.String("libdir"), "/opt/puppetlabs/puppet/lib/ruby/vendor_ruby", "/usr/lib/ruby/vendor_ruby", "/usr/share/ruby/vendor_ruby"} {
+	for _, library := range []string{s.String(setting.LibDir), "/opt/puppetlabs/puppet/lib/ruby/vendor_ruby", "/usr/lib/ruby/vendor_ruby", "/usr/share/ruby/vendor_ruby"} {
 		path := filepath.Join(library, r.file())
 		if _, missing := os.Stat(path); missing == nil {
 			r.installed, err = r.siteWithOnly(path)
@@ -52,8 +53,8 @@ func (r *Ruby) file() string { return "puppet/reports/" + r.name + ".rb" }
 
 // siteWithOnly links the file into a module of its own, so that the rest of Puppet's library is never loaded.
 func (r *Ruby) siteWithOnly(path string) (*compile.Site, error) {
-	module := &settings.Module{Name: "(installed)", Dir: filepath.Join(r.settings.String("vardir"), "server", "processors", r.name)}
-	site := compile.SiteAt(r.settings, &settings.Environment{Name: r.settings.String("environment"), Synced: module})
+	module := &settings.Module{Name: "(installed)", Dir: filepath.Join(r.settings.String(setting.VarDir), "server", "processors", r.name)}
+	site := compile.SiteAt(r.settings, &settings.Environment{Name: r.settings.String(setting.Environment), Synced: module})
 	link := module.Path("lib", r.file())
 	if target, _ := os.Readlink(link); target == path {
 		return site, nil
@@ -87,7 +88,7 @@ func (r *Ruby) missing() error {
 
 // find looks in the report's environment, in the default one, and among the installed files.
 func (r *Ruby) find(ctx context.Context, environment string) (*compile.Site, error) {
-	for _, name := range []string{environment, r.settings.String("environment")} {
+	for _, name := range []string{environment, r.settings.String(setting.Environment)} {
 		var found *compile.Site
 		// The processor runs afterwards, since work that is given here is repeated if the code changes.
 		err := r.environments.WithOneFile(ctx, name, func(d *code.Deployment) error {

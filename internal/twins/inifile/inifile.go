@@ -17,6 +17,7 @@ import (
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/twins/textfile"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/value"
@@ -90,7 +91,7 @@ func (t *iniType) Declare(ctx resource.Context, decl *catalog.Resource) (resourc
 	e := entry{
 		ctx: ctx, release: t.release, name: d.String("name"), path: d.String("path"), section: d.String("section"), setting: d.String("setting"),
 		present: d.String("ensure") == "present", value: d.String("value"), managesValue: d.Has("value"),
-		showDiff: d.String("show_diff"), showsValues: t.run.Settings.Bool("show_diff"),
+		showDiff: d.String("show_diff"), showsValues: t.run.Settings.Bool(setting.ShowDiff),
 		layout:  layout{separator: d.String("key_val_separator"), indent: " "},
 		refusal: textfile.RefuseLists(d, "path", "section", "setting", "subsetting"),
 	}

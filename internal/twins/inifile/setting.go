@@ -13,14 +13,14 @@ import (
 // widestIndent bounds indent_width.
 const widestIndent = 1 << 16
 
-type setting struct {
+type iniSetting struct {
 	entry
 	// sectionOnly says that no setting was named.
 	sectionOnly, createSection, refreshOnly bool
 }
 
 func declareSetting(d *resource.Declaration, e entry) resource.Instance {
-	s := &setting{
+	s := &iniSetting{
 		entry: e, sectionOnly: !d.Has("setting"),
 		createSection: d.Bool("force_new_section_creation"), refreshOnly: d.Bool("refreshonly"),
 	}
@@ -43,18 +43,18 @@ func declareSetting(d *resource.Declaration, e entry) resource.Instance {
 	return s
 }
 
-func (s *setting) AutoRelations() ([]resource.Relation, error) {
+func (s *iniSetting) AutoRelations() ([]resource.Relation, error) {
 	return []resource.Relation{{Kind: resource.Require, Target: value.Ref{Type: "File", Title: path.Dir(s.path)}}}, nil
 }
 
-func (s *setting) Probe() bool {
+func (s *iniSetting) Probe() bool {
 	doc, ok := s.loadAhead()
 	return ok && s.isInSync(doc)
 }
 
-func (s *setting) isInSync(doc *document) bool { return resource.InSync(s.state(doc), nil) }
+func (s *iniSetting) isInSync(doc *document) bool { return resource.InSync(s.state(doc), nil) }
 
-func (s *setting) Read() (resource.State, error) {
+func (s *iniSetting) Read() (resource.State, error) {
 	doc, err := s.load(s.isInSync)
 	if err != nil {
 		return nil, err
@@ -62,9 +62,9 @@ func (s *setting) Read() (resource.State, error) {
 	return s.state(doc), nil
 }
 
-func (s *setting) state(doc *document) *settingState {
+func (s *iniSetting) state(doc *document) *settingState {
 	hasSection := doc.hasSection(s.section)
-	state := &settingState{setting: s, doc: doc, exists: hasSection, wantsPresent: s.present && (hasSection || s.createSection)}
+	state := &settingState{iniSetting: s, doc: doc, exists: hasSection, wantsPresent: s.present && (hasSection || s.createSection)}
 	if !s.sectionOnly {
 		state.current = doc.last(s.section, s.entry.setting)
 		state.exists = state.current != nil
@@ -72,7 +72,7 @@ func (s *setting) state(doc *document) *settingState {
 	return state
 }
 
-func (s *setting) Refresh() error {
+func (s *iniSetting) Refresh() error {
 	if !s.refreshOnly {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (s *setting) Refresh() error {
 }
 
 type settingState struct {
-	*setting
+	*iniSetting
 	doc                  *document
 	current              *occurrence
 	exists, wantsPresent bool

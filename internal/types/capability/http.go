@@ -61,7 +61,7 @@ type web struct {
 }
 
 func (w web) ask(ctx context.Context) error {
-	client, err := download.New(download.Configured(w.run.Settings))
+	client, err := download.New(w.run.Settings.DownloadOptions())
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
 	"bunraku/internal/resource/resourcetest"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/testenv"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/filebucket"
@@ -120,7 +121,7 @@ func TestBackupsCanBeRestored(t *testing.T) {
 	b.MustApply(b.at("stored"), "ensure", "absent", "backup", "puppet")
 	b.MustApply(b.at("d"), "ensure", "absent", "force", true, "backup", "puppet")
 	b.MustApply(b.at("again"), "content", checksum.SHA256.Of("2").String(), "backup", "puppet")
-	bucket := filebucket.Bucket{Dir: b.Run.Settings.String("clientbucketdir")}
+	bucket := filebucket.Bucket{Dir: b.Run.Settings.String(setting.ClientBucketDir)}
 	b.must(filebucket.Restore(bucket, b.at("in"), checksum.SHA256.Of("3").Value))
 	b.wantTree(".", "again=2", "beside=new", "beside.bak=1", "in=3")
 }

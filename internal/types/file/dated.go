@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bunraku/internal/host"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/source"
 )
@@ -30,7 +31,7 @@ func dateOf(from *source.Metadata) checksum.Sum {
 }
 
 func (s *state) notePath() string {
-	return filepath.Join(s.file.t.run.Settings.String("statedir"), "downloads", checksum.SHA256.Of(s.path).Value)
+	return filepath.Join(s.file.t.run.Settings.String(setting.StateDir), "downloads", checksum.SHA256.Of(s.path).Value)
 }
 
 // note is one digest of all three, so that it reveals neither a secret address nor secret content.

@@ -14,6 +14,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // largestDiffed bounds what is held in memory to show a difference.
@@ -64,12 +65,12 @@ func Diff(ctx context.Context, conf *settings.Settings, before, after Side) (str
 		texts[i] = content.text.String()
 	}
 	switch {
-	case texts[0] == texts[1] || conf.String("diff") == "":
+	case texts[0] == texts[1] || conf.String(setting.Diff) == "":
 		return "", nil
 	case isBinary(texts[0]) || isBinary(texts[1]):
 		return fmt.Sprintf("Binary files %s and %s differ\n", before.Label, after.Label), nil
-	case conf.String("diff") != "diff" || conf.String("diff_args") != "-u":
-		return runDiff(ctx, append([]string{conf.String("diff")}, strings.Fields(conf.String("diff_args"))...), texts)
+	case conf.String(setting.Diff) != "diff" || conf.String(setting.DiffArgs) != "-u":
+		return runDiff(ctx, append([]string{conf.String(setting.Diff)}, strings.Fields(conf.String(setting.DiffArgs))...), texts)
 	}
 	return udiff.ToUnified(before.Label, after.Label, texts[0], udiff.Lines(texts[0], texts[1]), udiff.DefaultContextLines)
 }

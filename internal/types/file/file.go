@@ -34,6 +34,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/host/selinux"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/types/file/source"
 	"bunraku/internal/types/filebucket"
@@ -75,9 +76,9 @@ func newType(run *resource.Run) *fileType {
 		run:    run,
 		puppet: source.Modules(run.Settings, run.Environment),
 		web: source.Web(sync.OnceValues(func() (*download.Client, error) {
-			return download.New(download.Configured(run.Settings))
+			return download.New(run.Settings.DownloadOptions())
 		})),
-		digest:      sync.OnceValue(func() checksum.Kind { return checksum.Kind(run.Settings.String("digest_algorithm")) }),
+		digest:      sync.OnceValue(func() checksum.Kind { return checksum.Kind(run.Settings.String(setting.DigestAlgorithm)) }),
 		selinux:     sync.OnceValue(selinux.IsOn),
 		policy:      policyCache{run: run},
 		onlyIfEmpty: map[string]bool{},

@@ -12,6 +12,7 @@ import (
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/file/checksum"
 	"bunraku/internal/value"
 )
@@ -112,9 +113,9 @@ func Named(run *resource.Run, name string) (Store, error) {
 	if b.remote {
 		return nil, fmt.Errorf("the filebucket %s is remote (path => false), which is not supported outside the agent", name)
 	}
-	bucket := Bucket{Dir: b.dir, Digest: checksum.Kind(run.Settings.String("digest_algorithm"))}
+	bucket := Bucket{Dir: b.dir, Digest: checksum.Kind(run.Settings.String(setting.DigestAlgorithm))}
 	if b.dir == "" {
-		bucket.Dir = run.Settings.String("clientbucketdir")
+		bucket.Dir = run.Settings.String(setting.ClientBucketDir)
 	}
 	return bucket, nil
 }

@@ -38,7 +38,7 @@ type cloud struct {
 
 // New returns the type for one run.
 func New(run *resource.Run) resource.Type {
-	return &cloud{run: run, schema: Schema(), options: download.Configured(run.Settings), listings: map[bool][]image{}}
+	return &cloud{run: run, schema: Schema(), options: run.Settings.DownloadOptions(), listings: map[bool][]image{}}
 }
 
 func (c *cloud) Schema() *resource.Schema { return c.schema }

@@ -28,6 +28,7 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/resource"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/provider"
 	"bunraku/internal/value"
 )
@@ -86,7 +87,7 @@ func New(run *resource.Run) resource.Type {
 
 // pluginGem returns the gem command beside the Ruby that runs plugins.
 func pluginGem(run *resource.Run) string {
-	dir, _ := filepath.Split(run.Settings.String("ruby"))
+	dir, _ := filepath.Split(run.Settings.String(setting.Ruby))
 	return dir + "gem"
 }
 

@@ -8,6 +8,7 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/resource/resourcetest"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/types/filebucket"
 )
 
@@ -95,7 +96,7 @@ func TestARecordIsAddedAfterAnUnendedLine(t *testing.T) {
 	r := newRig(t, NewHost, "127.0.0.1 localhost")
 	r.MustApply("web", "ip", "::2", "host_aliases", []string{"w", "x"}, "comment", "new")
 	r.expect(r.path, "127.0.0.1 localhost\n::2\tweb\tw x\t# new\n")
-	bucket := filebucket.Bucket{Dir: r.Run.Settings.String("clientbucketdir")}
+	bucket := filebucket.Bucket{Dir: r.Run.Settings.String(setting.ClientBucketDir)}
 	if items, err := bucket.List(); err != nil || len(items) != 1 || items[0].Path != r.path {
 		t.Errorf("the bucket has %v, %v", items, err)
 	}

@@ -8,12 +8,12 @@ import (
 	"bunraku/internal/value"
 )
 
-// setting is a key with the lines of its value, or else one other line of a section.
-type setting struct {
+// repoLine is a key with the lines of its value, or else one other line of a section.
+type repoLine struct {
 	key, text string
 }
 
-func (s setting) value() value.Value {
+func (s repoLine) value() value.Value {
 	_, text, _ := strings.Cut(s.text, "=")
 	return value.String(joinContinued(text))
 }
@@ -42,14 +42,14 @@ func sectionName(line string) string {
 }
 
 // splitSettings returns the lines of a section, its heading among them.
-func splitSettings(text string) []setting {
-	var settings []setting
-	open := -1 // the last setting with a key, which an indented line continues
+func splitSettings(text string) []repoLine {
+	var settings []repoLine
+	open := -1 // the last line with a key, which an indented line continues
 	for line := range strings.Lines(text) {
 		key, _, assigns := strings.Cut(line, "=")
 		switch {
 		case isRepoComment(line) || len(settings) == 0:
-			settings = append(settings, setting{text: line})
+			settings = append(settings, repoLine{text: line})
 		case open >= 0 && indentOf(line) > indentOf(settings[open].text):
 			for _, between := range settings[open+1:] {
 				settings[open].text += between.text
@@ -58,10 +58,10 @@ func splitSettings(text string) []setting {
 			settings[open].text += line
 		case assigns:
 			open = len(settings)
-			settings = append(settings, setting{key: strings.TrimSpace(key), text: line})
+			settings = append(settings, repoLine{key: strings.TrimSpace(key), text: line})
 		default:
 			open = -1
-			settings = append(settings, setting{text: line})
+			settings = append(settings, repoLine{text: line})
 		}
 	}
 	return settings
@@ -112,18 +112,18 @@ func parseSection(name, chunk string) *entry {
 
 // mergeSections joins the sections that have one name, of whose settings the last counts.
 func mergeSections(sections []*entry) entry {
-	var settings []setting
+	var settings []repoLine
 	for i, section := range sections {
 		own := splitSettings(strings.TrimSuffix(section.text, "\n") + "\n")
 		for _, s := range own {
-			settings = slices.DeleteFunc(settings, func(earlier setting) bool { return s.key != "" && earlier.key == s.key })
+			settings = slices.DeleteFunc(settings, func(earlier repoLine) bool { return s.key != "" && earlier.key == s.key })
 		}
 		settings = append(settings, own[min(i, 1):]...)
 	}
 	return *parseSection(sections[0].name, joinSettings(settings))
 }
 
-func joinSettings(settings []setting) string {
+func joinSettings(settings []repoLine) string {
 	var text strings.Builder
 	for _, s := range settings {
 		text.WriteString(s.text)
@@ -144,14 +144,14 @@ func propertyOf(key string) string {
 
 // renderRepo edits the section's text, so that the settings which stay keep their bytes.
 func renderRepo(e *entry) (string, error) {
-	settings := []setting{{text: "[" + e.name + "]\n"}}
+	settings := []repoLine{{text: "[" + e.name + "]\n"}}
 	if e.text != "" {
 		settings = splitSettings(strings.TrimSuffix(e.text, "\n") + "\n")
 	}
 	for _, option := range repoOptions() {
 		key, v := propertyOf(option.name), e.fields.get(option.name)
-		hasKey := func(s setting) bool { return s.key == key }
-		fresh := setting{key, key + "=" + v.String() + "\n"}
+		hasKey := func(s repoLine) bool { return s.key == key }
+		fresh := repoLine{key, key + "=" + v.String() + "\n"}
 		last := -1 // of a repeated key, the one that counts
 		for i, s := range settings {
 			if hasKey(s) {

@@ -15,6 +15,7 @@ import (
 	"bunraku/internal/facts"
 	"bunraku/internal/host"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 const (
@@ -43,7 +44,7 @@ func (j *job) runWithOurPuppet(ctx context.Context, command host.Command) (host.
 		return host.Result{}, err
 	}
 	if command.Args[0] == puppetsRuby {
-		command.Args[0] = s.String("ruby")
+		command.Args[0] = s.String(setting.Ruby)
 	}
 	_, found := host.FindProgram(command.Args[0])
 	if !found {

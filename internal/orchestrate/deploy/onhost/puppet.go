@@ -16,6 +16,7 @@ import (
 	"bunraku/internal/host"
 	"bunraku/internal/orchestrate/remote"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 	"bunraku/internal/value/json"
 )
@@ -51,7 +52,7 @@ func (j *job) runPuppet(ctx context.Context) error {
 	}
 	flags := map[string]string{
 		"extra_facts": filepath.Join(j.task, "facts.json"), "color": "false", "logdest": logDestinations(),
-		"agent_catalog_run_lockfile": own.String("agent_catalog_run_lockfile"), "waitforlock": "2", "maxwaitforlock": "1h",
+		"agent_catalog_run_lockfile": own.String(setting.AgentCatalogRunLockfile), "waitforlock": "2", "maxwaitforlock": "1h",
 		"tags": strings.Join(j.Puppet.Tags, ","), "environment": j.Puppet.Environment,
 	}
 	var args []string
@@ -99,14 +100,14 @@ func logDestinations() string {
 
 // standalone returns the command's first arguments. Without a manifest, it reads the code from its input.
 func (j *job) standalone(own *settings.Settings, flags map[string]string) ([]string, error) {
-	flags["vardir"], flags["modulepath"] = own.String("vardir"), strings.Join(j.modulePath(), ":")
+	flags["vardir"], flags["modulepath"] = own.String(setting.VarDir), strings.Join(j.modulePath(), ":")
 	if err := os.MkdirAll(j.repo(), 0o755); err != nil {
 		return nil, err
 	}
 	if name := j.Puppet.Environment; name != "" {
 		// An empty folder serves for an environment that the host lacks.
 		spare := filepath.Join(j.task, "environments")
-		flags["environmentpath"] = strings.Join(append(own.List("environmentpath"), spare), ":")
+		flags["environmentpath"] = strings.Join(append(own.List(setting.EnvironmentPath), spare), ":")
 		if err := os.MkdirAll(filepath.Join(spare, name), 0o755); err != nil {
 			return nil, err
 		}
@@ -144,7 +145,7 @@ func (j *job) agent(own *settings.Settings, flags map[string]string) ([]string, 
 	}
 	j.reply.Certname = cmp.Or(a.Certname, string(chosen))
 	maps.Copy(flags, map[string]string{
-		"confdir": dir + "/conf", "vardir": dir + "/var", "csr_attributes": own.String("csr_attributes"),
+		"confdir": dir + "/conf", "vardir": dir + "/var", "csr_attributes": own.String(setting.CSRAttributes),
 		"server": a.Server, "certname": j.reply.Certname, "node_name_value": a.NodeName,
 		"waitforcert": "2", "maxwaitforcert": "60",
 	})

@@ -131,7 +131,7 @@ func (j *job) unpack(ctx context.Context, s *settings.Settings, address string) 
 }
 
 func fetch(ctx context.Context, s *settings.Settings, address, path string) error {
-	client, err := download.New(download.Configured(s))
+	client, err := download.New(s.DownloadOptions())
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"bunraku/internal/diag"
 	"bunraku/internal/settings"
+	"bunraku/internal/settings/setting"
 )
 
 // Modules returns the Server for puppet:/// sources where there is no server:
@@ -19,7 +20,7 @@ import (
 func Modules(s *settings.Settings, env *settings.Environment) Server {
 	m := &mounts{env: env}
 	m.custom = sync.OnceValues(func() (map[string]string, error) {
-		return ReadMounts(s.String("fileserverconfig"), s.String("certname"))
+		return ReadMounts(s.String(setting.FileServerConfig), s.String(setting.Certname))
 	})
 	return disk(m.resolve)
 }

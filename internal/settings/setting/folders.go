@@ -1,0 +1,28 @@
+package setting
+
+// Where things are kept.
+var (
+	ConfDir                 = path(Definition{Name: "confdir", Doc: "The folder of puppet.conf and the global hiera.yaml."})
+	CodeDir                 = path(Definition{Name: "codedir", Doc: "The folder of environments and shared modules."})
+	VarDir                  = path(Definition{Name: "vardir", Doc: "The folder of state, reports and file backups."})
+	LogDir                  = path(Definition{Name: "logdir", Doc: "The folder of log files."})
+	RunDir                  = path(Definition{Name: "rundir", Doc: "The folder of process ID files."})
+	PublicDir               = path(Definition{Name: "publicdir", Doc: "The folder of state that every user may read."})
+	ConfigFileName          = text(Definition{Name: "config_file_name", Default: "puppet.conf", Doc: "The name of the configuration file."})
+	Config                  = path(Definition{Name: "config", Default: "$confdir/${config_file_name}", Doc: "The configuration file."})
+	StateDir                = path(Definition{Name: "statedir", Default: "$vardir/state", Doc: "The folder of state between runs."})
+	StateFile               = path(Definition{Name: "statefile", Default: "$statedir/state.yaml", Doc: "When each resource was last checked and changed, and audited values."})
+	StateTTL                = duration(Definition{Name: "statettl", Default: "32d", Doc: "How long the state of a resource is kept after it leaves the catalog. 0 keeps it."})
+	LastRunFile             = path(Definition{Name: "lastrunfile", Default: "$publicdir/last_run_summary.yaml", Doc: "The summary of the last run."})
+	LastRunReport           = path(Definition{Name: "lastrunreport", Default: "$statedir/last_run_report.yaml", Doc: "The report of the last run."})
+	ReportDir               = path(Definition{Name: "reportdir", Default: "$vardir/reports", Doc: "Where the store processor keeps reports."})
+	ClassFile               = path(Definition{Name: "classfile", Default: "$statedir/classes.txt", Doc: "The list of the catalog's classes."})
+	GraphDir                = path(Definition{Name: "graphdir", Default: "$statedir/graphs", Doc: "Where graphs are written."})
+	ClientBucketDir         = path(Definition{Name: "clientbucketdir", Default: "$vardir/clientbucket", Doc: "The local filebucket."})
+	LibDir                  = path(Definition{Name: "libdir", Default: "$vardir/lib", Doc: "Plugins that came from a server."})
+	FactPath                = pathList(Definition{Name: "factpath", Default: "$vardir/lib/facter:$vardir/facts", Doc: "Folders of Ruby facts, besides those of modules."})
+	PluginFactDest          = path(Definition{Name: "pluginfactdest", Default: "$vardir/facts.d", Doc: "A folder of external facts, besides Facter's and those of modules."})
+	ExtraFacts              = path(Definition{Name: "extra_facts", Doc: "A file of external facts for this run, which replace any others."})
+	AgentCatalogRunLockfile = path(Definition{Name: "agent_catalog_run_lockfile", Default: "$statedir/agent_catalog_run.lock", Doc: "The lock that a run holds."})
+	FileServerConfig        = path(Definition{Name: "fileserverconfig", Default: "$confdir/fileserver.conf", Doc: "Extra mount points for puppet:/// sources."})
+)
