@@ -44,7 +44,7 @@ var (
 	link     = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 )
 
-func pages(t *testing.T) map[string]string {
+func pages(t *testing.T, root string) map[string]string {
 	paths, err := filepath.Glob(root + "/docs/*.md")
 	check(t, err)
 	texts := map[string]string{}
@@ -64,7 +64,7 @@ func check(t *testing.T, errs ...error) {
 }
 
 func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
-	all := pages(t)
+	all := pages(t, root)
 	for path, text := range all {
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), m[1])); err != nil {
@@ -78,31 +78,59 @@ func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
 }
 
 func TestCommandsGiveWhatThePagesShow(t *testing.T) {
-	bin := publicDir(t)
-	self, err := os.ReadFile(testenv.Program(t, "bunraku"))
-	check(t, err, os.WriteFile(bin+"/bunraku", self, 0o755), os.Link(bin+"/bunraku", bin+"/bunraku-server"))
-	for path, text := range pages(t) {
-		var script string
-		var commands, outputs []string
-		for _, block := range runBlock.FindAllStringSubmatch(text, -1) {
-			for _, m := range prompt.FindAllStringSubmatch(block[1], -1) {
-				script += m[1] + "\n(status=$?; echo '" + separator + "'; exit $status)\n"
-				commands = append(commands, m[1])
-			}
-			outputs = append(outputs, prompt.Split(block[1], -1)[1:]...)
-		}
-		if script == "" {
+	bin := programs(t)
+	for path, text := range pages(t, root) {
+		shown := examplesOf(text)
+		if len(shown) == 0 {
 			continue
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			got := strings.Split(play(t, bin, script), separator+"\n")
-			for i, want := range outputs {
-				if i >= len(got)-1 || !matches(got[i], want) {
-					t.Fatalf("$ %s\n%s\nThe page shows:\n%s", commands[i], got[min(i, len(got)-1)], want)
-				}
-			}
+			compare(t, shown, play(t, root, bin, scriptOf(shown)))
 		})
+	}
+}
+
+// programs returns a folder with both programs, which any user may run.
+func programs(t *testing.T) string {
+	bin := publicDir(t)
+	self, err := os.ReadFile(testenv.Program(t, "bunraku"))
+	check(t, err, os.WriteFile(bin+"/bunraku", self, 0o755), os.Link(bin+"/bunraku", bin+"/bunraku-server"))
+	return bin
+}
+
+// example is a command of a page, and the output that the page shows for it.
+type example struct{ command, output string }
+
+func examplesOf(page string) []example {
+	var shown []example
+	for _, block := range runBlock.FindAllStringSubmatch(page, -1) {
+		outputs := prompt.Split(block[1], -1)[1:]
+		for i, m := range prompt.FindAllStringSubmatch(block[1], -1) {
+			shown = append(shown, example{m[1], outputs[i]})
+		}
+	}
+	return shown
+}
+
+func scriptOf(shown []example) string {
+	var script string
+	for _, e := range shown {
+		script += e.command + "\n(status=$?; echo '" + separator + "'; exit $status)\n"
+	}
+	return script
+}
+
+func compare(t *testing.T, shown []example, output string) {
+	t.Helper()
+	got := strings.Split(output, separator+"\n")
+	for i, e := range shown {
+		if i >= len(got)-1 {
+			t.Fatalf("$ %s\n%s\nThe shell ended here.", e.command, got[len(got)-1])
+		}
+		if !matches(got[i], e.output) {
+			t.Errorf("$ %s\n%s\nThe page shows:\n%s", e.command, got[i], e.output)
+		}
 	}
 }
 
@@ -113,7 +141,7 @@ func publicDir(t *testing.T) string {
 	return dir
 }
 
-func play(t *testing.T, bin, script string) string {
+func play(t *testing.T, root, bin, script string) string {
 	home := publicDir(t)
 	check(t, os.CopyFS(home+"/examples", os.DirFS(root+"/examples")), os.Symlink(bin+"/bunraku", home+"/bunraku"))
 	shell := exec.CommandContext(t.Context(), "bash", "-c", script)

@@ -229,6 +229,10 @@ func (e *entry) values() map[string]value.Value {
 			values[p.Name] = targetsOf(p.Value)
 		}
 	}
+	// A name that repeats the title says nothing. Puppet's server sends one for Stage[main], and its agent drops that from the cache.
+	if name, isText := values["name"].(value.String); isText && e.Type == "Stage" && string(name) == e.Title {
+		delete(values, "name")
+	}
 	return values
 }
 

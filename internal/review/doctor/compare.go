@@ -125,7 +125,7 @@ func (e *exam) concludeComparison() {
 	case e.report.Comparison != nil:
 	case e.node.cached == nil && e.Dir == "":
 		e.add(&e.report.Doubts, review.Place{}, "There is neither a cached catalog nor code here, so only the settings and facts were examined",
-			"Run this as root, or in a checkout of the control repository.")
+			"Run this as root after Puppet has had a good run, or in a checkout of the control repository.")
 	case e.node.cached == nil:
 		e.add(&e.report.Notes, review.Place{}, "Puppet has no cached catalog to compare ours with",
 			"'puppet apply' keeps one when it is given --catalog_cache_terminus json.")

@@ -52,7 +52,7 @@ func (a *API) refusal(c *call, r *route) string {
 	case c.local:
 		return localRefusal(c.r, r)
 	case r.who == asker && c.cert != nil && !a.mayAsk(c):
-		return "the certificate lacks pp_cli_auth, and is not in query_allowlist"
+		return "the certificate lacks pp_cli_auth, and is not in query_allowlist; " + operatorHint
 	}
 	return r.who.refuses(c)
 }

@@ -36,10 +36,12 @@ func (w who) refuses(c *call) string {
 	case w == itself && c.key != c.node:
 		return "the certificate is that of " + c.node
 	case w == admin && !ca.IsAdmin(c.cert):
-		return "the certificate lacks pp_cli_auth"
+		return "the certificate lacks pp_cli_auth; " + operatorHint
 	}
 	return ""
 }
+
+const operatorHint = "'bunraku-server ca generate NAME --ca-client' makes an operator's"
 
 // route is an endpoint. The rest of a request's path, after a slash, is its key.
 type route struct {
