@@ -132,7 +132,7 @@ func (m *moduleFacts) explain(uses []child.Use) []child.Use {
 func defaultProvider(run *resource.Run, typeName string) string {
 	run.Log, run.Touched = diag.LoggerFunc(func(diag.Entry) {}), func() {}
 	native, _ := types.Find(typeName)
-	instance, _ := native.New(run).Declare(unheard{}, &catalog.Resource{Type: value.TypeName(typeName), Title: "dummy"})
+	instance, _ := native.New(run).Declare(discardingContext{}, &catalog.Resource{Type: value.TypeName(typeName), Title: "dummy"})
 	provided, ok := instance.(resource.Provided)
 	if !ok {
 		return ""
@@ -141,9 +141,9 @@ func defaultProvider(run *resource.Run, typeName string) string {
 	return name
 }
 
-// unheard is the context of a resource that is never applied.
-type unheard struct{}
+// discardingContext is the context of a resource that is never applied.
+type discardingContext struct{}
 
-func (unheard) Log(diag.Level, string, string) {}
-func (unheard) Noop() bool                     { return true }
-func (unheard) LogLevel() diag.Level           { return diag.Debug }
+func (discardingContext) Log(diag.Level, string, string) {}
+func (discardingContext) Noop() bool                     { return true }
+func (discardingContext) LogLevel() diag.Level           { return diag.Debug }

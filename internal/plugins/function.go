@@ -13,8 +13,8 @@ import (
 	"bunraku/internal/value"
 )
 
-// tiers is what a Host knows of where functions and templates run.
-type tiers struct {
+// tierChoices is what a Host knows of where functions and templates run.
+type tierChoices struct {
 	// runtime is nil until the interpreter is first needed.
 	runtime *puppet.Runtime
 	// journal is that of the innermost call in progress, or nil.
@@ -28,7 +28,7 @@ type tiers struct {
 	childOnly string
 	// reasons says, by path, why a function has moved to the child.
 	reasons map[string]string
-	history
+	callHistory
 }
 
 // functionCall is one call of a module's function.

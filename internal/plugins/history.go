@@ -8,10 +8,10 @@ import (
 	"bunraku/internal/value"
 )
 
-// history holds the calls that have left something in the interpreter for later
+// callHistory holds the calls that have left something in the interpreter for later
 // ones to find. Before the child runs code that could see it, it repeats those
 // calls against their journals, so that no function moves there half-way.
-type history struct {
+type callHistory struct {
 	calls []*functionCall
 	// keepers holds the paths of those functions. It is true for one that has
 	// patched a class of Ruby's own, which all code can see.

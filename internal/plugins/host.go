@@ -51,7 +51,7 @@ func NewCode(s *settings.Settings, env *settings.Environment, files *loader.Load
 type Host struct {
 	ctx context.Context
 	log diag.Logger
-	tiers
+	tierChoices
 	code  *Code
 	ruby  *child.Runtime
 	facts resource.Facts

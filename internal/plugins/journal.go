@@ -61,7 +61,7 @@ type entry struct {
 func (e entry) isAction() bool { return e.kind >= doAssign }
 
 // newJournal returns an empty journal, in the memory of a discarded one if there is any.
-func (t *tiers) newJournal() journal {
+func (t *tierChoices) newJournal() journal {
 	last := len(t.spareEntries) - 1
 	if last < 0 {
 		return journal{}
@@ -72,7 +72,7 @@ func (t *tiers) newJournal() journal {
 }
 
 // discard takes back the memory of a journal that the child will never replay.
-func (t *tiers) discard(j *journal) {
+func (t *tierChoices) discard(j *journal) {
 	if cap(j.entries) > 0 {
 		t.spareEntries = append(t.spareEntries, j.entries[:0])
 		j.entries = nil

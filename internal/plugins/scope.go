@@ -60,15 +60,15 @@ func (s *scope) Lookup(name string) (value.Value, error) {
 	return got.value, got.err
 }
 
-// spelledFacts is facts that can be found by the name which they have in a template.
-type spelledFacts interface {
+// factsByTemplateName is facts that can be found by the name which they have in a template.
+type factsByTemplateName interface {
 	InTemplate(name string) (value.Value, bool)
 }
 
 // TemplateVariable also finds a fact whose name has punctuation: ipaddress_bond0.7 is @ipaddress_bond0_7.
 func (s *scope) TemplateVariable(name string) (value.Value, bool) {
 	v, found := s.Variable(name)
-	facts, canSpell := s.host.facts.(spelledFacts)
+	facts, canSpell := s.host.facts.(factsByTemplateName)
 	if found || !canSpell {
 		return v, found
 	}

@@ -32,8 +32,8 @@ var reservedNames = strings.Fields(`bucket client_data client_yaml clientbucket 
 	preview public puppet-module reports restartcounter rrd run server_data ssl state vendored-jruby-gems yaml
 	capabilities deployments jobs remote ruby_types server ` + copiesFile)
 
-// copies records each file that has been considered, by its path in the vardir.
-type copies struct {
+// copiedFiles records each file that has been considered, by its path in the vardir.
+type copiedFiles struct {
 	Version int                   `json:"version"`
 	Files   map[string]copiedFile `json:"files"`
 }
@@ -113,8 +113,8 @@ func ModulesFiles(vardir string) []string {
 	return slices.Compact(names)
 }
 
-func readCopies(path string) (*copies, error) {
-	record := &copies{Version: copiesVersion, Files: map[string]copiedFile{}}
+func readCopies(path string) (*copiedFiles, error) {
+	record := &copiedFiles{Version: copiesVersion, Files: map[string]copiedFile{}}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, nil
@@ -130,7 +130,7 @@ func readCopies(path string) (*copies, error) {
 
 // copy takes a file that is new or has changed under Puppet, unless ours has
 // content of its own. One that was deleted here, to change a password, stays deleted.
-func (c *copies) copy(puppets fs.FS, path, vardir string) error {
+func (c *copiedFiles) copy(puppets fs.FS, path, vardir string) error {
 	info, err := fs.Stat(puppets, path)
 	if err != nil {
 		return err

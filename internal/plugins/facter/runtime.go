@@ -30,8 +30,8 @@ import (
 	"bunraku/internal/value"
 )
 
-// Known gives the facts that no Ruby file defines.
-type Known interface {
+// OtherFacts gives the facts that no Ruby file defines.
+type OtherFacts interface {
 	Fact(name string) (value.Value, bool)
 	// Now is Fact for the machine as it is at this moment.
 	Now(name string) (value.Value, bool)
@@ -42,7 +42,7 @@ type Known interface {
 // Config is what a Runtime works with.
 type Config struct {
 	puppet.Config
-	Known Known
+	Known OtherFacts
 	// MayDefine reports whether a file that was not run to its end could give a fact a resolution.
 	MayDefine func(path, name string) bool
 	// DefaultProvider returns the provider of a package or a service that names none, or "".
@@ -69,11 +69,11 @@ type Runtime struct {
 	stateful []*fact
 	// threads is nil but within ResolveTogether.
 	threads *threads
-	attempting
+	attemptState
 }
 
-// attempting is what belongs to the code that is running.
-type attempting struct {
+// attemptState is what belongs to the code that is running.
+type attemptState struct {
 	// running has the file whose code was entered last at its end, and resolving the fact.
 	running   []*file
 	resolving []*fact
@@ -96,10 +96,10 @@ var world = sync.OnceValue(func() *interp.World {
 		moduleLibrary(), factLibrary(), resolutionLibrary(), aggregateLibrary(), executionLibrary(), puppetLibrary())...)
 })
 
-// current is how the methods of the API find their Runtime.
-type current struct{ *Runtime }
+// runtimeState is how the methods of the API find their Runtime.
+type runtimeState struct{ *Runtime }
 
-func runtimeOf(c *interp.Call) *Runtime { return interp.StateOf[current](c.VM).Runtime }
+func runtimeOf(c *interp.Call) *Runtime { return interp.StateOf[runtimeState](c.VM).Runtime }
 
 // Load runs the files in order. A file that is declined is no error; one that passes a limit is.
 func Load(ctx context.Context, config Config, paths []string) (*Runtime, error) {
@@ -111,7 +111,7 @@ func Load(ctx context.Context, config Config, paths []string) (*Runtime, error) 
 	r.api = puppet.NewIn(ctx, world(), config.Config)
 	r.vm = r.api.VM()
 	r.vm.MayRunCommands = true
-	interp.StateOf[current](r.vm).Runtime = r
+	interp.StateOf[runtimeState](r.vm).Runtime = r
 	stdlib.ProcessOf(r.vm).Output = config.Output
 	for _, path := range paths {
 		r.files = append(r.files, &file{path: path})
@@ -144,7 +144,7 @@ var ErrNeedsRuby = errors.New("the fact needs Ruby")
 
 // attempt runs a file's code. If that is declined, so is every file whose code was still running.
 func (r *Runtime) attempt(f *file, run func() (interp.Object, error)) error {
-	r.attempting = attempting{running: []*file{f}}
+	r.attemptState = attemptState{running: []*file{f}}
 	err := r.vm.Attempt(func() error {
 		_, err := r.patiently(run)
 		raised := interp.Rescue(err, interp.ExceptionClass)

@@ -116,13 +116,13 @@ func (r *Runtime) mayPause() bool {
 
 // pause lets other threads run, until resume is called.
 func (r *Runtime) pause() (resume func()) {
-	shared, own, attempting, changes := r.threads, r.threads.current, r.attempting, r.changes()
+	shared, own, attempting, changes := r.threads, r.threads.current, r.attemptState, r.changes()
 	resumeVM := r.vm.Pause()
 	restoreDeadline := stdlib.ProcessOf(r.vm).SuspendDeadline()
 	shared.giveWay()
 	return func() {
 		shared.turn.Lock()
-		shared.current, r.attempting = own, attempting
+		shared.current, r.attemptState = own, attempting
 		r.othersChanges += r.changes() - changes
 		restoreDeadline()
 		resumeVM()

@@ -93,7 +93,7 @@ func translate(c *interp.Call) (interp.Object, error) {
 	return interp.ArgAs[*interp.String](c, 0).Copy(), nil
 }
 
-func newLoadPath(*interp.VM) interp.Object { return &handle{loadPathClass} }
+func newLoadPath(*interp.VM) interp.Object { return &statelessObject{loadPathClass} }
 
 // extendLoadPath accepts a folder that is on the load path already: the lib of the caller's own module.
 func extendLoadPath(c *interp.Call) (interp.Object, error) {
@@ -120,14 +120,14 @@ func modulesLib(c *interp.Call) string {
 	return lib
 }
 
-// handle is an object of the API that has no state of its own.
-type handle struct{ class *interp.Class }
+// statelessObject is an object of the API that has no state of its own.
+type statelessObject struct{ class *interp.Class }
 
-func (h *handle) Class() *interp.Class { return h.class }
+func (h *statelessObject) Class() *interp.Class { return h.class }
 
 // returning makes a method that takes nothing and gives a handle.
 func returning(class *interp.Class) interp.Native {
-	return func(*interp.Call) (interp.Object, error) { return &handle{class}, nil }
+	return func(*interp.Call) (interp.Object, error) { return &statelessObject{class}, nil }
 }
 
 // textOrNil returns nil for "".

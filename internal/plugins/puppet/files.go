@@ -24,14 +24,14 @@ type Files struct {
 	loader    *loader.Loader
 	paths     memo[string, string]
 	folders   memo[string, string]
-	programs  memo[string, parsed]
-	templates memo[diag.Source, parsed]
+	programs  memo[string, parsedFile]
+	templates memo[diag.Source, parsedFile]
 	types     memo[string, *datatype.Type]
 	// libs returns the real path of each module's lib.
 	libs func() []string
 }
 
-type parsed struct {
+type parsedFile struct {
 	program *syntax.Program
 	err     error
 }
@@ -98,22 +98,22 @@ func (f *Files) realPath(path string) string {
 }
 
 func (f *Files) program(path string) (*syntax.Program, error) {
-	known := f.programs.get(path, func() parsed {
+	known := f.programs.get(path, func() parsedFile {
 		source, err := loader.ReadSource(path)
 		if err != nil {
-			return parsed{err: err}
+			return parsedFile{err: err}
 		}
 		program, err := syntax.Parse(source)
-		return parsed{program, err}
+		return parsedFile{program, err}
 	})
 	return known.program, known.err
 }
 
 // Template parses an ERB template. They are kept by their text, so none is ever stale.
 func (f *Files) Template(source diag.Source) (*syntax.Program, error) {
-	known := f.templates.get(source, func() parsed {
+	known := f.templates.get(source, func() parsedFile {
 		program, err := syntax.Parse(&diag.Source{Name: source.Name, Text: erb.Compile(source.Text)})
-		return parsed{program, err}
+		return parsedFile{program, err}
 	})
 	return known.program, known.err
 }

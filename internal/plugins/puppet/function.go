@@ -132,7 +132,7 @@ func (r *Runtime) function(plugin *loader.Plugin) (*function, error) {
 	}
 	// The child makes its own instance in the same way, so this is no state that it lacks.
 	self, err := r.vm.Setup(func() (interp.Object, error) {
-		return r.vm.Send(created.class, "new", &scopeObject{}, &handle{loaderClass})
+		return r.vm.Send(created.class, "new", &scopeObject{}, &statelessObject{loaderClass})
 	})
 	if err != nil {
 		return nil, err

@@ -35,10 +35,10 @@ func scopeOf(c *interp.Call) ruby.Scope { return interp.SelfAs[*scopeObject](c).
 
 func topScope(*interp.Call) (interp.Object, error) { return &scopeObject{}, nil }
 
-// source is the class, define or node that a scope belongs to.
-type source struct{ scope ruby.Scope }
+// scopeSource is the class, define or node that a scope belongs to.
+type scopeSource struct{ scope ruby.Scope }
 
-func (*source) Class() *interp.Class { return sourceClass }
+func (*scopeSource) Class() *interp.Class { return sourceClass }
 
 func scopeLibrary() interp.Library {
 	library := interp.Library{Definitions: []interp.Definition{
@@ -86,7 +86,7 @@ func scopeMethods() interp.Methods {
 		"resource": func(c *interp.Call) (interp.Object, error) {
 			return declaredResource(scopeOf(c), scopeOf(c).Catalog().Container()), nil
 		},
-		"source": func(c *interp.Call) (interp.Object, error) { return &source{scopeOf(c)}, nil },
+		"source": func(c *interp.Call) (interp.Object, error) { return &scopeSource{scopeOf(c)}, nil },
 		"tags":   func(c *interp.Call) (interp.Object, error) { return interp.Strings(scopeOf(c).Catalog().Tags()), nil },
 		"to_s":   func(c *interp.Call) (interp.Object, error) { return interp.NewString(scopeLabel(scopeOf(c))), nil },
 		"is_topscope?": func(c *interp.Call) (interp.Object, error) {
@@ -220,7 +220,7 @@ func scopeLabel(scope ruby.Scope) string {
 }
 
 func sourceName(c *interp.Call) (interp.Object, error) {
-	container := interp.SelfAs[*source](c).scope.Catalog().Container()
+	container := interp.SelfAs[*scopeSource](c).scope.Catalog().Container()
 	name := container.Type
 	if name == "Class" || name == "Node" {
 		name = container.Title
@@ -232,7 +232,7 @@ func sourceName(c *interp.Call) (interp.Object, error) {
 }
 
 func sourceKind(c *interp.Call) (interp.Object, error) {
-	switch interp.SelfAs[*source](c).scope.Catalog().Container().Type {
+	switch interp.SelfAs[*scopeSource](c).scope.Catalog().Container().Type {
 	case "Class":
 		return interp.Symbol("hostclass"), nil
 	case "Node":
@@ -242,7 +242,7 @@ func sourceKind(c *interp.Call) (interp.Object, error) {
 }
 
 func sourceModule(c *interp.Call) (interp.Object, error) {
-	v, _ := interp.SelfAs[*source](c).scope.Variable("module_name")
+	v, _ := interp.SelfAs[*scopeSource](c).scope.Variable("module_name")
 	return c.Import(v), nil
 }
 
@@ -254,7 +254,7 @@ func loadFunction(c *interp.Call) (interp.Object, error) {
 	if !r.hasFunction(r.callingScope().Top(), c.NameArg(1)) {
 		return interp.Nil, nil
 	}
-	return &handle{loadedClass}, nil
+	return &statelessObject{loadedClass}, nil
 }
 
 func topOfStack(c *interp.Call) (interp.Object, error) {

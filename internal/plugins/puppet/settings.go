@@ -67,20 +67,20 @@ func readSetting(c *interp.Call) (interp.Object, error) {
 	return r.entering(v, err)
 }
 
-// section is the settings as one section of puppet.conf leaves them.
-type section struct{ name string }
+// settingsSection is the settings as one section of puppet.conf leaves them.
+type settingsSection struct{ name string }
 
-func (*section) Class() *interp.Class { return sectionClass }
+func (*settingsSection) Class() *interp.Class { return sectionClass }
 
 // findSection ignores the environment that it is given, as the child does.
 func findSection(c *interp.Call) (interp.Object, error) {
 	c.Arg(0)
-	return &section{c.NameArg(1)}, nil
+	return &settingsSection{c.NameArg(1)}, nil
 }
 
 func readInSection(c *interp.Call) (interp.Object, error) {
 	r := runtimeOf(c)
-	return r.entering(r.config.SettingIn(c.NameArg(0), interp.SelfAs[*section](c).name))
+	return r.entering(r.config.SettingIn(c.NameArg(0), interp.SelfAs[*settingsSection](c).name))
 }
 
 // findModule ignores the environment that it is given, since a compile has only one.

@@ -23,22 +23,22 @@ var (
 	dataConverterClass  = interp.BuiltinClass("Puppet::Pops::Serialization::ToDataConverter", interp.ObjectClass)
 )
 
-// opaque is a Puppet value as an object.
-type opaque struct {
+// wrappedValue is a Puppet value as an object.
+type wrappedValue struct {
 	value value.Value
 	class *interp.Class
 }
 
-func (o *opaque) Class() *interp.Class { return o.class }
+func (o *wrappedValue) Class() *interp.Class { return o.class }
 
 // PuppetValue implements interp.Exporter.
-func (o *opaque) PuppetValue(*interp.VM) value.Value { return o.value }
+func (o *wrappedValue) PuppetValue(*interp.VM) value.Value { return o.value }
 
 // HashKey implements interp.Keyed.
-func (o *opaque) HashKey() string { return value.Identity(o.value) }
+func (o *wrappedValue) HashKey() string { return value.Identity(o.value) }
 
 // Copy implements interp.Copier.
-func (o *opaque) Copy() interp.Object { return &opaque{o.value, o.class} }
+func (o *wrappedValue) Copy() interp.Object { return &wrappedValue{o.value, o.class} }
 
 // sensitive is a secret, which no text reveals.
 type sensitive struct {
@@ -65,27 +65,27 @@ func (r *Runtime) adopt(v value.Value) interp.Object {
 	case *hiera.Context:
 		return &contextObject{v}
 	case value.Binary:
-		return &opaque{v, binaryClass}
+		return &wrappedValue{v, binaryClass}
 	case value.Ref:
 		if v.Passed {
 			return referenceTo(v)
 		}
-		return &opaque{v, otherTypeClass}
+		return &wrappedValue{v, otherTypeClass}
 	case *datatype.Type:
-		return &opaque{v, classOfType(v)}
+		return &wrappedValue{v, classOfType(v)}
 	case datatype.Timespan, datatype.Timestamp:
-		return &opaque{v, opaqueTimeClass}
+		return &wrappedValue{v, opaqueTimeClass}
 	case ruby.Own:
 		interp.Decline("an object from Ruby")
 	}
-	return &opaque{v, opaqueClass}
+	return &wrappedValue{v, opaqueClass}
 }
 
-func valueOf(c *interp.Call) value.Value { return interp.SelfAs[*opaque](c).value }
+func valueOf(c *interp.Call) value.Value { return interp.SelfAs[*wrappedValue](c).value }
 
 func opaqueMethods() interp.Methods {
 	equal := func(c *interp.Call) (interp.Object, error) {
-		other, isOpaque := c.Arg(0).(*opaque)
+		other, isOpaque := c.Arg(0).(*wrappedValue)
 		if !isOpaque && interp.IsA(c.Self, interp.NumericClass) && interp.IsA(c.Arg(0), interp.NumericClass) {
 			c.Unknown()
 		}

@@ -147,7 +147,7 @@ func (w *worker) standIns(c *compiled, names value.Array) fn.Library {
 		}
 		table[name] = fn.Unchecked(name, func(call *fn.Call) (value.Value, error) {
 			scope := c.session.Plugins().ScopeAt(call.Scope, call.Pos)
-			result, err := w.guest.LegacyFunction(child.Plugin{Kind: "function", Name: name}, scope, call.Args)
+			result, err := w.process.LegacyFunction(child.Plugin{Kind: "function", Name: name}, scope, call.Args)
 			if err != nil {
 				return nil, err
 			}

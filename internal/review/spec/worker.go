@@ -16,7 +16,7 @@ const keptCatalogs = 32
 // worker answers one Ruby process.
 type worker struct {
 	*suite
-	guest *child.Guest
+	process *child.ProgramProcess
 	// catalogs holds the catalog with the number n at n % keptCatalogs.
 	catalogs [keptCatalogs]*compiled
 	compiles int
@@ -37,8 +37,8 @@ func (a arguments) number(i int) int {
 	return int(n)
 }
 
-func (s *suite) attend(guest *child.Guest) (answer func(string, value.Array) (value.Value, error), end func()) {
-	w := &worker{suite: s, guest: guest}
+func (s *suite) attend(process *child.ProgramProcess) (answer func(string, value.Array) (value.Value, error), end func()) {
+	w := &worker{suite: s, process: process}
 	return w.answer, w.endLive
 }
 
@@ -99,8 +99,8 @@ func (w *worker) findFunction(name string) (value.Value, error) {
 func (w *worker) makeLive(c *compiled) {
 	w.endLive()
 	w.live, c.isLive = c, true
-	w.guest.SetScope(c.session.Plugins().ScopeAt(c.session.Scope(), diag.Pos{}))
-	w.guest.SetFacts(c.session.Facts())
+	w.process.SetScope(c.session.Plugins().ScopeAt(c.session.Scope(), diag.Pos{}))
+	w.process.SetFacts(c.session.Facts())
 }
 
 func (w *worker) endLive() {

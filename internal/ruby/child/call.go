@@ -175,8 +175,8 @@ func (r *Runtime) answer(p Plugin, operation string, args arguments) (value.Valu
 	case "native":
 		return r.answerNative(name, args)
 	case "program":
-		if r.guest != nil {
-			return r.guest.answer(name, value.Array(args))
+		if r.programProcess != nil {
+			return r.programProcess.answer(name, value.Array(args))
 		}
 	}
 	return r.answerService(p, operation, args)
@@ -191,7 +191,7 @@ type callTimer struct {
 
 // timeout does not bind a Program, whose user may well be stepping through it.
 func (r *Runtime) timeout() time.Duration {
-	if r.guest != nil {
+	if r.programProcess != nil {
 		return setting.Unlimited
 	}
 	return r.config.Settings.Duration(setting.RubyTimeout)

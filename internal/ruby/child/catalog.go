@@ -12,14 +12,14 @@ import (
 // runState numbers the run's resources for Ruby.
 type runState struct {
 	*resource.Run
-	members []*member
+	members []*runResource
 	ids     map[*catalog.Resource]int
 	// listedPending says that the last list had a resource which will be declared again.
 	listedPending bool
 }
 
-// member is a resource of the run. Only one of a Ruby type has a ctx.
-type member struct {
+// runResource is a resource of the run. Only one of a Ruby type has a ctx.
+type runResource struct {
 	resource.Entry
 	ctx resource.Context
 }
@@ -35,7 +35,7 @@ func (s *runState) touch() {
 
 func (s *runState) add(entry resource.Entry) int {
 	s.ids[entry.Decl] = len(s.members)
-	s.members = append(s.members, &member{Entry: entry})
+	s.members = append(s.members, &runResource{Entry: entry})
 	return len(s.members) - 1
 }
 
@@ -59,7 +59,7 @@ func (s *runState) introduce(entry resource.Entry) value.Value {
 }
 
 // resolve returns an attribute of a pending resource, whose Deferred values are resolved now.
-func (s *runState) resolve(m *member, attribute string) (value.Value, error) {
+func (s *runState) resolve(m *runResource, attribute string) (value.Value, error) {
 	running, can := s.Catalog.(resource.RunningCatalog)
 	if !can {
 		return nil, errNoRun
@@ -72,7 +72,7 @@ func (s *runState) resolve(m *member, attribute string) (value.Value, error) {
 	return v, nil
 }
 
-func (r *Runtime) member(id int) (*member, error) {
+func (r *Runtime) member(id int) (*runResource, error) {
 	if r.run == nil || id < 0 || id >= len(r.run.members) {
 		return nil, errNoRun
 	}
@@ -135,7 +135,7 @@ func (s *runState) list(known int) value.Value {
 }
 
 // place returns a member's path and the number of its container, or undef for what is not known yet.
-func (s *runState) place(m *member) value.Value {
+func (s *runState) place(m *runResource) value.Value {
 	answer := value.Array{value.Undef, value.Undef}
 	if running, can := s.Catalog.(resource.RunningCatalog); can {
 		path, container := running.Place(m.Decl.Ref())
@@ -149,11 +149,11 @@ func (s *runState) place(m *member) value.Value {
 	return answer
 }
 
-func (m *member) describe() *value.Hash {
+func (m *runResource) describe() *value.Hash {
 	return describe(m.Decl).SetField("kind", value.String(m.kind()))
 }
 
-func (m *member) kind() string {
+func (m *runResource) kind() string {
 	switch {
 	case m.ctx != nil:
 		return "ruby"
@@ -165,7 +165,7 @@ func (m *member) kind() string {
 	return "native"
 }
 
-func (m *member) amend(attribute string, v value.Value) error {
+func (m *runResource) amend(attribute string, v value.Value) error {
 	amender, can := m.Instance.(resource.Amender)
 	if !can {
 		return fmt.Errorf("bunraku's plugin API cannot set '%s' on %s during the run", attribute, m.Decl.Ref().Label())

@@ -84,8 +84,8 @@ func (r *Runtime) scopeAt(depth int) ruby.Scope {
 			return scope
 		}
 	}
-	if r.guest != nil {
-		return r.guest.scope
+	if r.programProcess != nil {
+		return r.programProcess.scope
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // RefusedForThisMachine reports whether the type looked at this machine, such as at its
 // files, accounts or name service, in the step in which it refused a declaration.
 func (t *Type) RefusedForThisMachine(decl *catalog.Resource) bool {
-	id := slices.IndexFunc(t.runtime.run.members, func(m *member) bool { return m.Decl.Ref() == decl.Ref() })
+	id := slices.IndexFunc(t.runtime.run.members, func(m *runResource) bool { return m.Decl.Ref() == decl.Ref() })
 	if id < 0 {
 		return false
 	}

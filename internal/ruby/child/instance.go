@@ -138,11 +138,11 @@ type state struct {
 	// recorded says that a Reversal has declared all the values.
 	recorded bool
 	// verdicts holds the comparisons that Ruby has made and Compare has yet to be asked for.
-	verdicts map[string]verdict
+	verdicts map[string]comparison
 }
 
-// verdict is the result of comparing one property.
-type verdict struct {
+// comparison is the result of comparing one property.
+type comparison struct {
 	inSync  bool
 	failure error
 }
@@ -172,7 +172,7 @@ func (s *state) Wanted(property string) string {
 
 // judge compares a property. The same call goes on to those that would be
 // compared next if it is in sync, so each is still compared once and in its order.
-func (s *state) judge(property string) verdict {
+func (s *state) judge(property string) comparison {
 	known, isKnown := s.verdicts[property]
 	if isKnown {
 		delete(s.verdicts, property)
@@ -185,19 +185,19 @@ func (s *state) judge(property string) verdict {
 	}
 	answer, err := s.callAfterRead("count_in_sync", value.Strings(names))
 	if err != nil {
-		return verdict{failure: err}
+		return comparison{failure: err}
 	}
 	count := asList(answer).number(0)
-	s.verdicts = map[string]verdict{}
+	s.verdicts = map[string]comparison{}
 	for _, name := range names[:count] {
-		s.verdicts[name] = verdict{inSync: true}
+		s.verdicts[name] = comparison{inSync: true}
 	}
 	if count < len(names) {
 		var failure error
 		if asList(answer).flag(1) {
 			failure = s.owner.runtime.failure(asList(answer).at(1))
 		}
-		s.verdicts[names[count]] = verdict{failure: failure}
+		s.verdicts[names[count]] = comparison{failure: failure}
 	}
 	return s.judge(property)
 }

@@ -17,28 +17,28 @@ const (
 // Values do not change once they are made, so each is known by its address.
 type keptValues struct {
 	// seen holds those that were sent once. The second time they are kept.
-	seen    map[address]bool
-	numbers map[address]int
+	seen    map[collectionAddress]bool
+	numbers map[collectionAddress]int
 	values  []value.Value
 	bytes   int
 }
 
-type address struct {
+type collectionAddress struct {
 	hash   *value.Hash
 	first  *value.Value
 	length int
 }
 
-func addressOf(v value.Value) address {
+func addressOf(v value.Value) collectionAddress {
 	switch v := v.(type) {
 	case *value.Hash:
-		return address{hash: v, length: v.Len()}
+		return collectionAddress{hash: v, length: v.Len()}
 	case value.Array:
 		if len(v) > 0 {
-			return address{first: &v[0], length: len(v)}
+			return collectionAddress{first: &v[0], length: len(v)}
 		}
 	}
-	return address{}
+	return collectionAddress{}
 }
 
 // note records that a value of some size is being sent in full. It returns
@@ -50,13 +50,13 @@ func (k *keptValues) note(v value.Value, size int) (number int, keep bool) {
 	}
 	if !k.seen[at] {
 		if k.seen == nil || len(k.seen) >= maxSeen {
-			k.seen = map[address]bool{}
+			k.seen = map[collectionAddress]bool{}
 		}
 		k.seen[at] = true
 		return 0, false
 	}
 	if k.numbers == nil {
-		k.numbers = map[address]int{}
+		k.numbers = map[collectionAddress]int{}
 	}
 	k.numbers[at] = len(k.values)
 	k.values = append(k.values, v)
@@ -72,16 +72,16 @@ func (k *keptValues) forgetFrom(count int) {
 	k.values = k.values[:count]
 }
 
-// repeat is a collection that one message holds more than once. It becomes one
+// sharedCollection is a collection that one message holds more than once. It becomes one
 // object in Ruby, as it is in Puppet, which shows when it is written as YAML.
-type repeat struct {
+type sharedCollection struct {
 	number int
 	sent   bool
 }
 
 // repeatsIn finds those of a message. What Ruby has kept is not looked into.
-func (k *keptValues) repeatsIn(message value.Value) map[address]*repeat {
-	seen, repeats := map[address]bool{}, map[address]*repeat{}
+func (k *keptValues) repeatsIn(message value.Value) map[collectionAddress]*sharedCollection {
+	seen, repeats := map[collectionAddress]bool{}, map[collectionAddress]*sharedCollection{}
 	var visit func(v value.Value)
 	visit = func(v value.Value) {
 		at := addressOf(v)
@@ -89,7 +89,7 @@ func (k *keptValues) repeatsIn(message value.Value) map[address]*repeat {
 			return
 		}
 		if seen[at] {
-			repeats[at] = &repeat{number: len(repeats)}
+			repeats[at] = &sharedCollection{number: len(repeats)}
 			return
 		}
 		seen[at] = true

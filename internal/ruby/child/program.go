@@ -30,31 +30,31 @@ type Program struct {
 	// operation "program.fork" with n beforehand, and then uses the descriptors 3+2n and 4+2n.
 	Forks int
 	// Attend returns what answers the "program." calls of one process, and what to do when that has ended.
-	Attend func(*Guest) (answer func(name string, args value.Array) (value.Value, error), end func())
+	Attend func(*ProgramProcess) (answer func(name string, args value.Array) (value.Value, error), end func())
 }
 
-// Guest is one process of a Program.
-type Guest struct {
+// ProgramProcess is one process of a Program.
+type ProgramProcess struct {
 	*Runtime
 	answer func(name string, args value.Array) (value.Value, error)
 	scope  ruby.Scope
 }
 
 // SetScope gives the process the scope that it has outside any call from the engine.
-func (g *Guest) SetScope(scope ruby.Scope) { g.scope = scope }
+func (p *ProgramProcess) SetScope(scope ruby.Scope) { p.scope = scope }
 
-// running is a Program that has started.
-type running struct {
+// startedProgram is a Program that has started.
+type startedProgram struct {
 	Program
 	// channels has one for the first process, and then one for each fork.
-	channels []*child
-	guests   sync.WaitGroup
+	channels  []*child
+	processes sync.WaitGroup
 }
 
 // RunProgram runs a program with this Runtime's configuration, and returns its exit status.
 // When ctx ends the program is interrupted, as by Ctrl-C, and has a few seconds to finish.
 func (r *Runtime) RunProgram(ctx context.Context, program Program) (int, error) {
-	run := &running{Program: program}
+	run := &startedProgram{Program: program}
 	defer run.hangUp()
 	process, err := run.start(r.config.Settings.String(setting.Ruby))
 	if err != nil {
@@ -77,7 +77,7 @@ func (r *Runtime) RunProgram(ctx context.Context, program Program) (int, error) 
 	return result.Status, err
 }
 
-func (run *running) start(program string) (*host.Process, error) {
+func (run *startedProgram) start(program string) (*host.Process, error) {
 	var theirs []*os.File
 	defer func() { closeAll(theirs) }()
 	silent := make(chan string)
@@ -108,24 +108,24 @@ func (run *running) start(program string) (*host.Process, error) {
 }
 
 // hangUp ends every conversation, even with a fork that has outlived the program.
-func (run *running) hangUp() {
+func (run *startedProgram) hangUp() {
 	for _, c := range run.channels {
 		closeAll([]*os.File{c.requests, c.replies})
 	}
-	run.guests.Wait()
+	run.processes.Wait()
 }
 
 // attend answers one process in the background, until its channel closes.
-func (run *running) attend(r *Runtime, c *child) {
-	r.child, r.guest = c, &Guest{Runtime: r}
-	answer, end := run.Attend(r.guest)
-	r.guest.answer = func(name string, args value.Array) (value.Value, error) {
+func (run *startedProgram) attend(r *Runtime, c *child) {
+	r.child, r.programProcess = c, &ProgramProcess{Runtime: r}
+	answer, end := run.Attend(r.programProcess)
+	r.programProcess.answer = func(name string, args value.Array) (value.Value, error) {
 		if name == "fork" {
 			return value.Undef, run.fork(r, arguments(args).number(0))
 		}
 		return answer(name, args)
 	}
-	run.guests.Go(func() {
+	run.processes.Go(func() {
 		defer end()
 		// The process must not wait for an answer that will never come.
 		defer c.requests.Close()
@@ -154,7 +154,7 @@ func (r *Runtime) attendTo(c *child, message arguments) {
 }
 
 // fork attends a copy of a process, which knows by number all that the original does.
-func (run *running) fork(original *Runtime, number int) error {
+func (run *startedProgram) fork(original *Runtime, number int) error {
 	if number < 1 || number > run.Forks {
 		return fmt.Errorf("there is no channel for the fork %d", number)
 	}

@@ -121,15 +121,15 @@ type Runtime struct {
 	changing sync.Mutex
 	// frames holds the scope of each call in progress; nil for one that has none.
 	frames []ruby.Scope
-	// guest is set if the process is a Program's.
-	guest *Guest
+	// programProcess is set if the process is a Program's.
+	programProcess *ProgramProcess
 	// templates counts those of the calls that render a template.
 	templates int
 	// handles and raised hold the values and errors that Ruby knows by number.
 	handles []value.Value
 	raised  []error
 	// repeats belongs to the message that is being sent.
-	repeats map[address]*repeat
+	repeats map[collectionAddress]*sharedCollection
 	// references counts the handles and own objects that have been sent.
 	references int
 	kept       keptValues

@@ -117,6 +117,6 @@ func (f *frame) singletonClass(n *syntax.SingletonClass) (Object, error) {
 
 func (f *frame) classBody(class *Class, routine *syntax.Routine) (Object, error) {
 	body := f.vm.newFrame(f.program, routine)
-	body.surroundings = surroundings{self: class, nesting: &nesting{class, f.nesting}, definee: class}
+	body.enclosingScope = enclosingScope{self: class, nesting: &nesting{class, f.nesting}, definee: class}
 	return body.run(routine.Body)
 }

@@ -12,7 +12,7 @@ type frame struct {
 	program *syntax.Program
 	// slots are the local variables. One that was never assigned is Go's nil.
 	slots []Object
-	surroundings
+	enclosingScope
 	// For a block, proc is itself, outer the frame that it was written in, and home the
 	// outermost of those. Any other frame is its own home.
 	proc        *Proc
@@ -37,8 +37,8 @@ type frame struct {
 	few [4]Object
 }
 
-// surroundings are what a block takes from the code around it.
-type surroundings struct {
+// enclosingScope are what a block takes from the code around it.
+type enclosingScope struct {
 	self    Object
 	nesting *nesting
 	// definee is where def puts a method. If it is nil, that is the singleton class of self.

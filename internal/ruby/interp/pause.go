@@ -13,9 +13,9 @@ func (vm *VM) CanPause() bool {
 // Pause sets the running code aside, as a thread of Ruby's is while it waits. Other attempts
 // may then be made, one at a time and from any goroutine. Resume must not be called within one.
 func (vm *VM) Pause() (resume func()) {
-	at, stack, calls, status, spent := vm.place, vm.stack, vm.calls, vm.status, vm.spent
-	vm.place, vm.stack, vm.calls, vm.status = place{}, nil, nil, Nil
+	at, stack, calls, status, spent := vm.codePosition, vm.stack, vm.calls, vm.status, vm.spent
+	vm.codePosition, vm.stack, vm.calls, vm.status = codePosition{}, nil, nil, Nil
 	return func() {
-		vm.place, vm.stack, vm.calls, vm.status, vm.spent = at, stack, calls, status, spent
+		vm.codePosition, vm.stack, vm.calls, vm.status, vm.spent = at, stack, calls, status, spent
 	}
 }

@@ -146,7 +146,7 @@ func (vm *VM) CallAsMethod(self Object, p *Proc, args ...Object) (Object, error)
 func (p *Proc) enter() *frame {
 	outer := p.frame
 	f := outer.vm.newFrame(outer.program, p.routine)
-	f.outer, f.home, f.surroundings = outer, outer.home, outer.surroundings
+	f.outer, f.home, f.enclosingScope = outer, outer.home, outer.enclosingScope
 	f.proc, f.strict = p, p.lambda
 	return f
 }

@@ -5,9 +5,9 @@ import "bunraku/internal/ruby/interp/syntax"
 // siteCount is enough for the places in a loop to seldom share an entry.
 const siteCount = 1 << 9
 
-// site is what was last found at a place in the code. The tree is shared between
+// siteCache is what was last found at a place in the code. The tree is shared between
 // VMs and never changes, so each VM keeps these in a small table of its own.
-type site struct {
+type siteCache struct {
 	// place is the address of the node's offset, which tells any node from all others.
 	place       *syntax.Offset
 	definitions int
@@ -19,7 +19,7 @@ type site struct {
 }
 
 // siteOf returns the entry for a node, and whether it holds what was found for that node.
-func (vm *VM) siteOf(place *syntax.Offset) (*site, bool) {
+func (vm *VM) siteOf(place *syntax.Offset) (*siteCache, bool) {
 	s := &vm.sites[uint32(*place)%siteCount]
 	return s, s.place == place && s.definitions == vm.definitions
 }
@@ -29,7 +29,7 @@ func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object,
 	class := dispatchClass(receiver)
 	s, known := vm.siteOf(&n.At)
 	if !known || s.class != class {
-		*s = site{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
+		*s = siteCache{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
 	}
 	privately := n.Receiver == nil || isSelf(n.Receiver)
 	m := s.method
@@ -52,7 +52,7 @@ func (f *frame) constant(n *syntax.Constant) (Object, error) {
 		return nil, f.vm.RaiseUnworded(NameError)
 	}
 	if err == nil && isFixed(n) {
-		*s = site{place: &n.At, definitions: f.vm.definitions, nesting: f.nesting, value: v}
+		*s = siteCache{place: &n.At, definitions: f.vm.definitions, nesting: f.nesting, value: v}
 	}
 	return v, err
 }

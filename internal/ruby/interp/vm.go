@@ -50,16 +50,16 @@ type VM struct {
 	spareFrame *frame
 	// sites remembers the method or constant that was last found at a place in the code. definitions
 	// counts the changes that could make any of that untrue.
-	sites       *[siteCount]site
+	sites       *[siteCount]siteCache
 	definitions int
 	calls       []*Call
 	growth      limit.Growth
 	spent       budget
-	place
+	codePosition
 }
 
-// place is where a VM is in its code. An attempt that is abandoned goes back to the one before.
-type place struct {
+// codePosition is where a VM is in its code. An attempt that is abandoned goes back to the one before.
+type codePosition struct {
 	frame *frame
 	at    syntax.Offset
 	// depth counts calls, and expressions the nodes that are being evaluated.
@@ -88,7 +88,7 @@ type budget struct {
 // New returns a VM that has run nothing.
 func New(ctx context.Context, world *World, host Host) *VM {
 	return &VM{
-		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil, sites: new([siteCount]site),
+		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil, sites: new([siteCount]siteCache),
 		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
 	}
 }
@@ -124,7 +124,7 @@ func StateOf[T any](vm *VM) *T {
 
 // Attempt is the only way into a VM. It returns a *Declined, a *Stopped, or the error of run. Attempts may nest.
 func (vm *VM) Attempt(run func() error) (err error) {
-	outer, height := vm.place, len(vm.stack)
+	outer, height := vm.codePosition, len(vm.stack)
 	if vm.attempts == 0 {
 		vm.spent = budget{}
 	}
@@ -146,7 +146,7 @@ func (vm *VM) Attempt(run func() error) (err error) {
 			// Whatever else went wrong here, real Ruby can still give the right result.
 			err = &Declined{Pos: vm.Position(), Reason: fmt.Sprintf("%s (%v)", Fault, ended)}
 		}
-		vm.place, vm.stack = outer, vm.stack[:height]
+		vm.codePosition, vm.stack = outer, vm.stack[:height]
 	}()
 	return run()
 }

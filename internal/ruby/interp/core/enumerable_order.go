@@ -59,36 +59,36 @@ func sortElements(c *Call) (Object, error) {
 	return interp.NewArray(items), err
 }
 
-// keyed is an element with the value by which it is ordered.
-type keyed struct{ key, item Object }
+// sortEntry is an element with the value by which it is ordered.
+type sortEntry struct{ key, item Object }
 
 // keyedElements returns each element with what the block gives for it, or with itself if there is no block.
-func keyedElements(c *Call) ([]keyed, error) {
-	var all []keyed
+func keyedElements(c *Call) ([]sortEntry, error) {
+	var all []sortEntry
 	err := walk(c, func(e element) (err error) {
 		key := e.value
 		if c.HasBlock() {
 			key, err = e.yieldPacked(c)
 		}
-		all = append(all, keyed{key, e.value})
+		all = append(all, sortEntry{key, e.value})
 		return err
 	})
 	return all, err
 }
 
 // sortedByKey sorts the receiver's elements, upwards for a direction of 1 and downwards for -1.
-func sortedByKey(c *Call, direction int) ([]keyed, error) {
+func sortedByKey(c *Call, direction int) ([]sortEntry, error) {
 	all, err := keyedElements(c)
 	if err != nil {
 		return nil, err
 	}
-	return sorted(c, all, func(a, b keyed) (int, error) {
+	return sorted(c, all, func(a, b sortEntry) (int, error) {
 		order, err := naturalOrder(c, a.key, b.key)
 		return order * direction, err
 	})
 }
 
-func itemsOf(all []keyed) *Array {
+func itemsOf(all []sortEntry) *Array {
 	items := make([]Object, len(all))
 	for i := range all {
 		items[i] = all[i].item
@@ -163,7 +163,7 @@ func extremeBy(sign int) interp.Native {
 		if given(c, 0) {
 			return severalExtremes(c, sign)
 		}
-		best := keyed{item: interp.Nil}
+		best := sortEntry{item: interp.Nil}
 		err := walk(c, func(e element) error {
 			key, err := e.yieldPacked(c)
 			order := sign
@@ -172,7 +172,7 @@ func extremeBy(sign int) interp.Native {
 				order, err = naturalOrder(c, key, best.key)
 			}
 			if order == sign {
-				best = keyed{key, e.value}
+				best = sortEntry{key, e.value}
 			}
 			return err
 		})

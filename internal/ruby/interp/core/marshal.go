@@ -4,22 +4,24 @@ import "bunraku/internal/ruby/interp"
 
 var marshalModule = interp.BuiltinModule("Marshal")
 
-// dumped stands for the string that Marshal.dump gives. Only Marshal.load can read it: String's methods decline.
-type dumped struct{ copied Object }
+// marshaledString stands for the string that Marshal.dump gives. Only Marshal.load can read it: String's methods decline.
+type marshaledString struct{ copied Object }
 
-func (*dumped) Class() *interp.Class { return interp.StringClass }
+func (*marshaledString) Class() *interp.Class { return interp.StringClass }
 
 func marshalDefinitions() []interp.Definition {
 	return []interp.Definition{{Class: marshalModule, ClassMethods: methods(table{
-		"dump": func(c *Call) (Object, error) { return &dumped{copies{}.of(c, c.Arg(0))}, nil },
-		"load": func(c *Call) (Object, error) { return copies{}.of(c, interp.ArgAs[*dumped](c, 0).copied), nil },
+		"dump": func(c *Call) (Object, error) { return &marshaledString{copiedObjects{}.of(c, c.Arg(0))}, nil },
+		"load": func(c *Call) (Object, error) {
+			return copiedObjects{}.of(c, interp.ArgAs[*marshaledString](c, 0).copied), nil
+		},
 	})}}
 }
 
-// copies holds the copy of each object, so that what was shared in the original is shared in the copy.
-type copies map[Object]Object
+// copiedObjects holds the copy of each object, so that what was shared in the original is shared in the copy.
+type copiedObjects map[Object]Object
 
-func (made copies) of(c *Call, v Object) Object {
+func (made copiedObjects) of(c *Call, v Object) Object {
 	requireCore(c, v)
 	known, found := made[v]
 	if found {
@@ -46,7 +48,7 @@ func (made copies) of(c *Call, v Object) Object {
 	return made[v]
 }
 
-func (made copies) copyHash(c *Call, original *Hash) {
+func (made copiedObjects) copyHash(c *Call, original *Hash) {
 	if original.DefaultProc != nil {
 		c.Unknown()
 	}

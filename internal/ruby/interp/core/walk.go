@@ -61,10 +61,10 @@ func truth(v Object, err error) (bool, error) { return err == nil && interp.Trut
 // errEnough is what a visitor returns to end a walk early.
 var errEnough = errors.New("the walk has seen enough")
 
-// ending is errEnough on its way through Ruby code, where it must not be taken for that of another walk.
-type ending struct{ _ byte }
+// walkEnd is errEnough on its way through Ruby code, where it must not be taken for that of another walk.
+type walkEnd struct{ _ byte }
 
-func (*ending) Error() string { return errEnough.Error() }
+func (*walkEnd) Error() string { return errEnough.Error() }
 
 // walk visits what the receiver's each yields.
 func walk(c *Call, visit func(element) error) error { return walkOver(c, c.Self, visit) }
@@ -95,7 +95,7 @@ func walkOver(c *Call, collection Object, visit func(element) error) error {
 
 // resultOfEach walks by calling each, and returns what that does, or nil if the visitor ends the walk.
 func resultOfEach(c *Call, collection Object, visit func(element) error) (Object, error) {
-	ended := &ending{}
+	ended := &walkEnd{}
 	result, err := c.SendBlock(collection, "each", interp.BlockOf(func(args []Object) (Object, error) {
 		err := visit(elementOf(args))
 		if errors.Is(err, errEnough) {
