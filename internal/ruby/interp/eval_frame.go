@@ -37,7 +37,7 @@ type frame struct {
 	few [4]Object
 }
 
-// enclosingScope are what a block takes from the code around it.
+// enclosingScope is what a block takes from the code around it.
 type enclosingScope struct {
 	self    Object
 	nesting *nesting
