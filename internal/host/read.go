@@ -37,7 +37,17 @@ func ReadText(path string, most int) (string, error) {
 			break
 		}
 	}
+	if len(content) == 0 && info.Mode&unix.S_IFMT == unix.S_IFREG {
+		AwaitTruncation(fd)
+	}
 	return unsafe.String(unsafe.SliceData(content), len(content)), nil
+}
+
+// AwaitTruncation returns once any truncation of a file that is under way has ended. Linux shows the
+// file as empty at its start, and tells inotify at its end, which on a busy disk is much later. In between,
+// a reader would take the file for an empty one that has not changed. This seek needs the lock that a truncation holds.
+func AwaitTruncation(fd int) {
+	_, _ = unix.Seek(fd, 0, unix.SEEK_DATA) // It fails, since there is no data.
 }
 
 // IsAbsent reports whether an error says that a path leads to nothing, as

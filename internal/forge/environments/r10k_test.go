@@ -27,7 +27,7 @@ const story = `cd control
 const additions = `; put stray/deep/file 1; put keep/private/key 2; chmod 700 keep/private; put site/a/b.pem 3; put site/a/c.txt 4
 	put modules/unknown/file 5; put modules/mine/file 6; put modules/committed/extra 7; put manifests/site.pp edited`
 
-const laterCommits = `cd control; git branch -qD feature-x.1; git rm -q gone; sed -i '/dropped/d; s/1.2.3/1.3.0/' Puppetfile; commit
+const laterCommits = `cd control; git branch -qD feature-x.1; git rm -q gone; sed -i '/dropped/d; /forged/s/1[.]2[.]3/1.3.0/' Puppetfile; commit
 	cd ../ntp; put manifests/init.pp 'class ntp { }'; commit`
 
 func TestTheTreeIsR10ks(t *testing.T) {

@@ -3,7 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"os"
+	"math"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -153,6 +153,6 @@ func binaryFile(c *fn.Call) (value.Value, error) {
 	if !ok {
 		return nil, fmt.Errorf("binary_file(): The given file '%s' does not exist", c.String(0))
 	}
-	content, err := os.ReadFile(path)
+	content, err := host.ReadText(path, math.MaxInt-1)
 	return value.Binary(content), err
 }

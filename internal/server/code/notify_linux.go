@@ -10,7 +10,8 @@ import (
 )
 
 // notifier is an inotify instance. The kernel queues an event as part of the
-// change itself, so an empty queue proves that nothing has changed yet.
+// change itself, so an empty queue proves that no change has been completed.
+// A truncation shows long before it is complete, so host.ReadText waits for it.
 type notifier struct {
 	// fd is negative once a limit of the kernel has been reached.
 	fd int

@@ -83,7 +83,10 @@ func (s *slot) load() error {
 // open makes the pending code current. Its watch has begun, and so covers all that the site reads.
 func (s *slot) open(named *settings.Settings) error {
 	site, err := compile.NewSite(named, s.all.log)
-	if s.pending.changed(true) {
+	switch {
+	case s.all.held(): // A deployment began after load looked, so the watch may have missed its first writes.
+		err = errHeld
+	case s.pending.changed(true):
 		err = ErrDeploying
 	}
 	if err != nil {

@@ -78,7 +78,7 @@ func (s *Store) makingRoom(ctx context.Context, work func() (deleted int64, err 
 
 // keepReserve grows the reserve to its size or, on a disk with less room than that, by half of the room.
 func (s *Store) keepReserve() {
-	file, err := os.OpenFile(s.reserve, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(s.reserve, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return // the next expiry tries again
 	}
@@ -90,7 +90,8 @@ func (s *Store) keepReserve() {
 	zeros, size := make([]byte, 64<<10), info.Size()
 	for err == nil && size < reserveSize {
 		var written int
-		written, err = file.Write(zeros)
+		// At an offset, so that two who do this at once take the room only once.
+		written, err = file.WriteAt(zeros, size)
 		size += int64(written)
 	}
 	if err != nil {

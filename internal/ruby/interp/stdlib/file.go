@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bunraku/internal/host"
 	"bunraku/internal/limit"
 	"bunraku/internal/ruby/interp"
 )
@@ -60,6 +61,9 @@ func readFile(c *call, path string) (string, error) {
 	_, err = io.Copy(&content, io.LimitReader(file, int64(limit.Size.Value())+1))
 	if err != nil {
 		return "", systemError(c.VM, err, "")
+	}
+	if content.Len() == 0 {
+		host.AwaitTruncation(int(file.Fd()))
 	}
 	c.AllowBytes(content.Len())
 	return content.String(), nil
