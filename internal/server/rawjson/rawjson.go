@@ -68,10 +68,12 @@ func IsString(text string) bool { return strings.HasPrefix(text, `"`) }
 
 // Members yields an object's keys and values, or an array's values with empty keys. A scalar has none.
 func Members(text string) iter.Seq2[string, string] {
-	if !IsObject(text) && !IsArray(text) {
-		return func(func(string, string) bool) {}
+	// As one function literal it is inlined, so that a loop over it allocates nothing.
+	return func(yield func(key, value string) bool) {
+		if IsObject(text) || IsArray(text) {
+			gjson.Result{Type: gjson.JSON, Raw: text}.ForEachRaw(yield)
+		}
 	}
-	return gjson.Result{Type: gjson.JSON, Raw: text}.ForEachRaw
 }
 
 // Dig returns the value at a path, or "" if there is none. Digits are an index in an array, and a key in an object.

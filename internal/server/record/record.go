@@ -116,14 +116,20 @@ func parseObject(text string) *object {
 
 func newObject(text string) *object {
 	o := &object{members: make([]rawjson.Member, 0, 10)}
+	o.load(text)
+	return o
+}
+
+// load replaces the members with those of a text.
+func (o *object) load(text string) {
+	o.members = o.members[:0]
 	if !rawjson.IsObject(text) {
 		o.fail("it is not a JSON object")
-		return o
+		return
 	}
 	for key, member := range rawjson.Members(text) {
 		o.members = append(o.members, rawjson.Member{Key: key, Value: member})
 	}
-	return o
 }
 
 func (o *object) fail(format string, args ...any) {
@@ -215,11 +221,12 @@ func (o *object) texts(key string) string {
 }
 
 // each reads the objects of an array that is the value of a key, and says which one has a fault.
+// An item is valid only until read returns.
 func (o *object) each(key, array string, read func(item *object)) {
-	count := 0
+	count, item := 0, new(object)
 	for _, raw := range rawjson.Members(array) {
 		count++
-		item := newObject(raw)
+		item.load(raw)
 		read(item)
 		if item.err != nil {
 			o.fail("item %d of its %s: %w", count, key, item.err)

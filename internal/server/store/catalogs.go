@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"bunraku/internal/query"
 	"bunraku/internal/server/querysql"
@@ -30,9 +31,10 @@ func (s *Store) SaveCatalog(ctx context.Context, c record.Catalog) error {
 
 func (s *Store) saveCatalog(ctx context.Context, c record.Catalog, capabilities []Capability, also func(Tx, nodeState) error) error {
 	// A changed catalog is taken apart before the transaction, which other writers wait for.
+	digested := sync.OnceValues(func() (digestedResources, error) { return digestResources(c) })
 	same, err := s.exists(ctx, "SELECT 1 FROM nodes WHERE name = ?1 AND fingerprint = ?2", c.Node, c.Fingerprint)
 	if err == nil && !same {
-		_, err = c.Resources()
+		_, err = digested()
 	}
 	if err != nil {
 		return err
@@ -45,37 +47,54 @@ func (s *Store) saveCatalog(ctx context.Context, c record.Catalog, capabilities 
 		if err != nil || !replaces(c.Stamp, node.catalogProduced) {
 			return err
 		}
-		if node.fingerprint != c.Fingerprint {
-			if err := tx.replaceCapabilities(ctx, c.Node, c.Environment, capabilities); err != nil {
-				return err
-			}
+		if node.fingerprint == c.Fingerprint {
+			return tx.stampCatalog(ctx, node.id, c)
 		}
-		return tx.saveCatalog(ctx, node, c)
+		resources, err := digested()
+		if err == nil {
+			err = tx.replaceCapabilities(ctx, c.Node, c.Environment, capabilities)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.replaceCatalog(ctx, node.id, c, resources)
 	})
 }
 
-func (tx Tx) saveCatalog(ctx context.Context, node nodeState, c record.Catalog) error {
-	if node.fingerprint != c.Fingerprint {
-		if err := tx.replaceResources(ctx, node.id, c); err != nil {
-			return err
-		}
+func (tx Tx) replaceCatalog(ctx context.Context, node int64, c record.Catalog, d digestedResources) error {
+	if err := tx.replaceResources(ctx, node, d); err != nil {
+		return err
 	}
+	if err := tx.exec(ctx, "UPDATE nodes SET fingerprint = ?2, catalog_hash = ?3 WHERE id = ?1", node, c.Fingerprint, d.hash); err != nil {
+		return err
+	}
+	return tx.stampCatalog(ctx, node, c)
+}
+
+// stampCatalog stores what differs between two catalogs that have the same resources.
+func (tx Tx) stampCatalog(ctx context.Context, node int64, c record.Catalog) error {
 	return tx.exec(ctx, `UPDATE nodes SET catalog_environment = ?2, catalog_received = ?3, catalog_produced = ?4, catalog_producer = ?5,
 		catalog_version = ?6, catalog_uuid = ?7, transaction_uuid = ?8, code_id = ?9, job = ?10, failure = NULL WHERE id = ?1`,
-		node.id, orNull(c.Environment), c.Received.UnixMicro(), c.Produced.UnixMicro(), orNull(c.Producer),
+		node, orNull(c.Environment), c.Received.UnixMicro(), c.Produced.UnixMicro(), orNull(c.Producer),
 		orNull(c.Version), orNull(c.UUID), orNull(c.TransactionUUID), orNull(c.CodeID), orNull(c.JobID))
 }
 
 // sweepLock keeps the sweeping of resources apart from the transactions that may be about to use them.
 const sweepLock = int64(0x7377656570) // "sweep"
 
-func (tx Tx) replaceResources(ctx context.Context, node int64, c record.Catalog) error {
+// digestedResources is a catalog's resources, with all that can be worked out for them without the database.
+type digestedResources struct {
+	resources []record.Resource
+	// edges and digests have an item for each resource.
+	edges, digests []string
+	// hash is that of the whole catalog. An answer has it, so nothing secret goes into it.
+	hash string
+}
+
+func digestResources(c record.Catalog) (digestedResources, error) {
 	resources, err := c.Resources()
-	if err == nil && tx.postgres {
-		err = tx.exec(ctx, "SELECT pg_advisory_xact_lock_shared(?1)", sweepLock)
-	}
 	if err != nil {
-		return err
+		return digestedResources{}, err
 	}
 	edges, public, digests := make([]string, len(resources)), make([]string, len(resources)), make([]string, len(resources))
 	for i, r := range resources {
@@ -86,14 +105,24 @@ func (tx Tx) replaceResources(ctx context.Context, node int64, c record.Catalog)
 			digests[i] = digestOf(public[i], r.Export, strconv.FormatInt(r.Position, 10))
 		}
 	}
-	rows, err := tx.share(ctx, "resources", "type, title, exported, hash, file, line, position, tags, edges, parameters, export", digests, 0, func(i int) []any {
-		r := resources[i]
-		return []any{r.Type, r.Title, r.Exported, hashOf(r.Type, r.Title, r.Parameters), orNull(r.File), orNull(r.Line), r.Position, r.Tags, edges[i], r.Parameters, []byte(r.Export)}
+	slices.Sort(public)
+	return digestedResources{resources, edges, digests, hashOf(append(public, c.Node)...)}, nil
+}
+
+func (tx Tx) replaceResources(ctx context.Context, node int64, d digestedResources) error {
+	if tx.postgres {
+		if err := tx.exec(ctx, "SELECT pg_advisory_xact_lock_shared(?1)", sweepLock); err != nil {
+			return err
+		}
+	}
+	rows, err := tx.share(ctx, "resources", "type, title, exported, hash, file, line, position, tags, edges, parameters, export", d.digests, 0, func(i int) []any {
+		r := d.resources[i]
+		return []any{r.Type, r.Title, r.Exported, hashOf(r.Type, r.Title, r.Parameters), orNull(r.File), orNull(r.Line), r.Position, r.Tags, d.edges[i], r.Parameters, []byte(r.Export)}
 	})
 	if err != nil {
 		return err
 	}
-	for i, r := range resources {
+	for i, r := range d.resources {
 		if r.Exported && rows[i].added {
 			const insert = "INSERT INTO export_terms (term, resource) SELECT value, ?2 FROM %s AS terms WHERE TRUE ON CONFLICT DO NOTHING"
 			if err := tx.execFor(ctx, insert, querysql.ExportTerms(r.Type, r.Tags, r.Parameters), rows[i].id); err != nil {
@@ -101,12 +130,7 @@ func (tx Tx) replaceResources(ctx context.Context, node int64, c record.Catalog)
 			}
 		}
 	}
-	if err := tx.hold(ctx, node, rows); err != nil {
-		return err
-	}
-	// An answer has this hash, so nothing secret goes into it.
-	slices.Sort(public)
-	return tx.exec(ctx, "UPDATE nodes SET fingerprint = ?2, catalog_hash = ?3 WHERE id = ?1", node, c.Fingerprint, hashOf(append(public, c.Node)...))
+	return tx.hold(ctx, node, rows)
 }
 
 // hold makes some resources all that a node has. Its own bundle has the node's id, negated, and is changed in place.

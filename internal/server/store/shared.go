@@ -50,9 +50,14 @@ func (tx Tx) share(ctx context.Context, table, columns string, digests []string,
 		digest   string
 		id, used int64
 	}
+	// Where the time of use does not count, the index has all that is asked for.
+	usedColumn := "used"
+	if used == 0 {
+		usedColumn = "0"
+	}
 	listed, arg := tx.sql().Texts("?1", digests)
 	found, err := all(ctx, tx.conn, func(r *storedRow) []any { return []any{&r.digest, &r.id, &r.used} },
-		"SELECT digest, id, used FROM "+table+" WHERE digest IN "+listed, arg)
+		"SELECT digest, id, "+usedColumn+" FROM "+table+" JOIN "+listed+" AS wanted ON digest = wanted.value", arg)
 	if err != nil {
 		return nil, err
 	}

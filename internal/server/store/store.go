@@ -152,7 +152,7 @@ func openSQLite(path string) (*Store, error) {
 	escaped := (&url.URL{Path: path}).EscapedPath()
 	name := "file:" + escaped + "?modeof=" + escaped + "&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)"
 	// A pool connects only when it is first used.
-	writers, writersErr := openKeeping(name+"&_txlock=immediate", 1)
+	writers, writersErr := openKeeping(name+"&_txlock=immediate&_pragma=cache_size(-8192)", 1)
 	readers, readersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
 	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-8192)", 2)
 	compilers, compilersErr := openKeeping(name+"&_pragma=query_only(1)", 4)

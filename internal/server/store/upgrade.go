@@ -105,7 +105,11 @@ func (tx Tx) convertNode(ctx context.Context, n releasedNode) error {
 	}
 	if err == nil && !n.Compiled.IsZero() {
 		exports := func() ([]record.Resource, error) { return tx.releasedExports(ctx, n.Name) }
-		err = tx.saveCatalog(ctx, nodeState{id: id}, record.Catalog{Stamp: stamp(n.Compiled), Fingerprint: "exports alone", Resources: exports})
+		c := record.Catalog{Stamp: stamp(n.Compiled), Fingerprint: "exports alone", Resources: exports}
+		var resources digestedResources
+		if resources, err = digestResources(c); err == nil {
+			err = tx.replaceCatalog(ctx, id, c, resources)
+		}
 	}
 	if err == nil {
 		_, err = tx.convertReports(ctx, "WHERE node = ?1 ORDER BY received DESC LIMIT 1", n.Name)
