@@ -45,7 +45,7 @@ func languageCases() []growthCase {
 		compiles("stdlib's hash functions", 3000, `$x = [deep_merge($map, $map), delete($map, $list), delete_undef_values($map),
 			join_keys_to_values($map, '='), parsejson(to_json($map)), parseyaml(to_yaml($map))]`),
 		compiles("a Ruby function, given a large hash for each key", 3000, `$x = $list.map |$name| { has_key($map, $name) }`),
-		{"a function and a template in the child, given a large hash for each key", 500, func(s *scene, n int) {
+		{"a function and a template in the child, given a large hash for each key", 100, func(s *scene, n int) {
 			s.timeCompile(n, `$x = $list.map |$key| { [has_key($map, $key), inline_template('<%= @map[@key]["id"] %>')] }`)
 			s.timed.args = append(s.timed.args, "--no-twins")
 		}},

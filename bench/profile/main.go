@@ -2,7 +2,7 @@
 //
 //	profile FILE compile site.pp --facts node.json
 //
-// Merged profiles of real compiles guide the Go compiler, as docs/performance.md describes.
+// One compile gives few samples, so give "go tool pprof" the files of many.
 package main
 
 import (

@@ -2,54 +2,59 @@
 
     measure.py SUITE URL NODES PROGRAM...
 
-It counts the processor time and the memory of every process that has the name of a PROGRAM, such as java and postgres,
-so run it on a machine of its own. Unlike the clock, those hold while the processors have other work.
+Unlike that bench, it makes the commands before it starts the clock: making one takes Python as long as storing it takes bunraku.
+It counts the memory of every process that has the name of a PROGRAM, such as java and postgres, so run it on a machine of its own.
 """
 
 import json
 import runpy
-import statistics
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
-WARM_UPS, ROUNDS = 5, 11
 suite, url, nodes, programs = sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4:]
+sys.dont_write_bytecode = True
 sys.path.insert(0, suite)
 bench = runpy.run_path(f"{suite}/bench")
-
-
-def read(pattern):
-    """Yields the text of some files of each of the programs' processes, which may end meanwhile."""
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if (process / "comm").read_text().strip() in programs:
-                yield from (file.read_text() for file in process.glob(pattern))
-
-
-def milliseconds(work):
-    def used():
-        return sum(int(text.split()[0]) for text in read("task/*/schedstat"))
-
-    before = used()
-    work()
-    return (used() - before) / 1e6
-
-
-def ask(query):
-    answer = server.send("POST", bench["QUERY"], json.dumps({"query": query}))
-    if answer.status != 200:
-        sys.exit(f"{query}: {answer.status} {answer.text[:200]}")
-    return answer
-
-
 server = bench["Server"](url)
+
+
+def request_for(command):
+    parameters = {
+        "command": command.name,
+        "version": bench["fleet"].VERSIONS[command.name],
+        "certname": command.body["certname"],
+        "producer-timestamp": server.with_times(command.body["producer_timestamp"]),
+        "secondsToWaitForCompletion": 25,
+    }
+    return f"/pdb/cmd/v1?{urlencode(parameters)}", server.with_times(json.dumps(command.body))
+
+
+def store(requests):
+    for target, body in requests:
+        answer = server.send("POST", target, body)
+        if answer.status != 200 or not answer.json().get("processed") or "error" in answer.json():
+            sys.exit(f"{target}: {answer.status} {answer.text[:200]}")
+
+
+def kibibytes_of(process):
+    with suppress(OSError):  # It may have ended meanwhile.
+        if (process / "comm").read_text().strip() in programs:
+            lines = (process / "smaps_rollup").read_text().splitlines()
+            return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+    return 0
+
+
 server.require_empty()
-loading = milliseconds(lambda: bench["load"](server, nodes, 3600))
-print(f"storing a node: {loading / nodes:.1f} ms", flush=True)
+fleet = [[request_for(command) for command in bench["commands"](n)] for n in range(nodes)]
+start = time.monotonic()
+with ThreadPoolExecutor(bench["SENDERS"]) as senders:
+    list(senders.map(store, fleet))
+print(f"storing: {nodes / (time.monotonic() - start):.1f} nodes a second", flush=True)
 for name, query in bench["QUERIES"].items():
-    rows = len(ask(query).json())
-    times = [milliseconds(lambda: ask(query)) for _ in range(WARM_UPS + ROUNDS)]
-    print(f"{name}: {rows} rows, {statistics.median(times[WARM_UPS:]):.1f} ms", flush=True)
-kibibytes = sum(int(line.split()[1]) for text in read("smaps_rollup") for line in text.splitlines() if line.startswith("Pss:"))
-print(f"memory: {kibibytes * 1024 / 1e6:.0f} MB")
+    rows, seconds = bench["measure"](server, query)
+    print(f"{name}: {rows} rows, {seconds * 1000:.1f} ms", flush=True)
+print(f"memory: {sum(map(kibibytes_of, Path('/proc').glob('[0-9]*'))) * 1024 / 1e6:.0f} MB")
