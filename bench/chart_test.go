@@ -14,7 +14,7 @@ import (
 
 var update = flag.Bool("update", false, "draw docs/performance.svg anew from the page's table")
 
-// ratioRow finds the name and the ratio in a row of the first table.
+// ratioRow finds the name and the ratio in a row of the table below the chart.
 var ratioRow = regexp.MustCompile(`(?m)^\| ([^|]+) \|(?:[^|]*\|){3} ([\d.]+)× \|(?:[^|]*\|){2}$`)
 
 // chart draws a bar for each row, on a logarithmic scale up to 10,000.
@@ -40,7 +40,8 @@ func chart(rows [][]string) string {
 func TestTheChartShowsTheTable(t *testing.T) {
 	const path = "../docs/performance.svg"
 	page, err := os.ReadFile("../docs/performance.md")
-	rows := ratioRow.FindAllStringSubmatch(string(page), -1)
+	_, belowChart, _ := strings.Cut(string(page), "(performance.svg)")
+	rows := ratioRow.FindAllStringSubmatch(belowChart, -1)
 	if len(rows) == 0 {
 		t.Fatalf("the page has no table of ratios: %v", err)
 	}
