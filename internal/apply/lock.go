@@ -60,6 +60,10 @@ func AwaitLock(ctx context.Context, s *settings.Settings, path string, log diag.
 // exists only during a run.
 func TryLock(path string) (unlock func(), err error) {
 	file, err := lockedFile(path)
+	for start := time.Now(); isHeldByTheDead(err) && time.Since(start) < orphanPatience; {
+		time.Sleep(10 * time.Millisecond)
+		file, err = lockedFile(path)
+	}
 	if _, held := errors.AsType[*LockedError](err); err != nil && !held {
 		err = fmt.Errorf("Could not take the run lock: %w", err)
 	}
@@ -71,6 +75,15 @@ func TryLock(path string) (unlock func(), err error) {
 		_, _ = file.WriteString(strconv.Itoa(os.Getpid()))
 	}
 	return func() { os.Remove(path); file.Close() }, nil
+}
+
+// orphanPatience is how long a dead run's lock may take to end. If the run was killed as it
+// started a command, that child shares the lock until it has loaded its program.
+const orphanPatience = 5 * time.Second
+
+func isHeldByTheDead(err error) bool {
+	locked, held := errors.AsType[*LockedError](err)
+	return held && locked.PID > 0 && errors.Is(syscall.Kill(locked.PID, 0), syscall.ESRCH)
 }
 
 func lockedFile(path string) (*os.File, error) {
