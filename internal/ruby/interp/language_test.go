@@ -51,6 +51,7 @@ func TestWhatOnlyRubyCanDoIsDeclinedWithItsLine(t *testing.T) {
 		"1 if (1..2)":                        "a flip-flop",
 		"<<~A\n   \n  a\nA":                  "an indented here document with unusual lines",
 		"3r":                                 "a rational or complex number",
+		"1 << 99_999_991":                    "this form of the method <<",
 		"'a'.freeze << 'b'":                  "a change to an instance of String that is frozen",
 		"class String; def upcase; end; end": "a change to String",
 		"class A; def method_missing(*); end; end": "a method method_missing of its own",

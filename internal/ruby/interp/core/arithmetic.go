@@ -179,7 +179,7 @@ func remainder(c *Call) (Object, error) {
 	return interp.Integer(new(big.Int).Rem(x, y)), nil
 }
 
-// maxPowerBits is less than the size at which Ruby gives up and answers Infinity.
+// maxPowerBits bounds a power or a shift. It is less than the size at which Ruby gives up and answers Infinity.
 const maxPowerBits = 1 << 22
 
 func power(c *Call) (Object, error) {

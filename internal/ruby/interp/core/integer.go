@@ -97,7 +97,12 @@ func shifted(c *Call, count int) Object {
 	case count < 0:
 		return interp.Integer(new(big.Int).Rsh(toBig(c.Self), uint(-count)))
 	}
-	c.AllowBytes((toBig(c.Self).BitLen() + count) / 8)
+	bits := toBig(c.Self).BitLen() + count
+	c.AllowBytes(bits / 8)
+	if bits > maxPowerBits {
+		// Such a number is made at once, and takes minutes to print.
+		c.Unknown()
+	}
 	return interp.Integer(new(big.Int).Lsh(toBig(c.Self), uint(count)))
 }
 
