@@ -39,8 +39,10 @@ func TestHostsAreReachedWheneverSSHReachesThem(t *testing.T) {
 	one.Run(fmt.Sprintf(`cd /etc/ssh; echo '%s' >host-cert.pub; echo '%s' >ca.pub
 		/usr/sbin/sshd -p 2222 -o PidFile=none -o HostCertificate=/etc/ssh/host-cert.pub -o TrustedUserCAKeys=/etc/ssh/ca.pub`, read("host-cert.pub"), read("ca.pub")))
 	one.Await("grep -q ':08AE ' /proc/net/tcp")
-	const relay = `exec perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new("$ARGV[0]:22");
-		($i, $o) = fork ? (*STDIN, $s) : ($s, *STDOUT); syswrite $o, $_ while sysread $i, $_, 65536; shutdown $s, 2' "$1"`
+	// One process, since ssh hangs up on no other, and a survivor would hold ssh's output open.
+	const relay = `exec perl -MIO::Socket::INET -MIO::Select -e '$s = IO::Socket::INET->new("$ARGV[0]:22");
+		$both = IO::Select->new(\*STDIN, $s);
+		while (($i) = $both->can_read) { sysread $i, $_, 65536 or exit; syswrite $i == $s ? STDOUT : $s, $_ }' "$1"`
 	must(t, os.WriteFile(dir+"/relay", []byte(relay), 0o644))
 	for lines, works := range map[string]bool{
 		"IdentityFile $D/right":                                      true,
