@@ -244,7 +244,7 @@ func (u *undoing) announce(run *undo.Run, reversal *undo.Reversal) {
 		u.Logf(diag.Warning, "Left as it is, since it has changed: %s: %s", note.Resource, note.Message)
 	}
 	for _, note := range reversal.Unsure {
-		u.Logf(diag.Warning, "The run was killed while it changed %s, so any later change to that is undone too", note.Message)
+		u.Logf(diag.Warning, "The run was cut short, and may have been changing %s, so any later change to that is undone too", note.Message)
 	}
 }
 

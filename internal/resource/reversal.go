@@ -56,6 +56,13 @@ func Edit(path string) Reversal {
 	return Reversal{Places: []Place{{Path: path, Extent: Lines, Follow: true}}}
 }
 
+// Rewriter is an Instance that can tell, before its turn, what it will do to one file.
+type Rewriter interface {
+	Path() string
+	// WouldRewrite reports whether it is sure to create, replace or remove the file, if that is as given.
+	WouldRewrite(exists bool, content []byte) bool
+}
+
 // RefreshGuard is a Refresher that a failed refresh may leave changed, as a service is left stopped.
 type RefreshGuard interface {
 	// BeforeRefresh returns a declaration of how it is, to apply before the refresh is repeated.

@@ -70,8 +70,12 @@ func (t *Transaction) knownInSync(n *node) bool {
 // out those that the run may not read at all.
 func (t *Transaction) probeable(n *node) bool {
 	_, ok := n.instance.(resource.Prober)
-	return ok && !t.opts.TrackDrift && !t.previewing && !t.repairing && len(n.audited) == 0 && !n.pending && n.schedule == "" &&
-		!t.lacksTags(n) && !n.taggedWithAny(t.opts.SkipTags)
+	return ok && !t.opts.TrackDrift && !t.previewing && len(n.audited) == 0 && !n.pending && t.isSureOfItsTurn(n)
+}
+
+// isSureOfItsTurn reports whether only a failure can keep the run from reading a resource.
+func (t *Transaction) isSureOfItsTurn(n *node) bool {
+	return !t.repairing && n.schedule == "" && !t.lacksTags(n) && !n.taggedWithAny(t.opts.SkipTags)
 }
 
 // batchFrom returns first, and those that can be read now among the span after it.

@@ -42,10 +42,30 @@ func (r *undoRecorder) step(n *node) undo.Step {
 	// A value that was resolved or amended in this turn came after the scan.
 	r.addSecrets(n)
 	step := undo.Step{Resource: n.label, Secret: slices.ContainsFunc(n.decl.Params, isSensitive), Secrets: r.secrets}
-	for _, subscriber := range r.t.subscribers(n) {
-		step.Refreshes = append(step.Refreshes, subscriber.label)
-	}
+	step.Refreshes = r.refreshedBy(n)
 	return step
+}
+
+func (r *undoRecorder) refreshedBy(n *node) (labels []string) {
+	for _, subscriber := range r.t.subscribers(n) {
+		labels = append(labels, subscriber.label)
+	}
+	return labels
+}
+
+// coming lists the files that follow n. It stops at any other resource, and
+// at one with a Deferred value, which may turn out to be a secret.
+func (r *undoRecorder) coming(n *node, most int) (files []undo.Coming) {
+	for n = n.next; n != nil && most > 0; n, most = n.next, most-1 {
+		rewriter, isFile := n.instance.(resource.Rewriter)
+		if !isFile || n.pending {
+			break
+		}
+		if n.status == nil && r.t.isSureOfItsTurn(n) && !n.noop && !slices.ContainsFunc(n.decl.Params, isSensitive) {
+			files = append(files, undo.Coming{Resource: n.label, Refreshes: r.refreshedBy(n), Rewriter: rewriter})
+		}
+	}
+	return files
 }
 
 func (r *undoRecorder) addSecrets(n *node) {
@@ -78,6 +98,9 @@ func (r *undoRecorder) beforeChange(u *turn, change resource.Change) error {
 		step.Lost = commandIsLost
 	default:
 		step.Lost = "its type cannot reverse a change of " + change.Property
+	}
+	if _, isFile := u.instance.(resource.Rewriter); isFile {
+		step.Coming = func(most int) []undo.Coming { return r.coming(u.node, most) }
 	}
 	r.cached = step.Cached
 	r.recorder.Before(step)

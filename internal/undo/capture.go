@@ -34,7 +34,7 @@ type placed struct {
 	secret bool
 }
 
-// addPlaces reports whether it recorded something that the record did not have.
+// addPlaces reports whether it recorded something that the disk does not have yet.
 func (r *Recorder) addPlaces(step *Step) (isNew bool) {
 	if r.turn.places == nil && len(step.Places) > 0 {
 		r.turn.places = map[string]placed{}
@@ -55,8 +55,8 @@ func (r *Recorder) addPlaces(step *Step) (isNew bool) {
 			r.turn.places[path], recorded.seen, recorded.summed = placed{extent: place.Extent, secret: step.Secret}, -1, true
 			continue
 		}
-		r.capture(step, path, place.Extent)
-		isNew = true
+		wasForeseen := r.capture(step, path, place.Extent)
+		isNew = isNew || !wasForeseen
 	}
 	return isNew
 }
@@ -90,7 +90,7 @@ func realFolder(dir string) string {
 }
 
 // capture records a path. What is beneath a folder comes first, so that an undo makes the folder first.
-func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
+func (r *Recorder) capture(step *Step, path string, extent resource.Extent) (wasForeseen bool) {
 	action := &Action{Resource: step.Resource, Refreshes: step.Refreshes, Path: Text(path), Extent: extent}
 	recorded := r.recorded(path)
 	recorded.summed = recorded.summed || extent > resource.Metadata
@@ -101,6 +101,11 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
 	image, err := look(path, salt)
 	if err == nil && image.Kind == directory && extent == resource.Tree {
 		err = r.captureWithin(step, path)
+	}
+	if err == nil && r.takeForeseen(action, image) {
+		recorded.seen, recorded.whole, image.content = -1, true, nil
+		r.turn.places[path] = placed{extent: extent, before: image, secret: step.Secret}
+		return true
 	}
 	var large *os.File
 	switch {
@@ -134,6 +139,7 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) {
 	if r.pending.Len() > largestHeld {
 		r.flush(nil, 0)
 	}
+	return false
 }
 
 func (r *Recorder) isSecretLink(path string, image *Image) bool {

@@ -27,7 +27,7 @@ type Reversal struct {
 	Tasks, Refreshes []*Task
 	// Lost lists what cannot be reversed, and Changed what is no longer as the run left it.
 	Lost, Changed []Note
-	// Unsure lists what the run was changing when it was killed.
+	// Unsure lists what the run may have been changing when it was cut short.
 	Unsure []Note
 
 	run      *Run

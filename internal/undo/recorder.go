@@ -43,6 +43,10 @@ type Recorder struct {
 	// syncing, if not nil, delivers the result of a sync that is under way.
 	syncing chan error
 
+	forecast forecast
+	// foreseen counts the changes that the forecast has been right about.
+	foreseen int
+
 	turn    turn
 	paths   map[string]*recordedPath
 	secrets *secretPaths
@@ -74,6 +78,8 @@ type Step struct {
 	Secret bool
 	// Secrets holds the text of every Sensitive value in the run.
 	Secrets []string
+	// Coming, if set, lists some of the next resources. Up to the last of them, only files are changed.
+	Coming func(most int) []Coming
 }
 
 // NewRecorder returns a recorder, which touches the disk only once there is a change.
@@ -119,6 +125,7 @@ func (r *Recorder) open() error {
 	// Half of what is free stays so, since a file's new content needs as much as its old.
 	r.room = min(h.MaxBytes, (free-spare)/2)
 	r.header.Version, r.header.Time, r.header.Salt = version, time.Now().UTC(), rand.Text()
+	r.header.Boot = thisBoot()
 	r.add(line{Header: &r.header})
 	return host.SyncDir(h.Dir)
 }
@@ -140,6 +147,7 @@ func (r *Recorder) check(err error) {
 func (r *Recorder) add(l line) {
 	if l.Action != nil {
 		r.actions++
+		r.forecast = r.forecast.without(l.Action.Path)
 	}
 	r.check(json.NewEncoder(&r.pending).Encode(l))
 }
@@ -205,6 +213,7 @@ func (r *Recorder) Before(step Step) {
 		needsSync = true
 	}
 	if needsSync {
+		r.addForecast(&step)
 		r.commit(step.Awaits)
 	} else if r.actions > first {
 		r.flush(nil, 0)

@@ -4,6 +4,7 @@
 //	history.go   the folder of records: listing it, and keeping it within bounds
 //	recorder.go  writing a record as the changes are made
 //	capture.go   recording files and trees
+//	forecast.go  recording several coming changes with one sync
 //	secrets.go   the paths that have held a Sensitive value
 //	image.go     what is at a path
 //	check.go     Reversal: what can be reversed, and what has changed since
@@ -16,6 +17,8 @@ package undo
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,6 +50,8 @@ type Header struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	Synced   bool              `json:"synced,omitempty"`
 	Salt     string            `json:"salt"`
+	// Boot names the start of the machine that the run came after.
+	Boot string `json:"boot,omitempty"`
 }
 
 // Action is one thing that reversing a run takes, or cannot do. It has a Path, a
@@ -97,6 +102,11 @@ type line struct {
 	Header  *Header  `json:"run,omitempty"`
 	Action  *Action  `json:"action,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
+	// NewForecast withdraws the Foreseen actions before it.
+	NewForecast bool    `json:"new_forecast,omitempty"`
+	Foreseen    *Action `json:"foreseen,omitempty"`
+	// Came is the path of a Foreseen action that now takes its place among the others.
+	Came Text `json:"came,omitempty"`
 	// End is the status of the run's report.
 	End string `json:"end,omitempty"`
 }
@@ -114,7 +124,8 @@ type Run struct {
 
 	path string
 	// left is how the run left each path, where that is known.
-	left map[Text]*Image
+	left     map[Text]*Image
+	forecast forecast
 }
 
 // Interrupted is the status of a run that was killed, or is still going on.
@@ -132,33 +143,46 @@ func readRun(path string) (*Run, error) {
 		return nil, err
 	}
 	run := &Run{Header: Header{Time: info.ModTime().UTC()}, Status: Interrupted, path: path, left: map[Text]*Image{}}
+	if err := run.readLines(file, info.Size()); err != nil {
+		return nil, err
+	}
+	run.adoptForecast()
+	return run, nil
+}
+
+func (r *Run) readLines(file *os.File, size int64) error {
 	reader := bufio.NewReader(file)
 	for offset := int64(0); ; {
 		text, err := reader.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
-			return run, nil
+			return nil
 		}
 		if err != nil {
-			return nil, err
+			return err
+		}
+		// A crash may leave zeros in place of what was not synced.
+		if offset > 0 && r.mayHaveCrashed() && bytes.IndexByte(text, 0) >= 0 {
+			return nil
 		}
 		var l line
 		err = json.Unmarshal(text, &l)
 		if l.Header != nil && l.Header.Version > version {
-			return nil, fmt.Errorf("%s has version %d, and the newest known is %d", path, l.Header.Version, version)
+			return fmt.Errorf("%s has version %d, and the newest known is %d", r.path, l.Header.Version, version)
 		}
-		if err != nil || (offset == 0) != (l.Header != nil) || l.Action != nil && l.Action.Stored < 0 {
-			return nil, fmt.Errorf("%s is damaged at byte %d", path, offset)
+		action := cmp.Or(l.Action, l.Foreseen, &Action{})
+		if err != nil || (offset == 0) != (l.Header != nil) || action.Stored < 0 || l.Came != "" && r.forecast.find(l.Came) == nil {
+			return fmt.Errorf("%s is damaged at byte %d", r.path, offset)
 		}
 		offset += int64(len(text))
-		if l.Action != nil && l.Action.Stored > 0 {
-			if l.Action.Stored > info.Size()-offset {
-				return run, nil
-			}
-			l.Action.offset = offset
-			offset += l.Action.Stored
-			reader.Reset(io.NewSectionReader(file, offset, info.Size()-offset))
+		if action.Stored > size-offset {
+			return nil
 		}
-		run.add(l)
+		if action.Stored > 0 {
+			action.offset = offset
+			offset += action.Stored
+			reader.Reset(io.NewSectionReader(file, offset, size-offset))
+		}
+		r.add(l)
 	}
 }
 
@@ -170,6 +194,13 @@ func (r *Run) add(l line) {
 		l.Action.number = len(r.Actions)
 		r.Actions = append(r.Actions, l.Action)
 		delete(r.left, l.Action.Path)
+		r.forecast = r.forecast.without(l.Action.Path)
+	case l.Came != "":
+		r.add(line{Action: r.forecast.find(l.Came)})
+	case l.NewForecast:
+		r.forecast = nil
+	case l.Foreseen != nil:
+		r.forecast = append(r.forecast, l.Foreseen)
 	case l.Outcome != nil:
 		if l.Outcome.Resource != "" {
 			r.Outcomes = append(r.Outcomes, l.Outcome)
