@@ -33,8 +33,8 @@ func (c *Catalog) Encode() ([]byte, error) {
 	}
 	out = append(out, `],"edges":[`...)
 	for i, edge := range c.Edges {
-		out = appendField(appendComma(out, i), `{"source":`, edge.Source.Label())
-		out = append(appendField(out, `,"target":`, edge.Target.Label()), '}')
+		out = appendLabel(appendComma(out, i), `{"source":`, edge.Source)
+		out = append(appendLabel(out, `,"target":`, edge.Target), '}')
 	}
 	return append(appendTexts(append(out, `],"classes":`...), c.Classes), '}'), nil
 }
@@ -62,6 +62,13 @@ func appendComma(out []byte, i int) []byte {
 
 func appendField(out []byte, opening, text string) []byte {
 	return json.AppendString(append(out, opening...), text)
+}
+
+// appendLabel writes a reference's Label without making it.
+func appendLabel(out []byte, opening string, ref value.Ref) []byte {
+	out = append(append(out, opening...), '"')
+	out = append(json.AppendEscaped(out, ref.Type), '[')
+	return append(json.AppendEscaped(out, ref.Title), ']', '"')
 }
 
 func appendTexts(out []byte, texts []string) []byte {

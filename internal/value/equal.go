@@ -56,11 +56,11 @@ func Identity(v Value) string {
 			body = v.String()
 		}
 	case Array:
-		parts := make([]string, len(v))
-		for i, item := range v {
-			parts[i] = framed(item)
+		text := append(make([]byte, 0, 64), 0, byte(KindArray))
+		for _, item := range v {
+			text = appendFramed(text, item)
 		}
-		body = strings.Join(parts, "")
+		return string(text)
 	case *Hash:
 		parts := make([]string, v.Len())
 		for i, p := range v.Pairs() {
@@ -93,7 +93,10 @@ func stringIdentity(s string) string {
 
 func tagged(kind Kind, body string) string { return string([]byte{0, byte(kind)}) + body }
 
-func framed(v Value) string {
+func framed(v Value) string { return string(appendFramed(nil, v)) }
+
+func appendFramed(text []byte, v Value) []byte {
 	identity := Identity(v)
-	return strconv.Itoa(len(identity)) + ":" + identity
+	text = strconv.AppendInt(text, int64(len(identity)), 10)
+	return append(append(text, ':'), identity...)
 }

@@ -20,7 +20,20 @@ type Hash struct {
 }
 
 // NewHash returns an empty Hash with room for size entries.
-func NewHash(size int) *Hash { return &Hash{pairs: make([]Pair, 0, size)} }
+func NewHash(size int) *Hash {
+	if size == 0 || size > smallHash {
+		return &Hash{pairs: make([]Pair, 0, size)}
+	}
+	small := &struct {
+		Hash
+		room [smallHash]Pair
+	}{}
+	small.pairs = small.room[:0]
+	return &small.Hash
+}
+
+// smallHash is the size up to which a hash and its entries take one allocation.
+const smallHash = 2
 
 // Kind implements Value.
 func (*Hash) Kind() Kind { return KindHash }

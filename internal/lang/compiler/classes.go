@@ -164,6 +164,7 @@ func (c *Compiler) enter(r *declared) (*body, error) {
 	case defineDefinition:
 		b.scope = b.parent.scope.NewScope(b)
 	}
+	b.scope.Reserve(len(d.params))
 	if d.kind != defineDefinition {
 		if err := c.addClass(d.name); err != nil {
 			return nil, err

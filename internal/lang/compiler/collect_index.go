@@ -41,10 +41,18 @@ type index struct {
 	// unsure holds, by attribute, the resources that have a pattern, a type or the like there.
 	unsure map[string][]int
 	// tagLengths has a bit for the length of each tag that a query uses, which rules out most others unread.
-	tagLengths    uint64
-	containerTags map[*declared][]term
+	tagLengths uint64
+	// tagChanges counts the times that inherited tags have changed.
+	tagChanges int
 	// read counts the resources that have been entered.
 	read int
+}
+
+// inheritedTerms holds for one index, until its tags change.
+type inheritedTerms struct {
+	index      *index
+	tagChanges int
+	terms      []term
 }
 
 func newIndexes(collectors []*collector) indexes {
@@ -53,7 +61,7 @@ func newIndexes(collectors []*collector) indexes {
 		for _, t := range slices.Concat(c.query.covers...) {
 			x := all[c.typeName]
 			if x == nil {
-				x = &index{byTerm: map[term][]int{}, unsure: map[string][]int{}, containerTags: map[*declared][]term{}}
+				x = &index{byTerm: map[term][]int{}, unsure: map[string][]int{}}
 				all[c.typeName] = x
 			}
 			if !slices.Contains(x.attributes, t.attribute) {
@@ -108,7 +116,7 @@ func (all indexes) amended(r *declared, at int, o *override) {
 				x.byTerm[t] = nil
 			}
 			clear(x.unsure)
-			clear(x.containerTags)
+			x.tagChanges++
 		}
 	}
 }
@@ -137,15 +145,15 @@ func (x *index) enter(r *declared, at int) {
 
 // inheritedTerms returns the terms for the tags that a container passes on.
 func (x *index) inheritedTerms(container *declared) []term {
-	terms, known := x.containerTags[container]
-	if known {
-		return terms
+	if known := container.passesOn; known.index == x && known.tagChanges == x.tagChanges {
+		return known.terms
 	}
+	var terms []term
 	if outer := container.in.resource; outer != container {
 		terms = x.inheritedTerms(outer)
 	}
 	terms = slices.Clip(x.appendTagTerms(terms, container))
-	x.containerTags[container] = terms
+	container.passesOn = inheritedTerms{x, x.tagChanges, terms}
 	return terms
 }
 

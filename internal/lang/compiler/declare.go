@@ -127,6 +127,9 @@ func (b *body) titles(statement *syntax.Resource, n syntax.Node, seen map[value.
 	if v == value.Undef {
 		return nil, eval.Errorf(n.Pos(), "Missing title. The title expression resulted in undef")
 	}
+	if only, isText := v.(value.String); isText && only != "" && len(statement.Bodies) == 1 {
+		return value.Array{v}, nil
+	}
 	var titles value.Array
 	for i, title := range value.Flatten(v) {
 		switch {
@@ -290,7 +293,7 @@ func (b *body) initialize(r *declared, given attributes) error {
 	if err := r.tags.add(given.value("tag")); err != nil {
 		return err
 	}
-	r.tags.addIfValid(r.ref.Type)
+	r.tags.addIfValid(r.typeInAnyCase())
 	if !r.hasOddTitle() {
 		r.tags.addIfValid(r.ref.Title)
 	}

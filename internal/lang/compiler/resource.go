@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"slices"
+	"strings"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
@@ -84,6 +85,8 @@ type declared struct {
 	named *value.Hash
 	// variables is kept for a type's Compile hook.
 	variables *eval.Scope
+	// passesOn is what an index has last worked out of a container's tags.
+	passesOn inheritedTerms
 
 	virtual, exported bool
 	// exporter is the node that a collected resource came from; offered marks one that is not collected yet.
@@ -98,6 +101,17 @@ type declared struct {
 }
 
 func (r *declared) isClass() bool { return r.ref.Type == "Class" }
+
+// typeInAnyCase returns the name of the type, in lower case if that is at hand.
+func (r *declared) typeInAnyCase() string {
+	switch {
+	case r.schema != nil && strings.EqualFold(r.schema.Name, r.ref.Type):
+		return r.schema.Name
+	case r.def != nil && r.def.kind == defineDefinition:
+		return r.def.name
+	}
+	return r.ref.Type
+}
 
 func (r *declared) hasOddTitle() bool { return r.title != nil && r.title.Kind() != value.KindString }
 

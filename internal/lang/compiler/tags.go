@@ -30,10 +30,12 @@ func (t *tagSet) add(v value.Value) error {
 
 // addIfValid adds a tag, and each segment of one such as "apache::vhost".
 func (t *tagSet) addIfValid(tag string) bool {
-	if !isTag(tag) {
-		return false
+	if !isPlainTag(tag) {
+		if !isTag(tag) {
+			return false
+		}
+		tag = strings.ToLower(tag)
 	}
-	tag = strings.ToLower(tag)
 	if t.put(tag) && strings.Contains(tag, "::") {
 		for strings.HasSuffix(tag, "::") {
 			tag = strings.TrimSuffix(tag, "::")
@@ -79,6 +81,18 @@ func (t *catalogTags) merge(tags tagSet) {
 			t.list, t.has[tag] = append(t.list, tag), true
 		}
 	}
+}
+
+// isPlainTag holds for most tags: those in lower-case ASCII.
+func isPlainTag(text string) bool {
+	for i := range len(text) {
+		c := text[i]
+		word := 'a' <= c && c <= 'z' || c == '_' || '0' <= c && c <= '9'
+		if !word && (i == 0 || c != ':' && c != '.' && c != '-') {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // isTag follows Puppet's pattern, which lets one newline end a tag.

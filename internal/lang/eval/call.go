@@ -19,12 +19,19 @@ type functionKey struct {
 	from *diag.Source
 }
 
+// callWithRoom lets most calls and their arguments take one allocation.
+type callWithRoom struct {
+	fn.Call
+	room [2]value.Value
+}
+
 func (s *Scope) call(n *syntax.Call) (value.Value, error) {
-	c := &fn.Call{Pos: n.At, Scope: s}
+	made := &callWithRoom{Call: fn.Call{Pos: n.At, Scope: s}}
+	c := &made.Call
 	if n.Lambda != nil {
 		c.Block = &closure{scope: s, name: "lambda", params: n.Lambda.Params, returns: n.Lambda.Returns, body: n.Lambda.Body}
 	}
-	name, args := "new", make(value.Array, 0, len(n.Args))
+	name, args := "new", slices.Grow(value.Array(made.room[:0]), len(n.Args))
 	if named, ok := n.Func.(*syntax.Name); ok {
 		name = named.Text
 	} else {

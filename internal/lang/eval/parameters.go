@@ -3,7 +3,6 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -94,11 +93,6 @@ func (s *Scope) BindParameters(callee string, params []*syntax.Param, args []Arg
 	}
 	if err := s.ev.checkByName(callee, params, f.vars, isCommonAttribute, true); err != nil {
 		return err
-	}
-	// A map that is made at its size is not built again and again as it grows.
-	if bound := s.vars; len(f.vars) > len(bound) {
-		s.vars = make(map[string]value.Value, len(bound)+len(f.vars))
-		maps.Copy(s.vars, bound)
 	}
 	for _, b := range f.vars {
 		s.vars[b.name] = b.value

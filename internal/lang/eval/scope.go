@@ -87,6 +87,12 @@ func (s *Scope) NewScope(owner Container) *Scope {
 	return &Scope{ev: s.ev, owner: owner, global: s.global, vars: map[string]value.Value{}}
 }
 
+// Reserve readies a new scope for its variables. A map that is made at its size is not built again as it grows.
+func (s *Scope) Reserve(parameters int) {
+	const others = 6
+	s.vars = make(map[string]value.Value, parameters+others)
+}
+
 // NewClass returns the scope of a class that was declared in s or, if inherits
 // is set, whose parent's scope s is.
 func (s *Scope) NewClass(name string, owner Container, inherits bool) *Scope {

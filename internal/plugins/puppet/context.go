@@ -169,7 +169,7 @@ func contextEntries(c *interp.Call) (interp.Object, error) {
 	return interp.Nil, nil
 }
 
-// contextFileData keeps what the block made of a file for other compiles too, as a value that cannot change.
+// contextFileData keeps what the block made of a file for the rest of the compile, as a value that cannot change.
 func contextFileData(c *interp.Call) (interp.Object, error) {
 	block := c.Block()
 	var blockErr error

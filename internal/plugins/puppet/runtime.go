@@ -33,6 +33,8 @@ type Runtime struct {
 	vm     *interp.VM
 	// logsDebug is read once, since a Hiera backend may log in its innermost loop.
 	logsDebug bool
+	// version is Puppet's, or "" until code asks for it.
+	version string
 	// scope is that of the innermost call from Puppet code, or nil.
 	scope     ruby.Scope
 	rendering *rendering

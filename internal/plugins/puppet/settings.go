@@ -51,11 +51,14 @@ func settingsLibrary() interp.Library {
 }
 
 func version(vm *interp.VM) interp.Object {
-	major, err := vm.Host().(host).config.Setting("puppet_version")
-	if err != nil {
-		return interp.NewString(settings.PuppetVersion)
+	r := vm.Host().(host)
+	if r.version == "" {
+		r.version = settings.PuppetVersion
+		if major, err := r.config.Setting("puppet_version"); err == nil {
+			r.version = settings.ReleaseOf(major.String()).Version
+		}
 	}
-	return interp.NewString(settings.ReleaseOf(major.String()).Version)
+	return interp.NewString(r.version)
 }
 
 func readSetting(c *interp.Call) (interp.Object, error) {

@@ -125,6 +125,9 @@ func (c *Call) Yield(args ...Object) (Object, error) {
 	if block.takesPlainly(len(args)) {
 		return block.callPlain(args)
 	}
+	if !block.lambda && block.takesPlainly(0) {
+		return block.callPlain(nil)
+	}
 	return c.CallProc(block, args...)
 }
 

@@ -25,6 +25,10 @@ func (f *frame) lambda(n *syntax.Lambda) *Proc {
 func (f *frame) interpolation(n *syntax.Interpolation) (Object, error) {
 	out := NewString("")
 	for _, part := range n.Parts {
+		if literal, isLiteral := part.(*syntax.String); isLiteral {
+			out.Append(f.vm, &String{text: literal.Text})
+			continue
+		}
 		v, err := f.eval(part)
 		if err != nil {
 			return nil, err
@@ -167,7 +171,7 @@ func (vm *VM) Splat(v Object) []Object {
 }
 
 func (f *frame) hash(n *syntax.Hash) (Object, error) {
-	out := NewHash()
+	out := NewHashWithRoom(len(n.Pairs))
 	for _, pair := range n.Pairs {
 		if err := f.addPair(out, pair); err != nil {
 			return nil, err

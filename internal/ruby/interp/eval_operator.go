@@ -19,6 +19,12 @@ func (f *frame) operation(n *syntax.Call) (Object, error) {
 	if operands[1].Local != nil {
 		right = f.local(operands[1].Local)
 	} else {
+		if literal, isLiteral := operands[1].Node.(*syntax.String); isLiteral {
+			f.vm.at = n.At
+			if result := f.vm.withLiteral(n.Operator, left, literal.Text); result != nil {
+				return result, nil
+			}
+		}
 		right, err = f.operand(&operands[1])
 		if err != nil {
 			return nil, err
@@ -41,6 +47,26 @@ func (f *frame) operation(n *syntax.Call) (Object, error) {
 		}
 	}
 	return f.vm.sendOperator(n, left, right)
+}
+
+// withLiteral answers an operation without making an object of the string on its right, or returns Go's nil.
+func (vm *VM) withLiteral(operator syntax.Operator, left Object, text string) Object {
+	switch left := left.(type) {
+	case *String:
+		if operator == syntax.Append {
+			left.Append(vm, &String{text: text})
+			return left
+		}
+		if operator == syntax.Equal {
+			return Bool(left.Equal(&String{text: text}))
+		}
+	case *Hash:
+		if operator == syntax.Index && left.Default == nil && left.DefaultProc == nil {
+			found, _ := left.Field(text)
+			return found
+		}
+	}
+	return nil
 }
 
 func (f *frame) operand(n *syntax.Operand) (result Object, err error) {

@@ -46,6 +46,9 @@ type entry struct {
 // NewHash returns an empty hash.
 func NewHash() *Hash { return &Hash{} }
 
+// NewHashWithRoom returns an empty hash that is about to get some entries.
+func NewHashWithRoom(entries int) *Hash { return &Hash{entries: slices.Grow([]entry(nil), entries)} }
+
 // Class implements Object.
 func (*Hash) Class() *Class { return HashClass }
 

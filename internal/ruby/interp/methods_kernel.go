@@ -73,7 +73,7 @@ func kernelCatch(c *Call) (Object, error) {
 // Catch is catch. It gives body the tag.
 func (vm *VM) Catch(tag Object, body func(args ...Object) (Object, error)) (Object, error) {
 	before := vm.catching
-	vm.catching = append(slices.Clip(before), tag)
+	vm.catching = append(before, tag)
 	result, err := body(tag)
 	vm.catching = before
 	thrown := asJump(err, jumpThrow)

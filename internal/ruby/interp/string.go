@@ -35,6 +35,16 @@ func (s *String) Binary() bool { return s.binary }
 // With returns a new string in the encoding of s.
 func (s *String) With(text string) *String { return &String{text: text, binary: s.binary} }
 
+// WithEach returns an array of new strings in the encoding of s.
+func (s *String) WithEach(texts []string) *Array {
+	made, items := make([]String, len(texts)), make([]Object, len(texts))
+	for i, text := range texts {
+		made[i] = String{text: text, binary: s.binary}
+		items[i] = &made[i]
+	}
+	return NewArray(items)
+}
+
 // Copy implements Copier.
 func (s *String) Copy() Object { return s.With(s.text) }
 

@@ -10,7 +10,6 @@ import (
 	"bunraku/internal/server/rawjson"
 	"bunraku/internal/server/record"
 	"bunraku/internal/settings/setting"
-	"bunraku/internal/value/json"
 )
 
 func (s *Service) stamp(req Request) record.Stamp {
@@ -100,11 +99,7 @@ func (s *Service) saveCompile(ctx context.Context, req Request, facts record.Fac
 func encodeResources(resources []*catalog.Resource) ([]string, error) {
 	texts := make([]string, len(resources))
 	for i, r := range resources {
-		data, err := r.Data()
-		if err != nil {
-			return nil, err
-		}
-		text, err := json.Append(nil, data)
+		text, err := r.Append(nil)
 		if err != nil {
 			return nil, err
 		}

@@ -199,6 +199,9 @@ func (c *checker) otherInstance(t *Type, v value.Value) bool {
 		if _, isType := AsType(v); isType { // to Puppet a type is itself an object
 			return t.base == BaseObject && t.object == nil
 		}
+		if opaque, ok := v.(Opaque); ok && t == lookupContextType() && opaque.TypeName() == t.name {
+			return true // A Hiera backend's is checked at each of its calls.
+		}
 		own := Infer(v)
 		if t.base == BaseObject && t.object != nil && t.object == own.object && t.fields.Len() == 0 {
 			return true

@@ -53,7 +53,8 @@ var (
 		name, _ := regexp.Compile(`\A[$]?[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*\z`) // it has no faults
 		return builtInObject("Deferred", attribute{name: "name", typ: patternOf([]*regexp.Regexp{name})}, optionalAttribute("arguments", Bare(BaseArray)))
 	})
-	annotationType = sync.OnceValue(func() *Type { return builtInObject("Annotation") })
+	lookupContextType = sync.OnceValue(func() *Type { return builtInObject("Puppet::LookupContext") })
+	annotationType    = sync.OnceValue(func() *Type { return builtInObject("Annotation") })
 )
 
 const (

@@ -194,7 +194,7 @@ func Core(name string) (*Type, bool) {
 	case "deferred":
 		return deferredType(), true
 	case "puppet::lookupcontext":
-		return builtInObject("Puppet::LookupContext"), true
+		return lookupContextType(), true
 	case "annotation":
 		return annotationType(), true
 	}

@@ -3,6 +3,7 @@ package json
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -84,16 +85,22 @@ func (p *parser) codeUnit() (rune, bool) {
 
 // AppendString appends s as a string literal. Only what must be escaped is.
 func AppendString(out []byte, s string) []byte {
-	out = append(out, '"')
+	return append(AppendEscaped(append(out, '"'), s), '"')
+}
+
+// AppendEscaped is AppendString without the quotes.
+func AppendEscaped(out []byte, s string) []byte {
 	for {
 		plain := plainLength(s)
 		out = append(out, s[:plain]...)
 		if plain == len(s) {
-			return append(out, '"')
+			return out
 		}
 		c := s[plain]
 		s = s[plain+1:]
-		if short := strings.IndexByte(shortEscaped, c); short >= 0 {
+		if c == '\n' {
+			out = append(out, '\\', 'n')
+		} else if short := strings.IndexByte(shortEscaped, c); short >= 0 {
 			out = append(out, '\\', shortLetters[short])
 		} else {
 			out = fmt.Appendf(out, `\u%04x`, c)
@@ -104,18 +111,30 @@ func AppendString(out []byte, s string) []byte {
 // plainLength counts the bytes before the first quote, backslash or control
 // character. Most of a catalog is such bytes, so it tests eight at a time.
 func plainLength(s string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	i := 0
-	for ; i+8 <= len(s); i += 8 {
-		word := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
-		// Taking n from a byte sets its high bit only if it was less than n, or had that bit.
-		special := (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)
-		if special&^word&highs != 0 {
-			break
+	if len(s) < 8 {
+		i := 0
+		for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
+			i++
+		}
+		return i
+	}
+	last := len(s) - 8
+	for i := 0; ; i += 8 {
+		// The last eight may overlap those before them.
+		i = min(i, last)
+		if special := specialBytes(binary.LittleEndian.Uint64([]byte(s[i : i+8]))); special != 0 {
+			return i + bits.TrailingZeros64(special)/8
+		}
+		if i == last {
+			return len(s)
 		}
 	}
-	for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
-		i++
-	}
-	return i
+}
+
+// specialBytes sets the high bit of the first byte that is not plain, and of none before it.
+func specialBytes(word uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Taking n from a byte sets its high bit only if it was less than n, or had that bit.
+	special := (word - ' '*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)
+	return special &^ word & highs
 }

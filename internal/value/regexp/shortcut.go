@@ -26,12 +26,23 @@ func openingText(source string, flags Flags) string {
 	return string(text)
 }
 
+// mayOpenIn reports whether a subject has the opening text, at a place where the pattern's anchor allows it.
+func (re *Regexp) mayOpenIn(subject string) bool {
+	if strings.HasPrefix(subject, re.opening) {
+		return true
+	}
+	if re.source[0] == '^' && strings.IndexByte(subject, '\n') < 0 || strings.HasPrefix(re.source, `\A`) {
+		return false
+	}
+	return strings.Contains(subject, re.opening)
+}
+
 // longestMiss bounds the subject that a pattern keeps in memory.
 const longestMiss = 256
 
 // surelyMisses reports whether a subject is known to have no match.
 func (re *Regexp) surelyMisses(subject string) bool {
-	if !strings.Contains(subject, re.opening) {
+	if !re.mayOpenIn(subject) {
 		return true
 	}
 	missed := re.lastMiss.Load()

@@ -9,6 +9,7 @@
 package rubyfmt
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"unicode"
@@ -103,6 +104,11 @@ func inspect(s string, isText bool) string {
 
 // IsASCII is ascii_only?.
 func IsASCII(s string) bool {
+	for ; len(s) >= 8; s = s[8:] {
+		if binary.LittleEndian.Uint64([]byte(s[:8]))&0x8080808080808080 != 0 {
+			return false
+		}
+	}
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {
 			return false

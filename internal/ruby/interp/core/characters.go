@@ -137,11 +137,7 @@ func fromCodes(s *String, codes []rune) string {
 // stringsLike returns an array of new strings in the encoding of s.
 func stringsLike(c *Call, s *String, texts []string) *Array {
 	c.AllowItems(len(texts))
-	items := make([]Object, len(texts))
-	for i, text := range texts {
-		items[i] = s.With(text)
-	}
-	return interp.NewArray(items)
+	return s.WithEach(texts)
 }
 
 // isPrintableASCII reports whether inspect shows text alike in UTF-8, in US-ASCII and as binary.

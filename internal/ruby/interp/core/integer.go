@@ -230,6 +230,10 @@ func countTo(direction Int) interp.Native {
 		if !isInteger(to) {
 			c.Unknown()
 		}
+		first, firstIsSmall := c.Self.(Int)
+		if last, isSmall := to.(Int); isSmall && firstIsSmall {
+			return c.Self, countIntegers(c, first, last, direction, yielder(c))
+		}
 		return c.Self, countNumbers(c, &Range{From: c.Self, To: to}, direction, yielder(c))
 	}
 }

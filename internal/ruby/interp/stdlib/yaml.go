@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
 	rubyregexp "bunraku/internal/value/regexp"
+	"bunraku/internal/value/rubyfmt"
 	"bunraku/internal/value/yaml"
 )
 
@@ -101,7 +102,8 @@ func yamlLoadFile(c *call) (object, error) {
 
 // load leaves every syntax error to Ruby, whose parser accepts a few texts that Go's does not.
 func (l *yamlLoader) load(text string) (object, error) {
-	if !utf8.ValidString(text) || strings.ContainsAny(text, "\uFEFF\u0085\u2028\u2029") || strings.HasPrefix(text, "%") {
+	isUnusual := !rubyfmt.IsASCII(text) && (!utf8.ValidString(text) || strings.ContainsAny(text, "\uFEFF\u0085\u2028\u2029"))
+	if isUnusual || strings.HasPrefix(text, "%") {
 		interp.Decline("YAML with unusual characters or a directive")
 	}
 	l.AllowBytes(len(text))
@@ -181,7 +183,7 @@ func (l *yamlLoader) sequence(n *lib.Node) (object, error) {
 }
 
 func (l *yamlLoader) mapping(n *lib.Node) (object, error) {
-	hash := interp.NewHash()
+	hash := interp.NewHashWithRoom(len(n.Content) / 2)
 	l.remember(n, hash)
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, err := l.build(pair[0])
