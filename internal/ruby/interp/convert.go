@@ -13,10 +13,23 @@ const mostImportedItems = 1 << 20
 // is passed many times is converted once, and one that is reached in two ways
 // is one object, as it is under Puppet.
 type imports struct {
+	importSet
+	// inner is what the last nested attempt had, if that could not use its caller's. A whole
+	// compile may be nested in one function, as it is where a function includes the node's role.
+	inner importSet
+	// changes counts the changes to imported objects.
+	changes int
+}
+
+type importSet struct {
 	known map[identity]Object
-	// changes counts the changes to imported objects, and stamp is what it was when known was empty.
-	changes, stamp int
-	items          int
+	// stamp is what imports.changes was when known was empty.
+	stamp int
+	items int
+}
+
+func (s importSet) isUsable(changes int) bool {
+	return s.stamp == changes && s.items <= mostImportedItems
 }
 
 // identity tells one Puppet array or hash from another that is equal to it.
@@ -29,13 +42,17 @@ type identity struct {
 // begin keeps an attempt from seeing what an earlier one did to its arguments.
 // The function that it returns gives an enclosing attempt its own objects back.
 func (all *imports) begin(nested bool) func() {
-	known, stamp := all.known, all.stamp
-	if stamp != all.changes || all.items > mostImportedItems {
-		all.known, all.stamp, all.items = nil, all.changes, 0
+	outer := all.importSet
+	if !outer.isUsable(all.changes) {
+		all.importSet = importSet{stamp: all.changes}
+		if all.inner.isUsable(all.changes) {
+			all.importSet = all.inner
+		}
+		all.inner = importSet{}
 	}
 	return func() {
-		if nested && known != nil {
-			all.known, all.stamp = known, stamp
+		if nested && outer.known != nil && (all.stamp != outer.stamp || outer.items > mostImportedItems) {
+			all.inner, all.importSet = all.importSet, outer
 		}
 	}
 }

@@ -109,3 +109,26 @@ func TestOnlyWhatALaterCallCouldSeeCountsAsState(t *testing.T) {
 		}
 	}
 }
+
+func TestCallsWithinAFunctionThatChangedItsArgumentShareTheirConversions(t *testing.T) {
+	vm, given := interptest.NewVM(world()), sample(t)
+	importing := func() (object interp.Object) {
+		attempt(t, vm, func() error {
+			object = vm.Import(given)
+			return nil
+		})
+		return object
+	}
+	attempt(t, vm, func() error {
+		own := vm.Import(given).(*interp.Hash)
+		own.Clear(vm)
+		first, second := importing(), importing()
+		if first != second || first.(*interp.Hash).Len() != given.Len() {
+			t.Errorf("the calls got %p and %p", first, second)
+		}
+		if vm.Import(given) != interp.Object(own) {
+			t.Error("the function has lost its own object")
+		}
+		return nil
+	})
+}

@@ -148,6 +148,11 @@ func (f *frame) jump(n *syntax.Jump) error {
 	case n.Keyword == "break" && f.loops > 0:
 		return &jump{kind: jumpBreakLoop, value: v}
 	case n.Keyword == "retry" || f.proc == nil:
+	case n.Keyword == "next" && IsNil(v):
+		if f.skip == nil {
+			f.skip = &jump{kind: jumpReturn, value: Nil, frame: f}
+		}
+		return f.skip
 	case n.Keyword == "next" || f.strict:
 		return &jump{kind: jumpReturn, value: v, frame: f}
 	case f.proc.literal:

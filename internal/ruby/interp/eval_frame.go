@@ -33,6 +33,8 @@ type frame struct {
 	loops int32
 	// natives is how many calls of methods in Go were in progress when it began.
 	natives int
+	// skip is the jump of a bare next, which the rounds of a loop share.
+	skip *jump
 	// few spares most frames a second allocation.
 	few [4]Object
 }

@@ -22,21 +22,33 @@ func (f *frame) lambda(n *syntax.Lambda) *Proc {
 	return made
 }
 
+// interpolation joins the parts once it has them all, as Ruby does.
 func (f *frame) interpolation(n *syntax.Interpolation) (Object, error) {
-	out := NewString("")
+	parts := make([]*String, 0, usualParts)
 	for _, part := range n.Parts {
-		if literal, isLiteral := part.(*syntax.String); isLiteral {
-			out.Append(f.vm, &String{text: literal.Text})
+		if _, isLiteral := part.(*syntax.String); isLiteral {
+			parts = append(parts, nil)
 			continue
 		}
 		v, err := f.eval(part)
 		if err != nil {
 			return nil, err
 		}
-		out.Append(f.vm, f.vm.ToString(v))
+		parts = append(parts, f.vm.ToString(v))
 	}
-	return out, nil
+	texts := make([]String, 0, usualParts)
+	for i, part := range parts {
+		if part == nil {
+			texts = append(texts, String{text: n.Parts[i].(*syntax.String).Text})
+		} else {
+			texts = append(texts, *part)
+		}
+	}
+	return joined(f.vm, texts), nil
 }
+
+// usualParts is how many parts of a string are held without an allocation.
+const usualParts = 8
 
 func (f *frame) pattern(n *syntax.Regexp) (Object, error) {
 	if n.Compiled != nil {

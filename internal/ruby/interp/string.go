@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math"
+	"strings"
 	"unsafe"
 
 	"bunraku/internal/value/rubyfmt"
@@ -72,6 +73,30 @@ func (s *String) Append(vm *VM, other *String) {
 		s.binary = other.binary
 	}
 	s.appendBytes(vm, other.text)
+}
+
+// joined returns a new string of some others.
+func joined(vm *VM, parts []String) *String {
+	length, binary := 0, false
+	for i := range parts {
+		length += len(parts[i].text)
+		binary = binary || parts[i].binary
+	}
+	out := NewString("")
+	if binary {
+		for i := range parts {
+			out.Append(vm, &parts[i])
+		}
+		return out
+	}
+	vm.AllowBytes(length)
+	var text strings.Builder
+	text.Grow(length)
+	for i := range parts {
+		text.WriteString(parts[i].text)
+	}
+	out.text = text.String()
+	return out
 }
 
 // leastRoom spares a short string from growing at each append.
