@@ -133,11 +133,16 @@ func (s *Secrets) within(texts ...string) []string {
 // base64Run takes in the later lines of a long one, which encoders wrap at 60 characters or more.
 var base64Run = regexp.MustCompile(`(?:[\w+/-]{60,}\r?\n[ \t]*)+[\w+/-]*|[\w+/-]{6,}`)
 
+var standardBase64 = strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "", " ", "", "\t", "")
+
 // inBase64 returns the parts of a text that hold a secret once they are decoded, as a header for basic authentication does.
 func (s *Secrets) inBase64(text string) (found []string) {
-	standard := strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "", " ", "", "\t", "")
+	shortest := len(s.sorted[len(s.sorted)-1])
 	for _, run := range base64Run.FindAllString(text, -1) {
-		digits := standard.Replace(run)
+		if base64.RawStdEncoding.DecodedLen(len(run)) < shortest {
+			continue
+		}
+		digits := standardBase64.Replace(run)
 		// The encoded part need not begin with the run.
 		for skipped := range 4 {
 			decoded, _ := base64.RawStdEncoding.DecodeString(digits[skipped:]) // A stray last digit loses nothing before it.

@@ -37,8 +37,7 @@ func (c *checker) checkCatalog(ctx context.Context, subject review.Subject) (Ite
 	item, start := Item{Name: subject.Name}, time.Now()
 	var compiling, declaring warnings
 	err := c.repo.Compile(ctx, subject, false, &compiling, func(compiled *review.Compiled) {
-		secrets := sync.OnceValue(func() *review.Secrets { return review.NewSecrets().Learn(compiled) })
-		seen := &witness{subject.Name, subject.Node.Name, func(text string) string { return secrets().Scrub(text) }}
+		seen := &witness{subject.Name, subject.Node.Name, scrubberFor(compiled)}
 		c.want(maps.Keys(compiled.Record.Keys))
 		c.variables.learnFrom(compiled)
 		if compiled.Record.Sealed {
@@ -56,6 +55,18 @@ func (c *checker) checkCatalog(ctx context.Context, subject review.Subject) (Ite
 	})
 	item.Seconds = seconds(start)
 	return item, err
+}
+
+// scrubberFor remembers its answers, since a compile gives the same warning many times.
+func scrubberFor(compiled *review.Compiled) func(string) string {
+	secrets := sync.OnceValue(func() *review.Secrets { return review.NewSecrets().Learn(compiled) })
+	scrubbed := map[string]string{"": ""}
+	return func(text string) string {
+		if _, known := scrubbed[text]; !known {
+			scrubbed[text] = secrets().Scrub(text)
+		}
+		return scrubbed[text]
+	}
 }
 
 // reportWarnings leaves out those in other people's modules, which the repository cannot mend.

@@ -157,6 +157,9 @@ func (c *checker) withoutClass(key, className, name string) *diag.Error {
 	if slices.Contains(c.repo.Missing(), module) {
 		return nil
 	}
+	if _, exists := c.repo.Site.Environment.Module(module); !exists {
+		module = "" // The suggestions then come from every module.
+	}
 	if _, listed := c.classNames[module]; !listed {
 		c.classNames[module] = c.repo.Site.Loader.ClassNames(className)
 	}
