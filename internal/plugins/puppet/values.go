@@ -98,13 +98,24 @@ func opaqueMethods() interp.Methods {
 	}
 }
 
+// inspectOpaque serves a Deferred, which stdlib's ensure_resource puts in a message for debugging.
+// Puppet's own text for one has addresses in memory, so no code can depend on it.
+func inspectOpaque(c *interp.Call) (interp.Object, error) {
+	if valueOf(c).Kind() != value.KindDeferred {
+		c.Unknown()
+	}
+	return interp.NewString(valueOf(c).String()), nil
+}
+
 func valueLibrary() interp.Library {
 	binary := opaqueMethods()
 	binary["binary_buffer"] = func(c *interp.Call) (interp.Object, error) {
 		return interp.NewBytes(string(valueOf(c).(value.Binary))), nil
 	}
+	opaque := opaqueMethods()
+	opaque["inspect"] = inspectOpaque
 	library := interp.Library{Definitions: []interp.Definition{
-		{Class: opaqueClass, Methods: opaqueMethods()},
+		{Class: opaqueClass, Methods: opaque},
 		{Class: opaqueTimeClass, Methods: opaqueMethods()},
 		{Class: binaryClass, Methods: binary, ClassMethods: interp.Methods{
 			"from_binary_string": func(c *interp.Call) (interp.Object, error) { return c.Import(value.Binary(c.Text(0))), nil },

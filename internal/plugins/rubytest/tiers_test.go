@@ -214,3 +214,11 @@ func TestAFactWithPunctuationIsOneVariableInEveryTier(t *testing.T) {
 	n := interpreted(t, map[string]string{"../facts.d/net.json": `{"a-b c.d/e_f+g": "found"}`})
 	want(t, n.withoutRuby(`notice(inline_template('[<%= @a_b_c_d_e_f_g %>]'))`), "[found]")
 }
+
+func TestADeferredInAMessageForDebuggingNeedsNoRuby(t *testing.T) {
+	n := interpreted(t, map[string]string{"puppet/parser/functions/shown.rb": `Puppet::Parser::Functions.newfunction(:shown, type: :rvalue) { |args| "#{args[0]}" }`})
+	log := n.withoutRuby(`notice(shown({ 'password' => Deferred('f', [Sensitive('sesame')]) }))`)
+	if !strings.Contains(log, `{"password"=>Deferred(`) || strings.Contains(log, "sesame") {
+		t.Error(log)
+	}
+}
