@@ -6,6 +6,7 @@ module Bunraku
   # over from one that has ended.
   module RunCatalog
     @resources = {}
+    @by_type = {}
     @offered = {}
     @list = []
 
@@ -19,11 +20,12 @@ module Bunraku
         @resources[id] ||= build(yield).tap do |resource|
           resource.engine_id = id
           resource.catalog = self
+          (@by_type[resource.type.to_s.downcase] ||= []) << resource
         end
       end
 
       def clear
-        [@resources, @offered, @list].each(&:clear)
+        [@resources, @by_type, @offered, @list].each(&:clear)
       end
 
       # Describes a generated or listed resource to the engine, and keeps it in
@@ -163,11 +165,12 @@ module Bunraku
 
       # A title also finds the resource whose namevars it spells out.
       def by_key(name, title)
-        type = @resources.each_value.find { |one| one.type.to_s.casecmp?(name) }&.class
+        others = @by_type.fetch(name.downcase, [])
+        type = others.first&.class
         return if type.nil? || type.native? || type.key_attributes.size < 2
 
         wanted = type.parse_title(title).values_at(*type.key_attributes.sort)
-        @resources.each_value.find { |one| one.instance_of?(type) && one.uniqueness_key == wanted }
+        others.find { |one| one.instance_of?(type) && one.uniqueness_key == wanted }
       rescue Puppet::Error
         nil
       end

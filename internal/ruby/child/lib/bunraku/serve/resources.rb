@@ -55,9 +55,9 @@ module Bunraku
         def generate(id, method)
           resource = RunCatalog[id]
           made = [resource.send(method)].flatten.compact
-          names = made.map(&:name)
+          places = made.map(&:name).each_with_index.reverse_each.to_h
           made.map do |one|
-            parent = one.ancestors.map { |name| names.index(name) }.compact.find { |index| !made[index].equal?(one) }
+            parent = places.values_at(*one.ancestors).compact.find { |index| !made[index].equal?(one) }
             RunCatalog.offer(one).merge('purge' => one.purging?, 'first' => resource.depthfirst?, 'parent' => parent)
           end
         end
