@@ -13,6 +13,7 @@ import (
 	"bunraku/internal/resource"
 	"bunraku/internal/settings"
 	"bunraku/internal/settings/setting"
+	"bunraku/internal/transaction"
 )
 
 // Machine is this node as a run sees it: its facts, and a session with its code.
@@ -61,12 +62,18 @@ func (m *Machine) catalog(request Request) (*catalog.Catalog, error) {
 	}
 	start := time.Now()
 	cat, err := m.Session.Compile(request.Code)
-	if err == nil {
-		request.Output.Log.Log(diag.Entry{Level: diag.Notice, Message: fmt.Sprintf(
-			"Compiled catalog for %s in environment %s in %.2f seconds",
-			m.Session.Name, m.Environment.Name, time.Since(start).Seconds())})
+	if err != nil {
+		return nil, err
 	}
-	return cat, err
+	request.Output.Log.Log(diag.Entry{Level: diag.Notice, Message: fmt.Sprintf(
+		"Compiled catalog for %s in environment %s in %.2f seconds",
+		m.Session.Name, m.Environment.Name, time.Since(start).Seconds())})
+	// A deferred call may use a function or a variable of the manifest.
+	if slices.ContainsFunc(cat.Resources, transaction.Defers) {
+		return cat, nil
+	}
+	m.Session.Site().Loader.ForgetManifests()
+	return cat, m.Session.Reset()
 }
 
 // typeMaker returns the function that makes each type of one run.

@@ -58,6 +58,7 @@ type Session struct {
 	site     *Site
 	facts    *facts.Set
 	plugins  *plugins.Host
+	options  compiler.Options
 	compiler *compiler.Compiler
 }
 
@@ -83,7 +84,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 	if node.StandIns != nil {
 		libraries = append([]fn.Library{node.StandIns}, libraries...)
 	}
-	session.compiler, err = compiler.New(ctx, compiler.Options{
+	session.options = compiler.Options{
 		Options: eval.Options{
 			Loader:          site.Loader,
 			Libraries:       libraries,
@@ -108,8 +109,14 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 		Exported:       node.Exported,
 		WithoutNodes:   node.WithoutNodes,
 		Produced:       node.Produced,
-	})
-	return session, err
+	}
+	return session, session.Reset()
+}
+
+// Reset forgets the resources and variables of what has been compiled, which take more memory than the catalog.
+func (s *Session) Reset() (err error) {
+	s.compiler, err = compiler.New(s.ctx, s.options)
+	return err
 }
 
 func nodeName(s *settings.Settings, node Node) (string, error) {

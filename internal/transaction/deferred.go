@@ -9,6 +9,9 @@ import (
 	"bunraku/internal/value"
 )
 
+// Defers reports whether any of a resource's values waits for a call on the node.
+func Defers(decl *catalog.Resource) bool { return slices.ContainsFunc(decl.Params, isDeferred) }
+
 func isDeferred(p catalog.Param) bool { return HasDeferred(p.Value) }
 
 // HasDeferred reports whether v is a Deferred or holds one at any depth, even in a secret.

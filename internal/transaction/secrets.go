@@ -17,6 +17,7 @@ const shortestScrubbed = 5
 // collectSecrets notes the text of the node's Sensitive and secret values.
 // Types keep those out of their own words, but a program that fails may quote them.
 func (n *node) collectSecrets() {
+	isListed := len(n.secrets) > 0
 	n.secrets = nil
 	for _, p := range n.decl.Params {
 		a := n.kind.schema.Attribute(p.Name)
@@ -32,6 +33,9 @@ func (n *node) collectSecrets() {
 		}
 	}
 	slices.SortFunc(n.secrets, func(a, b string) int { return len(b) - len(a) })
+	if len(n.secrets) > 0 && !isListed {
+		n.t.withSecrets = append(n.t.withSecrets, n)
+	}
 }
 
 func appendSecrets(texts []string, v value.Value, secret bool) []string {
@@ -64,7 +68,7 @@ func (t *Transaction) Scrub(message string) string {
 
 // quotesSecret implements Run.QuotesSecret.
 func (t *Transaction) quotesSecret(text string) bool {
-	return slices.ContainsFunc(t.all, func(n *node) bool {
+	return slices.ContainsFunc(t.withSecrets, func(n *node) bool {
 		return slices.ContainsFunc(n.secrets, func(secret string) bool { return strings.Contains(text, secret) })
 	})
 }

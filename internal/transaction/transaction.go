@@ -103,6 +103,8 @@ type Transaction struct {
 	// previewing says that nothing changes, whatever a resource's noop says, and that
 	// reading goes on past a failure, which a change that comes first may well prevent.
 	previewing bool
+	// withSecrets lists the resources that have any.
+	withSecrets []*node
 	// secretHolder is the resource whose turn it is, if that has secrets.
 	secretHolder atomic.Pointer[node]
 	// turns counts the vertices that have had their turn.

@@ -50,6 +50,12 @@ func New(env *settings.Environment) *Loader { return &Loader{env: env} }
 // Environment returns the environment that l reads.
 func (l *Loader) Environment() *settings.Environment { return l.env }
 
+// ForgetManifests frees those that have been parsed. Any that is needed later is read again.
+func (l *Loader) ForgetManifests() {
+	l.files.clear()
+	l.groups.clear()
+}
+
 // cache computes each key's result once, while other keys proceed.
 type cache[T any] struct {
 	mutex   sync.Mutex
@@ -68,6 +74,12 @@ func (c *cache[T]) get(key string, compute func() (T, error)) (T, error) {
 	}
 	c.mutex.Unlock()
 	return entry()
+}
+
+func (c *cache[T]) clear() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.entries = nil
 }
 
 func (l *Loader) isFile(path string) bool {
