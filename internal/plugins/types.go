@@ -79,7 +79,12 @@ func (h *Host) outlineOf(plugin *loader.Plugin) readOutline {
 		return known.(readOutline)
 	}
 	hasProviders := len(h.code.Loader.Providers(plugin.Name)) > 0
-	described, err := outline.Read(h.ctx, h.interpreterConfig(), plugin, hasProviders)
+	config, readsFacts := h.interpreterConfig(), false
+	config.Facts = func() resource.Facts {
+		readsFacts = true
+		return h.Facts()
+	}
+	described, err := outline.Read(h.ctx, config, plugin, hasProviders)
 	read := readOutline{outline: described}
 	declined, isDeclined := errors.AsType[*interp.Declined](err)
 	switch {
@@ -89,7 +94,9 @@ func (h *Host) outlineOf(plugin *loader.Plugin) readOutline {
 		// Ruby words the error. It may be only this compile's, as a timeout is, so it is not kept.
 		return readOutline{why: "it fails as it loads"}
 	}
-	h.code.outlines.Store(plugin.Path, read)
+	if !readsFacts {
+		h.code.outlines.Store(plugin.Path, read)
+	}
 	return read
 }
 

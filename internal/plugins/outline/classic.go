@@ -66,11 +66,22 @@ func classicLibrary() interp.Library {
 		{Class: interp.BuiltinModule("Puppet::Type::File")},
 		// Helpers that are loaded with a type inherit from it, and only a run makes their objects.
 		{Class: stdlib.IPAddrClass, Inheritable: true},
+		{Class: stdlib.URIModule, ClassMethods: interp.Methods{"regexp": unreadPattern}},
 	}}
 	for _, class := range attributeClasses {
 		library.Definitions = append(library.Definitions, interp.Definition{Class: class, Inheritable: true})
 	}
 	return library.WithClasses(mixins...)
+}
+
+// patternForARun is a Regexp that only the words of a run can take. Any use of it declines.
+type patternForARun struct{ interp.Header }
+
+func (*patternForARun) Class() *interp.Class { return interp.RegexpClass }
+
+func unreadPattern(c *interp.Call) (interp.Object, error) {
+	c.PassOver()
+	return &patternForARun{}, nil
 }
 
 // ignoring returns methods that take anything and do nothing.

@@ -23,9 +23,8 @@ import (
 	"bunraku/internal/value/regexp"
 )
 
-// world has no Facter, so a type that differs from node to node is declined.
 var world = sync.OnceValue(func() *interp.World {
-	return interp.NewWorld(append(puppet.Libraries(), classicLibrary(), resourceAPILibrary())...)
+	return interp.NewWorld(append(puppet.Libraries(), puppet.FacterLibrary(), classicLibrary(), resourceAPILibrary())...)
 })
 
 // definedType is what a file has said of one type.
@@ -50,6 +49,7 @@ type definitions struct {
 }
 
 // Read returns a type's outline. Its providers may add attributes that this lacks.
+// It depends on the node if the config's Facts is called.
 // An error says why only the child can describe the type.
 func Read(ctx context.Context, config puppet.Config, plugin *loader.Plugin, hasProviders bool) (*child.Outline, error) {
 	// What a type logs as it loads, the node's run logs too.

@@ -85,7 +85,9 @@ func TestTheOutlineIsTheChildsAndNeedsNoRuby(t *testing.T) {
 		"a converter that does nothing": {body: twoKeys + `def self.title_patterns = [[/(.)/, [[:a, ->(x) { x }]]]]`},
 		"a converter":                   {body: twoKeys + `def self.title_patterns = [[/(.)/, [[:a, ->(x) { x.upcase }]]]]`, needsRuby: true},
 		"two namevars and no patterns":  {body: twoKeys, needsRuby: true},
-		"a fact":                        {body: `newparam(:name); newparam(:b) unless Facter.value(:kernel) == 'none'`, needsRuby: true},
+		"a fact, and no node":           {body: `newparam(:name); newparam(:b) unless Facter.value(:kernel) == 'none'`, needsRuby: true},
+		"a pattern for a run":           {body: `require 'uri'; newparam(:name) { newvalues(URI.regexp(%w[http])) }`},
+		"that pattern in use":           {body: `require 'uri'; newparam(:name); newparam(:b) if 'a:b' =~ URI.regexp`, needsRuby: true},
 		"a parent that makes namevars": {
 			body: `newparam(:a, parent: Class.new(Puppet::Parameter) { def self.initvars = isnamevar })`, needsRuby: true,
 		},
@@ -100,6 +102,26 @@ func TestTheOutlineIsTheChildsAndNeedsNoRuby(t *testing.T) {
 				attributes: { a: { type: 'String', behaviour: :namevar }, b: { type: 'String', behavior: :namevar }, c: { type: 'String' } })`,
 		}), false)
 	})
+}
+
+type kernelFact struct {
+	resource.Facts
+	kernel value.String
+}
+
+func (f kernelFact) Fact(string) (value.Value, bool) { return f.kernel, true }
+
+func TestATypeThatReadsAFactHasAnOutlineForEachNode(t *testing.T) {
+	host, _ := hostOf(t, moduleOf(t, map[string]string{
+		"type/t.rb": `Puppet::Type.newtype(:t) { newparam(:name); newparam(Facter.value(:kernel).to_sym) }`,
+	}), true)
+	for _, kernel := range []value.String{"linux", "darwin"} {
+		host.SetFacts(kernelFact{kernel: kernel})
+		schema, err := host.Schema("t")
+		if err != nil || schema.Attribute(string(kernel)) == nil || len(host.Uses()) > 0 {
+			t.Errorf("on %s: %v, %v, and Ruby ran for %v", kernel, schema, err, host.Profile())
+		}
+	}
 }
 
 func compare(t *testing.T, modulepath string, needsRuby bool) {

@@ -37,7 +37,7 @@ var (
 )
 
 // compileWorld is built when a module's Ruby is first run.
-var compileWorld = sync.OnceValue(func() *interp.World { return interp.NewWorld(append(Libraries(), facterLibrary())...) })
+var compileWorld = sync.OnceValue(func() *interp.World { return interp.NewWorld(append(Libraries(), FacterLibrary())...) })
 
 // Libraries returns Ruby's core and libraries with Puppet's API, but for Facter.
 func Libraries() []interp.Library {

@@ -97,8 +97,8 @@ func ofFile(name string) interp.Native {
 	return func(c *interp.Call) (interp.Object, error) { return c.Send(c.TopConstant("File"), name, c.Arg(0)) }
 }
 
-// facterLibrary gives a function the facts of the node that is being compiled.
-func facterLibrary() interp.Library {
+// FacterLibrary gives a function the facts of the node that is being compiled.
+func FacterLibrary() interp.Library {
 	return interp.Library{Definitions: []interp.Definition{{Class: facterModule, ClassMethods: interp.Methods{"value": factValue}}}}
 }
 

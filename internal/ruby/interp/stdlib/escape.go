@@ -40,7 +40,7 @@ func escapeLibrary() interp.Library {
 			"escape":   escapeURI,
 			"unescape": func(c *call) (object, error) { return decodedText(validText(c, 0)), nil },
 		}},
-		{Class: uriModule, ClassMethods: methods{
+		{Class: URIModule, ClassMethods: methods{
 			"encode_www_form":           encodeForm,
 			"encode_www_form_component": func(c *call) (object, error) { return newText(c, formComponent(c, c.Arg(0))), nil },
 			"decode_www_form_component": decodeFormComponent,

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	uriModule             = interp.BuiltinModule("URI")
-	genericURI            = interp.BuiltinClass("URI::Generic", interp.ObjectClass, uriModule)
+	URIModule             = interp.BuiltinModule("URI")
+	genericURI            = interp.BuiltinClass("URI::Generic", interp.ObjectClass, URIModule)
 	httpURI               = interp.BuiltinClass("URI::HTTP", genericURI)
 	httpsURI              = interp.BuiltinClass("URI::HTTPS", httpURI)
 	fileURI               = interp.BuiltinClass("URI::File", genericURI)
@@ -54,7 +54,7 @@ func uriLibrary() interp.Library {
 		})
 	}
 	return interp.Library{Features: []string{"uri"}, Definitions: definitions{
-		{Class: uriModule, ClassMethods: methods{"parse": parseURI}},
+		{Class: URIModule, ClassMethods: methods{"parse": parseURI}},
 		{Class: interp.KernelModule, Functions: methods{"URI": func(c *call) (object, error) {
 			if interp.IsA(c.Arg(0), genericURI) {
 				return c.Arg(0), nil
