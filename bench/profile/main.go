@@ -2,6 +2,7 @@
 //
 //	profile FILE compile site.pp --facts node.json
 //
+// The command serve is bunraku-server's, which SIGTERM ends.
 // One compile gives few samples, so give "go tool pprof" the files of many.
 package main
 
@@ -13,6 +14,7 @@ import (
 
 	"bunraku/internal/cli"
 	"bunraku/internal/cli/bunraku"
+	"bunraku/internal/cli/server"
 )
 
 // samplesPerSecond is ten times Go's own rate, since a compile takes only some hundredths of a second.
@@ -31,12 +33,19 @@ func main() {
 		fail(err.Error())
 	}
 	cli.TuneHeap()
-	status := bunraku.Main(append([]string{"bunraku"}, os.Args[2:]...))
+	status := run(os.Args[2:])
 	pprof.StopCPUProfile()
 	if err := file.Close(); err != nil {
 		fail(err.Error())
 	}
 	os.Exit(status)
+}
+
+func run(args []string) int {
+	if args[0] == "serve" {
+		return server.Main(args, os.Stdout, os.Stderr)
+	}
+	return bunraku.Main(append([]string{"bunraku"}, args...))
 }
 
 func fail(message string) {

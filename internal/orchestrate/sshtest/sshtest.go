@@ -112,7 +112,7 @@ func (n *Network) Flags() []string {
 func Build(t testing.TB, program string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), program)
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "bunraku/cmd/"+program).CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-pgo=off", "-ldflags=-s -w", "-o", path, "bunraku/cmd/"+program).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return path

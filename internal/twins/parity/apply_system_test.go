@@ -45,7 +45,7 @@ func TestSystemTypeTwinsMatchEachRelease(t *testing.T) {
 func build(t *testing.T) string {
 	testenv.Disposable(t)
 	binary := t.TempDir() + "/bunraku"
-	if out, err := exec.Command("go", "build", "-o", binary, "bunraku/cmd/bunraku").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-pgo=off", "-o", binary, "bunraku/cmd/bunraku").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return binary

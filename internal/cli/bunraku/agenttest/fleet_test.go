@@ -97,7 +97,7 @@ type ourServer struct {
 
 func startOurServer(t *testing.T, flags string) *ourServer {
 	s := &ourServer{node: &node{t: t, dir: t.TempDir()}}
-	if output, err := exec.Command("go", "build", "-o", s.path("program"), "bunraku/cmd/bunraku-server").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-pgo=off", "-o", s.path("program"), "bunraku/cmd/bunraku-server").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	deploy(t, s.path("code"))
