@@ -37,6 +37,11 @@ func logger(level diag.Level, source func(*interp.Call) string) interp.Native {
 	}
 }
 
+// DropsMessage implements interp.MessageDropper.
+func (h host) DropsMessage(receiver interp.Object, method string) bool {
+	return method == "debug" && !h.logsDebug && receiver == interp.Object(Module)
+}
+
 func logMessage(c *interp.Call, level diag.Level) (string, error) {
 	if level == diag.Debug && c.HasBlock() {
 		message, err := c.Yield(c.Rest(0)...)

@@ -222,3 +222,22 @@ func TestADeferredInAMessageForDebuggingNeedsNoRuby(t *testing.T) {
 		t.Error(log)
 	}
 }
+
+func TestAMessageThatIsNotLoggedStillHasItsEffects(t *testing.T) {
+	n := interpreted(t, map[string]string{"puppet/parser/functions/f.rb": `class Counter
+  attr_reader :count
+  def to_s = (@count = (@count || 0) + 1).to_s
+  def inspect = to_s
+end
+Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |args|
+  counter, list = Counter.new, []
+  Puppet.debug("#{args[0]} #{list << 1} #{counter} #{[counter]}")
+  args[0] << counter
+  Puppet.debug("#{args[0]}")
+  failed = (Puppet.debug("#{nil.size}") rescue 'raised')
+  [counter.count, list, failed].inspect
+end`})
+	if log := n.withoutRuby(`notice(f(['a']))`); !strings.Contains(log, `[3, [1], "raised"]`) {
+		t.Error(log)
+	}
+}

@@ -20,6 +20,9 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 		f.vm.at = n.At
 		return f.vm.sendAt(n, receiver, &given)
 	}
+	if message := f.vm.unreadMessage(n, receiver); message != nil {
+		return Nil, f.passOver(message)
+	}
 	height := len(f.vm.stack)
 	var result Object
 	err := f.arguments(&n.Arguments, &given)

@@ -33,6 +33,9 @@ func (s *String) Text() string { return s.text }
 // Binary reports whether the encoding is ASCII-8BIT.
 func (s *String) Binary() bool { return s.binary }
 
+// hasHighBytes reports whether the string is binary and not ASCII, so that Ruby may refuse to join it with others.
+func (s *String) hasHighBytes() bool { return s.binary && !rubyfmt.IsASCII(s.text) }
+
 // With returns a new string in the encoding of s.
 func (s *String) With(text string) *String { return &String{text: text, binary: s.binary} }
 
