@@ -112,12 +112,13 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	files := streams.child
 	files.Stdout = cmp.Or(c.Stdout, files.Stdout)
 	files.Extra = c.Extra
-	process, err := Start(ctx, c, files)
+	process, watch, err := start(ctx, c, files)
 	streams.closeChildEnds()
 	if err != nil {
 		streams.finish()
 		return failed, err
 	}
+	watch()
 	result, err := process.Wait()
 	result.Stdout, result.Stderr = streams.finish()
 	result.Abridged = streams.stdout.text.dropped > 0

@@ -85,7 +85,8 @@ func newCapture(end int) (*capture, *os.File, error) {
 	}
 	c := &capture{pipe: r, text: transcript{end: end}, done: make(chan error, 1)}
 	go func() {
-		_, err := io.Copy(&c.text, r)
+		// Most commands print little, and io.Copy would take 32 KiB for each.
+		_, err := io.CopyBuffer(&c.text, struct{ io.Reader }{r}, make([]byte, 8<<10))
 		c.done <- err
 	}()
 	return c, w, nil

@@ -35,22 +35,30 @@ type Process struct {
 // its Stdin and Combine are not used. Cancelling ctx ends its process group,
 // once no package manager runs within it.
 func Start(ctx context.Context, c Command, files Files) (*Process, error) {
+	p, watch, err := start(ctx, c, files)
+	if err == nil {
+		go watch()
+	}
+	return p, err
+}
+
+// start also returns the function that waits for the process, which must be called.
+func start(ctx context.Context, c Command, files Files) (p *Process, watch func(), err error) {
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
 	c.announce()
 	child, err := c.spawn(files)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	p := &Process{pid: child.Pid, done: make(chan struct{})}
+	p = &Process{pid: child.Pid, done: make(chan struct{})}
 	if c.Timeout > 0 {
 		ctx, p.stop = context.WithTimeoutCause(ctx, c.Timeout, ErrTimeout)
 	} else {
 		ctx, p.stop = context.WithCancel(ctx)
 	}
-	go p.watch(ctx, child)
-	return p, nil
+	return p, func() { p.watch(ctx, child) }, nil
 }
 
 // PID returns the process's id, which is also that of its group.

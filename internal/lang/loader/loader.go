@@ -37,6 +37,7 @@ type Loader struct {
 	indexes   cache[map[string][]*Plugin]
 	owners    cache[map[string][]*settings.Module]
 	exists    cache[bool]
+	listings  cache[[]string]
 	groups    cache[[]autoloadGroup]
 	functions cache[*Function]
 	aliases   cache[*Alias]

@@ -37,7 +37,7 @@ func (l *Loader) Main() ([]*File, error) {
 
 // Manifests reads a file or a folder as the main manifest.
 func (l *Loader) Manifests(path string) ([]*File, error) {
-	paths, err := ManifestPaths(path)
+	paths, err := l.listings.get(path, func() ([]string, error) { return ManifestPaths(path) })
 	if err != nil {
 		return nil, err
 	}

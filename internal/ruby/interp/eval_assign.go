@@ -119,6 +119,9 @@ func (f *frame) assignment(n *syntax.Assign) (Object, error) {
 }
 
 func (f *frame) multipleAssignment(targets *syntax.Targets, source syntax.Node) (Object, error) {
+	if !slices.ContainsFunc(targets.Items, isNotLocal) {
+		return f.assignLocals(targets, source)
+	}
 	slots, err := f.slotsOf(targets)
 	if err != nil {
 		return nil, err
@@ -128,6 +131,27 @@ func (f *frame) multipleAssignment(targets *syntax.Targets, source syntax.Node) 
 		return nil, err
 	}
 	return v, f.spread(targets, slots, v)
+}
+
+func isNotLocal(target syntax.Node) bool {
+	_, isLocal := target.(*syntax.Local)
+	return !isLocal
+}
+
+// assignLocals is the usual kind of multipleAssignment, in which no target has anything to evaluate.
+func (f *frame) assignLocals(targets *syntax.Targets, source syntax.Node) (Object, error) {
+	v, err := f.eval(source)
+	if err != nil {
+		return nil, err
+	}
+	array, isArray := v.(*Array)
+	if !isArray {
+		array = ArrayOf(v)
+	}
+	for i, target := range targets.Items {
+		f.setLocal(target.(*syntax.Local), array.At(i))
+	}
+	return v, nil
 }
 
 func (f *frame) slotsOf(targets *syntax.Targets) ([]slot, error) {

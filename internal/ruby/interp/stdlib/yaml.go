@@ -13,7 +13,6 @@ import (
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
 	rubyregexp "bunraku/internal/value/regexp"
-	"bunraku/internal/value/rubyfmt"
 	"bunraku/internal/value/yaml"
 )
 
@@ -102,8 +101,8 @@ func yamlLoadFile(c *call) (object, error) {
 
 // load leaves every syntax error to Ruby, whose parser accepts a few texts that Go's does not.
 func (l *yamlLoader) load(text string) (object, error) {
-	isUnusual := !rubyfmt.IsASCII(text) && (!utf8.ValidString(text) || strings.ContainsAny(text, "\uFEFF\u0085\u2028\u2029"))
-	if isUnusual || strings.HasPrefix(text, "%") {
+	holds := func(character string) bool { return strings.Contains(text, character) }
+	if !utf8.ValidString(text) || slices.ContainsFunc([]string{"\uFEFF", "\u0085", "\u2028", "\u2029"}, holds) || strings.HasPrefix(text, "%") {
 		interp.Decline("YAML with unusual characters or a directive")
 	}
 	l.AllowBytes(len(text))
