@@ -7,6 +7,7 @@
 //	class.go       classes and modules; builtin.go names those of the core
 //	exception.go   exceptions, declining, and the errors that carry jumps
 //	proc.go        blocks and lambdas
+//	loop.go        calling a block for each item of an array
 //	library.go     how Go code defines classes, and the World that holds them
 //	call.go        what a method written in Go is given
 //	vm.go          one Ruby process's state, and the limits

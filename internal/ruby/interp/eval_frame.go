@@ -96,19 +96,22 @@ func (f *frame) run(body syntax.Node) (result Object, err error) {
 	caller, at := vm.frame, vm.at
 	vm.Enter()
 	vm.frame, f.natives, f.ended = f, vm.natives, false
-	// The body of a loop is often one operation, and Enter has counted the level.
-	call, isCall := body.(*syntax.Call)
-	if isCall && call.Operator != 0 {
-		result, err = f.operation(call)
-	} else {
-		result, err = f.eval(body)
-	}
+	result, err = f.evalBody(body)
 	vm.frame, vm.at, f.ended = caller, at, true
 	vm.Leave()
 	if err != nil {
 		return f.returned(err)
 	}
 	return result, nil
+}
+
+// evalBody spares a level where the body is one operation, as a loop's often is. Enter has counted that level.
+func (f *frame) evalBody(body syntax.Node) (Object, error) {
+	call, isCall := body.(*syntax.Call)
+	if isCall && call.Operator != 0 {
+		return f.operation(call)
+	}
+	return f.eval(body)
 }
 
 // returned ends a return that is the frame's own.

@@ -148,7 +148,7 @@ func eachElement(c *Call) (Object, error) {
 func eachWithIndex(c *Call) (Object, error) {
 	list, isArray := c.Self.(*Array)
 	if isArray {
-		return list, eachItemWithIndex(c, list)
+		return list, c.YieldItems(list, true)
 	}
 	index := Int(-1)
 	return c.Self, walk(c, func(e element) error {
@@ -156,15 +156,6 @@ func eachWithIndex(c *Call) (Object, error) {
 		_, err := c.Yield(e.value, index)
 		return err
 	})
-}
-
-func eachItemWithIndex(c *Call, list *Array) error {
-	for i := 0; i < list.Len(); i++ {
-		if _, err := c.Yield(list.At(i), Int(i)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func eachWithObject(c *Call) (Object, error) {
@@ -185,15 +176,7 @@ func reverseEach(c *Call) (Object, error) {
 }
 
 // yieldEach yields the items of an array that the block may change.
-func yieldEach(c *Call, a *Array) error {
-	for i := 0; i < a.Len(); i++ {
-		_, err := c.Yield(a.Items()[i])
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func yieldEach(c *Call, a *Array) error { return c.YieldItems(a, false) }
 
 func cycle(c *Call) (Object, error) {
 	rounds := farthest
