@@ -9,6 +9,6 @@ import (
 )
 
 func main() {
-	cli.TuneHeap()
+	cli.TuneServerHeap()
 	os.Exit(server.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -36,12 +37,23 @@ func ExpectCompile() { prepareHeap() }
 // pace sets the next collection for a live heap of some size, and then does so again after each.
 func pace(live uint64) {
 	const smallestHeap = 4 << 20 // Go's own, which it scales by the same percentage
-	debug.SetGCPercent(max(leastPercent(), int(100*spareHeap/max(live, smallestHeap))))
+	percent := int(100 * spareHeap / max(live, smallestHeap))
+	debug.SetGCPercent(min(max(percent, leastPercent()), mostPercent))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
 		pace(sample[0].Value.Uint64())
 	}, struct{}{})
+}
+
+// mostPercent is the garbage that a small heap may gather, as a part of what is live.
+var mostPercent = math.MaxInt
+
+// TuneServerHeap is TuneHeap for a process that never ends before a collection. Its
+// memory follows the size of its site, and what it uses again is still in the processor's cache.
+func TuneServerHeap() {
+	mostPercent = 700
+	TuneHeap()
 }
 
 var sparesMemory atomic.Bool
