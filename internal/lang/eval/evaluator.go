@@ -8,7 +8,7 @@
 //	conditional.go  if, case and selectors; matching and `in`
 //	words.go        `in` on a large collection
 //	arithmetic.go   + - * / % << >>, on numbers and collections
-//	grow.go         + and << that build a large collection an item at a time
+//	grow.go         building a large collection or string a piece at a time
 //	access.go       the [] operator
 //	call.go         finding and calling functions
 //	closure.go      lambdas and functions written in Puppet
@@ -111,6 +111,8 @@ type Evaluator struct {
 
 	functions  map[functionKey]*fn.Func
 	recentFits [8]fit
+	// growingText holds the last string that began with a long one.
+	growingText strings.Builder
 	closures   map[*syntax.FunctionDef]*fn.Func
 	plugins    map[string]*fn.Func
 	types      map[string]*datatype.Type

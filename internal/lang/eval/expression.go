@@ -136,7 +136,7 @@ func (s *Scope) interpolate(n *syntax.Interpolation) (value.Value, error) {
 	if err := s.ev.allow(length); err != nil {
 		return nil, Errorf(n.Pos(), "%w", err)
 	}
-	return value.String(strings.Join(parts, "")), nil
+	return value.String(s.ev.join(parts)), nil
 }
 
 func (s *Scope) heredoc(n *syntax.Heredoc) (value.Value, error) {

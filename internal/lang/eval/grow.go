@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"bunraku/internal/lang/syntax"
 	"bunraku/internal/limit"
@@ -93,4 +94,22 @@ func (b *budget) replacedBytes(hash, other *value.Hash) int {
 		}
 	}
 	return w.bytes
+}
+
+// textGrowsFrom is growsFrom for a string, in bytes.
+const textGrowsFrom = 1 << 10
+
+// join adds to the first part without copying it, if that was the last result. So reduce builds a string in linear time.
+func (e *Evaluator) join(parts []string) string {
+	if len(parts) < 2 || len(parts[0]) < textGrowsFrom {
+		return strings.Join(parts, "")
+	}
+	if e.growingText.String() != parts[0] {
+		e.growingText.Reset()
+		e.growingText.WriteString(parts[0])
+	}
+	for _, part := range parts[1:] {
+		e.growingText.WriteString(part)
+	}
+	return e.growingText.String()
 }
