@@ -69,7 +69,7 @@ func runaways() []runaway {
 		{"doubling by sharing", "max_size", pp, times + "([1]) |$a, $i| { [$a, $a] } notice($x)"},
 		{"doubling hash", "max_size", pp, times + "({}) |$h, $i| { Hash({ a => $h, b => $h }) } notice($x)"},
 		{"doubling in Hiera", "max_expansion", "data/common.yaml", chain(99, "k%d: a", `k%d: "%%{lookup('k%d')}%%{lookup('k%[2]d')}"`)},
-		{"many large strings", "max_memory", pp, `function f($s) { f("${s}a") } $x = f(sprintf('%9999999s', 'a'))`},
+		{"many large strings", "max_memory", pp, `function f($s) { f("a${s}") } $x = f(sprintf('%9999999s', 'a'))`},
 		{"YAML aliases", "max_expansion", "data/common.yaml", chain(99, "k%d: &k%[1]d a", "k%d: &k%[1]d [*k%d, *k%[2]d]")},
 		{"Hiera aliases", "max_expansion", "data/common.yaml", chain(99, "k%d: a", `k%d: ["%%{alias('k%d')}", "%%{alias('k%[2]d')}"]`)},
 		{"backtracking", "max_pattern_seconds", pp, "$x = '" + strings.Repeat("a", 60) + `!' =~ /^(a|aa)+\1$/`},

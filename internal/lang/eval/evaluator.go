@@ -113,9 +113,9 @@ type Evaluator struct {
 	recentFits [8]fit
 	// growingText holds the last string that began with a long one.
 	growingText strings.Builder
-	closures   map[*syntax.FunctionDef]*fn.Func
-	plugins    map[string]*fn.Func
-	types      map[string]*datatype.Type
+	closures    map[*syntax.FunctionDef]*fn.Func
+	plugins     map[string]*fn.Func
+	types       map[string]*datatype.Type
 	// typeOf holds the values of type expressions that name no variable.
 	typeOf     map[syntax.Node]value.Value
 	typeByText map[string]*datatype.Type
