@@ -104,6 +104,7 @@ func open(ctx context.Context, location string, steps []string) (*Store, error) 
 	}
 	s, err := connect(location)
 	if err == nil {
+		defer s.takeTurnToOpen()()
 		err = s.migrate(ctx, steps)
 		// Even to be read, SQLite needs room for the index of its log.
 		if errors.Is(err, ErrFull) && os.Remove(s.reserve) == nil {
