@@ -1,6 +1,7 @@
 // Package store keeps all of a server's state, in SQLite or PostgreSQL.
 //
 //	store.go         opening a database, and transactions
+//	opening.go       letting one process at a time open SQLite
 //	schema.go        the tables, and migrations between their versions
 //	tables.go        the tables that queries read
 //	upgrade.go       moving the rows of version 6 into those
