@@ -1,7 +1,7 @@
 // Package store keeps all of a server's state, in SQLite or PostgreSQL.
 //
 //	store.go         opening a database, and transactions
-//	opening.go       letting one process at a time open SQLite
+//	opening.go       opening an SQLite file that another user owns
 //	schema.go        the tables, and migrations between their versions
 //	tables.go        the tables that queries read
 //	upgrade.go       moving the rows of version 6 into those
@@ -59,9 +59,9 @@ type Store struct {
 	readers, writers *sql.DB
 	// compilers answer the queries of compiles, and askers all others. So a slow one delays no other catalog.
 	compilers, askers *sql.DB
-	// reserve is the path of the file that keeps room on SQLite's disk.
-	reserve string
-	wasFull atomic.Bool
+	// path names SQLite's file, and reserve the one that keeps room on its disk.
+	path, reserve string
+	wasFull       atomic.Bool
 }
 
 // Tx is a transaction. It reads its own writes.
@@ -111,6 +111,9 @@ func open(ctx context.Context, location string, steps []string) (*Store, error) 
 		if errors.Is(err, ErrFull) && os.Remove(s.reserve) == nil {
 			err = s.migrate(ctx, steps)
 		}
+		if err == nil {
+			err = s.giveIndexToOwner()
+		}
 		if err != nil {
 			_ = s.Close()
 		}
@@ -158,7 +161,7 @@ func openSQLite(path string) (*Store, error) {
 	readers, readersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
 	askers, askersErr := openKeeping(name+"&_pragma=query_only(1)&_pragma=cache_size(-8192)", 2)
 	compilers, compilersErr := openKeeping(name+"&_pragma=query_only(1)", 4)
-	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, compilers: compilers, askers: askers, reserve: path + "-reserve"}
+	s := &Store{conn: conn{readers, false}, readers: readers, writers: writers, compilers: compilers, askers: askers, path: path, reserve: path + "-reserve"}
 	return s, errors.Join(writersErr, readersErr, askersErr, compilersErr)
 }
 
