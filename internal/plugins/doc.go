@@ -5,7 +5,7 @@
 //	template.go   an ERB template likewise
 //	scope.go      the one Scope, through which both reach the compile
 //	journal.go    what a declined call had asked of Puppet, so that it is not done twice
-//	history.go    giving the child the state that a function has kept
+//	history.go    giving the child the state that a function or a template has kept
 //	facts.go      modules' facts in the interpreter, or else in the child
 //	types.go      what implements a resource type: Go, a twin or the child
 //	providers.go  the providers that modules add to native types

@@ -16,6 +16,14 @@ type callHistory struct {
 	// keepers holds the paths of those functions. It is true for one that has
 	// patched a class of Ruby's own, which all code can see.
 	keepers map[string]bool
+	// renderings holds the templates that have used global variables, which all code can see.
+	renderings []pastRendering
+}
+
+type pastRendering struct {
+	scope  *scope
+	source diag.Source
+	text   string
 }
 
 // remember notes a call that the interpreter has finished.
@@ -39,16 +47,17 @@ func (h *Host) remember(call *functionCall, keptState, patched bool) error {
 
 // carryState comes before the child runs a function or a template.
 func (h *Host) carryState() error {
-	if h.runtime == nil {
-		return nil
-	}
+	h.interpreter().MoveGlobals()
 	for _, past := range h.takeMovedCalls() {
 		leave := h.enter(&past.journal)
 		result, err := h.callChild(past)
 		leave()
 		if (err != nil) != past.failed || err == nil && !value.Equal(result, past.result) {
-			return stateLost(past.Plugin.Name, h.reasons[past.path], err)
+			return stateLost("the function "+past.Plugin.Name, h.reasons[past.path], err)
 		}
+	}
+	if err := h.carryGlobals(); err != nil {
+		return err
 	}
 	if err := h.runtime.CarryCaches(h.childOnly != ""); err != nil {
 		return fmt.Errorf("a Hiera backend needs Ruby, and its cache cannot follow it there, because %v", err) //nolint:errorlint // It must not read as a decline.
@@ -56,8 +65,24 @@ func (h *Host) carryState() error {
 	return nil
 }
 
-func stateLost(function, why string, cause error) error {
-	lost := fmt.Sprintf("the function %s has kept state and now needs Ruby, because %s", function, why)
+func (h *Host) carryGlobals() error {
+	const why = "code that has run in Ruby can see its global variables"
+	renderings := h.renderings
+	h.renderings = nil
+	for _, past := range renderings {
+		past.scope.journal.isWhole = true
+		leave := h.enter(past.scope.journal)
+		text, err := h.childTemplate(past.scope, past.source.Name, past.source.Text, why)
+		leave()
+		if err != nil || text != past.text {
+			return stateLost("the template at "+past.scope.pos.LineOnly().String(), why, err)
+		}
+	}
+	return nil
+}
+
+func stateLost(what, why string, cause error) error {
+	lost := fmt.Sprintf("%s has kept state and now needs Ruby, because %s", what, why)
 	if cause != nil {
 		return fmt.Errorf("%s: %w", lost, cause)
 	}

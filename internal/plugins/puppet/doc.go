@@ -8,6 +8,7 @@
 //	dispatch.go   the words of dispatch, turned into our own signatures
 //	legacy.go     newfunction
 //	template.go   rendering ERB, and the self of a template
+//	globals.go    a template's global variables
 //	scope.go      the scope, the compiler and the loaders
 //	catalog.go    the catalog and its resources
 //	context.go    the context of a Hiera backend

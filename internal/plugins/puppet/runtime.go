@@ -38,6 +38,8 @@ type Runtime struct {
 	// scope is that of the innermost call from Puppet code, or nil.
 	scope     ruby.Scope
 	rendering *rendering
+	// globalsMoved is set once only real Ruby has the global variables.
+	globalsMoved bool
 
 	// definitions holds what create_function has made, and created the last of those in each file.
 	definitions map[*interp.Class]*definition

@@ -194,6 +194,7 @@ func callPuppet(c *interp.Call, scope ruby.Scope, name string, args []interp.Obj
 	if r.legacy[name] != nil && block == nil && !r.hasFunction(scope, name) {
 		return r.callLegacy(r.legacy[name], &scopeObject{scope}, r.legacyArguments(values))
 	}
+	r.beforeLeaving()
 	return r.entering(scope.Call(name, values, block))
 }
 

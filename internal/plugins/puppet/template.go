@@ -20,6 +20,7 @@ type rendering struct {
 	current *template
 	// assigned is set once a template has set a variable to an object of its own.
 	assigned bool
+	began    counts
 }
 
 type sharedVariable struct {
@@ -39,13 +40,13 @@ type template struct {
 // Render evaluates an ERB template. Its errors are those of Call.
 func (r *Runtime) Render(scope ruby.Scope, source diag.Source) (text string, err error) {
 	err = r.attempt(scope, func() error {
-		r.rendering = &rendering{scope: scope, variables: map[string]sharedVariable{}}
-		changes := r.vm.InputChanges()
+		r.rendering = &rendering{scope: scope, variables: map[string]sharedVariable{}, began: r.counts()}
 		out, err := r.render(source)
 		if err != nil {
 			return r.placed(err)
 		}
-		if r.rendering.assigned || r.vm.InputChanges() != changes {
+		r.requireRepeatable()
+		if r.rendering.assigned || r.vm.InputChanges() != r.rendering.began.inputChanges {
 			r.rendering.reportChanges(r.vm)
 		}
 		text = out.Text()

@@ -15,6 +15,7 @@
 //	convert.go     Puppet's values as Ruby's, and back
 //	pause.go       setting code aside while it waits for a command
 //	state.go       noticing that a call has kept something for the next
+//	global.go      global variables of the code's own
 //	key.go         which objects are the same key of a hash
 //	load.go        running and requiring files
 //	send.go        finding and calling a method

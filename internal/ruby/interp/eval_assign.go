@@ -54,7 +54,7 @@ func (f *frame) write(s slot, v Object) error {
 		f.vm.store(v)
 	case *syntax.Global:
 		f.vm.at = target.At
-		Decline("the global variable %s", target.Name)
+		f.vm.setGlobal(target.Name, v)
 	case *syntax.Constant:
 		owner, err := f.constantOwner(target)
 		if err != nil {

@@ -124,7 +124,6 @@ func (f *frame) classVariable(name string) Object {
 	return v
 }
 
-// global knows Ruby's own variables. Any other may be shared with code that real Ruby runs.
 func (f *frame) global(n *syntax.Global) Object {
 	f.vm.at = n.At
 	switch n.Name {
@@ -144,21 +143,12 @@ func (f *frame) global(n *syntax.Global) Object {
 	}
 	group, err := strconv.Atoi(n.Name[1:])
 	if err != nil || group < 1 {
-		return f.vm.libraryGlobal(n.Name)
+		return f.vm.namedGlobal(n.Name)
 	}
 	if f.home.match == nil {
 		return Nil
 	}
 	return f.home.match.Capture(group)
-}
-
-// libraryGlobal returns a variable that a Library defines as a constant of Object, with the sign in its name.
-func (vm *VM) libraryGlobal(name string) Object {
-	v := vm.ownConstant(ObjectClass, name)
-	if v == nil {
-		Decline("the global variable %s", name)
-	}
-	return v
 }
 
 func matchPart(m *MatchData, name string) Object {

@@ -40,6 +40,9 @@ type VM struct {
 	imports imports
 	// stateChanges counts the changes to what outlives a call.
 	stateChanges, patches int
+	// globals are the code's own global variables.
+	globals             variables
+	globalUses, chances int
 	// lasting holds what the files being loaded have stored for good.
 	lasting []Object
 	// status is $?.

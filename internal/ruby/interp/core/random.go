@@ -39,8 +39,8 @@ func randomDefinitions() []interp.Definition {
 		{
 			Class: randomClass,
 			ClassMethods: methods(table{
-				"new":      func(c *Call) (Object, error) { return newGenerator(c.ArgOr(0, nil)), nil },
-				"new_seed": func(*Call) (Object, error) { return newSeed(), nil },
+				"new":      func(c *Call) (Object, error) { return newGenerator(c, c.ArgOr(0, nil)), nil },
+				"new_seed": func(c *Call) (Object, error) { return newSeed(c), nil },
 				"srand":    seedProcess,
 				"rand":     func(c *Call) (Object, error) { return draw(c, sharedGenerator(c)), nil },
 				"bytes":    func(c *Call) (Object, error) { return drawBytes(c, sharedGenerator(c)), nil },
@@ -54,16 +54,17 @@ func randomDefinitions() []interp.Definition {
 	}
 }
 
-func newSeed() Object {
+func newSeed(c *Call) Object {
+	c.NoteChance()
 	var bytes [16]byte
 	rand.Read(bytes[:])
 	return interp.Integer(new(big.Int).SetBytes(bytes[:]))
 }
 
 // newGenerator takes a new seed for Go's nil.
-func newGenerator(seed Object) *generator {
+func newGenerator(c *Call, seed Object) *generator {
 	if seed == nil {
-		seed = newSeed()
+		seed = newSeed(c)
 	}
 	n := new(big.Int).Abs(toBig(seed))
 	// Ruby drops the highest word of a seed if that is 1.
@@ -77,9 +78,10 @@ func newGenerator(seed Object) *generator {
 }
 
 func sharedGenerator(c *Call) *generator {
+	c.NoteChance()
 	process := interp.StateOf[processRandom](c.VM)
 	if process.generator == nil {
-		process.generator = newGenerator(nil)
+		process.generator = newGenerator(c, nil)
 	}
 	if process.chosen {
 		c.KeepState()
@@ -89,7 +91,7 @@ func sharedGenerator(c *Call) *generator {
 
 func seedProcess(c *Call) (Object, error) {
 	previous := sharedGenerator(c).seed
-	*interp.StateOf[processRandom](c.VM) = processRandom{newGenerator(c.ArgOr(0, nil)), c.Has(0)}
+	*interp.StateOf[processRandom](c.VM) = processRandom{newGenerator(c, c.ArgOr(0, nil)), c.Has(0)}
 	if c.Has(0) {
 		c.KeepState()
 	}

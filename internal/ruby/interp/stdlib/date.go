@@ -65,7 +65,7 @@ func dateLibrary() interp.Library {
 	addCalendarFields(table, func(d *date) time.Time { return d.midnight })
 	return interp.Library{Features: []string{"date"}, Definitions: definitions{
 		{Class: dateClass, Methods: table, ClassMethods: aliased(methods{
-			"today":         dateMaker(func(c *call) *date { return dateOf(time.Now().In(localZone(c))) }),
+			"today":         dateMaker(func(c *call) *date { return dateOf(now(c)) }),
 			"new civil":     dateMaker(func(c *call) *date { return dateOf(clock{c.Int(0), c.Int(1), c.Int(2)}.in(time.UTC, 0)) }),
 			"parse iso8601": dateMaker(func(c *call) *date { return parseDate(c.Text(0)) }),
 			"strptime":      dateMaker(func(c *call) *date { return dateOf(readByFormat(c).in(time.UTC, 0)) }),

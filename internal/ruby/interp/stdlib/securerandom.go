@@ -17,20 +17,20 @@ var (
 
 func secureRandomLibrary() interp.Library {
 	encoded := func(encode func([]byte) string) interp.Native {
-		return func(c *call) (object, error) { return interp.NewString(encode(randomBytes(randomLength(c)))), nil }
+		return func(c *call) (object, error) { return interp.NewString(encode(randomBytes(c))), nil }
 	}
 	exactly := func(c *call) (object, error) {
 		c.Int(0)
-		return interp.NewBytes(string(randomBytes(randomLength(c)))), nil
+		return interp.NewBytes(string(randomBytes(c))), nil
 	}
 	return interp.Library{Features: []string{"securerandom"}, Definitions: definitions{
 		{Class: secureRandomModule, ClassMethods: aliased(methods{
 			"hex":                encoded(hex.EncodeToString),
 			"base64":             encoded(base64.StdEncoding.EncodeToString),
 			"urlsafe_base64":     encoded(base64.RawURLEncoding.EncodeToString),
-			"random_bytes":       func(c *call) (object, error) { return interp.NewBytes(string(randomBytes(randomLength(c)))), nil },
+			"random_bytes":       func(c *call) (object, error) { return interp.NewBytes(string(randomBytes(c))), nil },
 			"bytes":              exactly,
-			"uuid":               func(*call) (object, error) { return interp.NewString(host.NewUUID()), nil },
+			"uuid":               randomUUID,
 			"alphanumeric":       randomAlphanumeric,
 			"random_number rand": randomNumber,
 		})},
@@ -50,13 +50,20 @@ func randomLength(c *call) int {
 	return c.Int(0)
 }
 
-func randomBytes(n int) []byte {
-	data := make([]byte, n)
+func randomUUID(c *call) (object, error) {
+	c.NoteChance()
+	return interp.NewString(host.NewUUID()), nil
+}
+
+func randomBytes(c *call) []byte {
+	c.NoteChance()
+	data := make([]byte, randomLength(c))
 	_, _ = rand.Read(data) // It never fails.
 	return data
 }
 
-func randomBelow(bound int) int {
+func randomBelow(c *call, bound int) int {
+	c.NoteChance()
 	n, err := rand.Int(rand.Reader, big.NewInt(int64(bound)))
 	interp.Exactly(err)
 	return int(n.Int64())
@@ -67,7 +74,7 @@ func randomAlphanumeric(c *call) (object, error) {
 	text := make([]byte, randomLength(c))
 	for i := range text {
 		c.Spend(1)
-		text[i] = alphabet[randomBelow(len(alphabet))]
+		text[i] = alphabet[randomBelow(c, len(alphabet))]
 	}
 	return interp.NewString(string(text)), nil
 }
@@ -75,10 +82,10 @@ func randomAlphanumeric(c *call) (object, error) {
 func randomNumber(c *call) (object, error) {
 	const floatSteps = 1 << 53
 	if !c.Has(0) {
-		return interp.Float(randomBelow(floatSteps)) / floatSteps, nil
+		return interp.Float(randomBelow(c, floatSteps)) / floatSteps, nil
 	}
 	if c.Int(0) <= 0 {
 		c.Unknown()
 	}
-	return interp.Int(randomBelow(c.Int(0))), nil
+	return interp.Int(randomBelow(c, c.Int(0))), nil
 }

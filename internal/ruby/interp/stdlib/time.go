@@ -52,7 +52,7 @@ func localZone(c *call) *time.Location {
 func timeLibrary() interp.Library {
 	return interp.Library{Features: []string{"time"}, Definitions: definitions{
 		{Class: timeClass, Methods: timeFields(), ClassMethods: aliased(methods{
-			"now":               func(c *call) (object, error) { return newTime(time.Now().In(localZone(c))), nil },
+			"now":               func(c *call) (object, error) { return newTime(now(c)), nil },
 			"new":               newTimeOfFields,
 			"at":                timeAt,
 			"utc gm":            func(c *call) (object, error) { return timeOfFields(c, time.UTC), nil },
@@ -201,9 +201,14 @@ func timeAt(c *call) (object, error) {
 	return later(c, time.Unix(0, 0).In(localZone(c)), 1), nil
 }
 
+func now(c *call) time.Time {
+	c.NoteChance()
+	return time.Now().In(localZone(c))
+}
+
 func newTimeOfFields(c *call) (object, error) {
 	if !c.Has(0) {
-		return newTime(time.Now().In(localZone(c))), nil
+		return newTime(now(c)), nil
 	}
 	return timeOfFields(c, zoneArg(c, 6)), nil
 }
