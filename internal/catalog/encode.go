@@ -115,19 +115,17 @@ func (r *Resource) appendParameters(out []byte) ([]byte, error) {
 	opening := `,"parameters":{`
 	for i := range r.Params {
 		p := &r.Params[i]
-		v := p.Value
-		if secret, ok := v.(*value.Sensitive); ok {
-			v, secrets = refsAsTypes(secret.Unwrap()), append(secrets, p.Name)
+		if secret, isSecret := p.Value.(*value.Sensitive); isSecret {
+			secrets = append(secrets, p.Name)
+			p = &Param{Name: p.Name, Value: refsAsTypes(secret.Unwrap()), Pos: p.Pos}
 		}
-		if v == value.Undef {
+		if p.Value == value.Undef {
 			continue
 		}
-		data, err := ToRichData(v)
-		if err == nil {
-			out, err = json.Append(append(appendField(out, opening, p.Name), ':'), data)
-		}
+		var err error
+		out, err = r.AppendValue(append(appendField(out, opening, p.Name), ':'), p)
 		if err != nil {
-			return nil, diag.Errorf(cmp.Or(p.Pos, r.Pos), "cannot write %s of %s: %w", p.Name, r.Ref().Label(), err)
+			return nil, err
 		}
 		opening = ","
 	}
@@ -136,6 +134,18 @@ func (r *Resource) appendParameters(out []byte) ([]byte, error) {
 	}
 	if len(secrets) > 0 {
 		out = appendTexts(append(out, `,"sensitive_parameters":`...), secrets)
+	}
+	return out, nil
+}
+
+// AppendValue appends the value of one of the resource's parameters, as rich data.
+func (r *Resource) AppendValue(out []byte, p *Param) ([]byte, error) {
+	data, err := ToRichData(p.Value)
+	if err == nil {
+		out, err = json.Append(out, data)
+	}
+	if err != nil {
+		return nil, diag.Errorf(cmp.Or(p.Pos, r.Pos), "cannot write %s of %s: %w", p.Name, r.Ref().Label(), err)
 	}
 	return out, nil
 }

@@ -53,7 +53,7 @@ func AppendKey(out []byte, text string) []byte {
 	members, kind := membersOf(text), arrayKey
 	if IsObject(text) {
 		kind = objectKey
-		sortMembers(members)
+		SortMembers(members)
 	}
 	out = binary.BigEndian.AppendUint32(append(out, kind), uint32(len(members)))
 	for _, member := range members {

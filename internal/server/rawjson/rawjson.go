@@ -159,7 +159,7 @@ func (s Style) Append(out []byte, text string) []byte {
 			out = s.Append(out, item)
 		}
 		return append(out, ']')
-	case IsString(text) && (strings.Contains(text, `\u`) || strings.Contains(text, `\/`) || !utf8.ValidString(text)):
+	case isOddString(text):
 		return AppendString(out, Text(text))
 	case isNumber(text) && (len(text) > 100 || strings.ContainsAny(text, "eE")):
 		// PostgreSQL would fail every query that met a number beyond its range.
@@ -172,10 +172,23 @@ func (s Style) Append(out []byte, text string) []byte {
 	return append(out, text...)
 }
 
+// Rewrite returns what Append would append.
+func (s Style) Rewrite(text string) string {
+	if IsString(text) && !isOddString(text) {
+		return text
+	}
+	return string(s.Append(make([]byte, 0, len(text)), text))
+}
+
+// isOddString holds for a string that may have a needless escape, or what Clean replaces.
+func isOddString(text string) bool {
+	return IsString(text) && (strings.Contains(text, `\u`) || strings.Contains(text, `\/`) || !utf8.ValidString(text))
+}
+
 // AppendObject appends an object of some members, which it may reorder.
 func (s Style) AppendObject(out []byte, members []Member) []byte {
 	if s.Sorted {
-		sortMembers(members)
+		SortMembers(members)
 	}
 	out = append(out, '{')
 	for i, member := range members {
@@ -203,8 +216,8 @@ func membersOf(text string) []Member {
 	return members
 }
 
-// sortMembers puts the shorter key first, as jsonb does.
-func sortMembers(members []Member) {
+// SortMembers puts the shorter key first, as jsonb does.
+func SortMembers(members []Member) {
 	slices.SortStableFunc(members, func(a, b Member) int {
 		return cmp.Or(cmp.Compare(len(a.Key), len(b.Key)), strings.Compare(a.Key, b.Key))
 	})

@@ -3,10 +3,8 @@ package record
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -39,128 +37,8 @@ func NewCatalog(stamp Stamp, compiled *catalog.Catalog, encoded []byte, exports 
 	if compiled.Version != nil {
 		c.Version = rawjson.Clean(compiled.Version.String())
 	}
-	c.Resources = sync.OnceValues(func() ([]Resource, error) { return readCompiled(string(encoded), exports) })
+	c.Resources = sync.OnceValues(func() ([]Resource, error) { return readCompiled(compiled, exports) })
 	return c
-}
-
-type reference struct{ typeName, title string }
-
-func parseReference(label string) reference {
-	typeName, title, _ := strings.Cut(strings.TrimSuffix(label, "]"), "[")
-	return reference{typeName, title}
-}
-
-// graph is a catalog's resources, by their references.
-type graph struct {
-	resources []Resource
-	index     map[reference]int
-}
-
-// add reports whether the resource is new.
-func (g *graph) add(r Resource) bool {
-	ref := reference{r.Type, r.Title}
-	if _, known := g.index[ref]; known {
-		return false
-	}
-	g.index[ref] = len(g.resources)
-	g.resources = append(g.resources, r)
-	return true
-}
-
-// connect adds an edge, and reports whether both of its ends exist.
-func (g *graph) connect(source reference, relationship string, target reference) bool {
-	from, hasSource := g.index[source]
-	to, hasTarget := g.index[target]
-	if hasSource && hasTarget {
-		edge := Edge{relationship, g.resources[from].Type, g.resources[from].Title}
-		g.resources[to].Edges = append(g.resources[to].Edges, edge)
-	}
-	return hasSource && hasTarget
-}
-
-func readCompiled(encoded string, exports []string) ([]Resource, error) {
-	g := graph{index: map[reference]int{}}
-	for i, export := range exports {
-		r, err := ParseExport(export)
-		if err != nil {
-			return nil, fmt.Errorf("cannot store an exported resource: %w", err)
-		}
-		r.Position = int64(i)
-		g.add(r)
-	}
-	o := newObject(encoded)
-	var applied []reference
-	o.each("resources", o.raw("resources"), func(item *object) {
-		r := readResource(item)
-		// One that the node exports and collects too is there already, and any other is not this node's export.
-		r.Exported = false
-		r.hideUnmarkedSecrets()
-		g.add(r)
-		applied = append(applied, reference{r.Type, r.Title})
-	})
-	o.each("edges", o.raw("edges"), func(item *object) {
-		g.connect(parseReference(item.text("source")), "contains", parseReference(item.text("target")))
-	})
-	if o.err != nil {
-		return nil, fmt.Errorf("cannot store the catalog: %w", o.err)
-	}
-	g.addAliases()
-	for _, ref := range applied {
-		g.relate(ref)
-	}
-	return g.resources, nil
-}
-
-// addAliases lets a relationship name a resource by its alias, name or path.
-func (g *graph) addAliases() {
-	for i, r := range g.resources {
-		for name, text := range rawjson.Members(r.Parameters) {
-			if name != "alias" && name != "name" && name != "path" {
-				continue
-			}
-			for _, alias := range flatten(nil, text) {
-				ref := reference{r.Type, alias}
-				if _, taken := g.index[ref]; !taken {
-					g.index[ref] = i
-				}
-			}
-		}
-	}
-}
-
-// relate turns a resource's metaparameters into edges. One that names nothing here is the agent's to report.
-func (g *graph) relate(this reference) {
-	for name, text := range rawjson.Members(g.resources[g.index[this]].Parameters) {
-		relationship := relationships[name]
-		if relationship == "" {
-			continue
-		}
-		for _, label := range flatten(nil, text) {
-			other := parseReference(label)
-			if _, known := g.index[other]; !known {
-				other.title = strings.TrimRight(other.title, "/")
-			}
-			if name == "before" || name == "notify" {
-				g.connect(this, relationship, other)
-			} else {
-				g.connect(other, relationship, this)
-			}
-		}
-	}
-}
-
-// relationships has PuppetDB's name for the edge that each metaparameter makes.
-var relationships = map[string]string{"before": "before", "notify": "notifies", "require": "required-by", "subscribe": "subscription-of"}
-
-// flatten appends a string, or all the strings within arrays.
-func flatten(texts []string, text string) []string {
-	if rawjson.IsString(text) {
-		return append(texts, rawjson.Text(text))
-	}
-	for _, item := range rawjson.Members(text) {
-		texts = flatten(texts, item)
-	}
-	return texts
 }
 
 // ParseCatalog reads the body of replace_catalog.

@@ -4,8 +4,11 @@
 //
 //	record.go     what they share: who made one, when, and the reading of fields
 //	facts.go      a node's facts
-//	catalog.go    a catalog, and its edges
+//	catalog.go    a catalog
+//	compiled.go   the resources of a catalog that this server has compiled
+//	graph.go      the edges between resources
 //	resource.go   one resource, with its secrets taken out
+//	logins.go     hiding the secrets in URLs
 //	report.go     a report, as an agent sends it, and its events
 //	run.go        a report as the command store_report has it
 //	cause.go      what failed or changed, in a form that nodes share
@@ -178,10 +181,16 @@ func (o *object) text(key string) string { return textOf(o.raw(key)) }
 // name returns a text that must be there, and be fit for an index.
 func (o *object) name(key string) string {
 	name := textOf(o.typed(key, "string"))
-	if name == "" || len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
-		o.fail("its %s must have 1 to %d bytes, and no control character", key, maxName)
+	if !isName(name) {
+		o.fail(badName, key, maxName)
 	}
 	return name
+}
+
+const badName = "its %s must have 1 to %d bytes, and no control character"
+
+func isName(text string) bool {
+	return text != "" && len(text) <= maxName && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 func (o *object) flag(key string) bool { return o.optional(key, "boolean") == "true" }

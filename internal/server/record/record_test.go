@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/diag"
 )
 
 var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -19,7 +20,12 @@ const compiledCatalog = `{"name":"a","version":%d,"resources":[
 	"edges":[{"source":"Class[Web]","target":"File[conf]"}]}`
 
 func compiledAt(version int, exports ...string) Catalog {
-	return NewCatalog(Stamp{Node: "a", Produced: noon}, new(catalog.Catalog), fmt.Appendf(nil, compiledCatalog, version), exports)
+	encoded := fmt.Appendf(nil, compiledCatalog, version)
+	compiled, err := catalog.Decode(&diag.Source{Text: string(encoded)})
+	if err != nil {
+		panic(err)
+	}
+	return NewCatalog(Stamp{Node: "a", Produced: noon}, compiled, encoded, exports)
 }
 
 func TestACompileBecomesACommandWithEdgesAndNoSecret(t *testing.T) {
@@ -89,8 +95,8 @@ func TestSecretsThatAreNotMarkedAreHiddenToo(t *testing.T) {
 		`{"source":"https://files/x?hunter2"}`:                          `{"source":"https://files/x?[redacted]"}`,
 		`{"a":"ssh://git@host:22/x","b":"http://web:80/a@b?full=true"}`: `{"a":"ssh://git@host:22/x","b":"http://web:80/a@b?full=true"}`,
 	} {
-		r := Resource{Type: "User", Parameters: parameters}
-		r.hideUnmarkedSecrets()
+		var r Resource
+		r.setParameters(withoutUnmarkedSecrets("User", newObject(parameters).members))
 		if r.Parameters != want {
 			t.Errorf("%s became %s, want %s", parameters, r.Parameters, want)
 		}

@@ -1,13 +1,11 @@
 package record
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"bunraku/internal/server/rawjson"
-	"bunraku/internal/value"
 )
 
 // Resource is one resource as queries see it. All but Export is free of secrets.
@@ -19,6 +17,8 @@ type Resource struct {
 	Exported bool
 	// Tags is a JSON array, and Parameters an object whose keys are sorted.
 	Tags, Parameters string
+	// parameters are the members of Parameters.
+	parameters []rawjson.Member
 	// Edges are those that end at this resource.
 	Edges []Edge
 	// Export is what a collector gets: the resource as a catalog has it, secrets
@@ -101,48 +101,46 @@ func readResource(o *object) Resource {
 			public = append(public, rawjson.Member{Key: name, Value: text})
 		}
 	}
-	r.Parameters = string(sorting.AppendObject(make([]byte, 0, len(parameters)), public))
+	r.setParameters(plainParameters(public))
 	return r
 }
 
-var (
-	// urlLogin is the start of a URL with a password, or of a web address with any login, which may be a token. Then come the rest and the query.
-	urlLogin = regexp.MustCompile(`(https?://|://[^\s"\\/@:]*:)[^\s"\\/]+@([^\s"\\?]*)(\?[^\s"\\]+)?`)
-	urlQuery = regexp.MustCompile(`(://[^\s"\\?]*)\?[^\s"\\]+`)
-)
-
-func withoutQueries(text string) string {
-	return urlQuery.ReplaceAllString(text, "${1}?"+value.Redacted)
-}
-
-// WithoutLogins hides the login of each URL in a text, and the query of such a URL. JSON stays JSON.
-func WithoutLogins(text string) string {
-	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
-		return text
+// plainParameters sorts parameters and writes their rich data as plain, in place.
+func plainParameters(parameters []rawjson.Member) []rawjson.Member {
+	rawjson.SortMembers(parameters)
+	for i := range parameters {
+		parameters[i].Value = sorting.Rewrite(parameters[i].Value)
 	}
-	return urlLogin.ReplaceAllStringFunc(text, func(url string) string {
-		return withoutQueries(urlLogin.ReplaceAllString(url, "${1}"+value.Redacted+"@${2}${3}"))
-	})
+	return parameters
 }
 
-// hideUnmarkedSecrets takes out what is a secret without being Sensitive: a user's password, a URL's login, and the
+func (r *Resource) setParameters(parameters []rawjson.Member) {
+	size := len("{}")
+	for _, p := range parameters {
+		size += len(p.Key) + len(p.Value) + len(`"":,`)
+	}
+	w := writer{make([]byte, 0, size)}
+	for _, p := range parameters {
+		w.raw(rawjson.Clean(p.Key), p.Value)
+	}
+	r.parameters, r.Parameters = parameters, w.String()
+}
+
+// withoutUnmarkedSecrets takes out what is a secret without being Sensitive: a user's password, a URL's login, and the
 // query of such a URL or of a source. Other URLs keep theirs, since code that queries the fleet may need it.
-func (r *Resource) hideUnmarkedSecrets() {
-	if r.Type != "User" && !strings.Contains(r.Parameters, "://") {
-		return
-	}
-	var public writer
-	for name, text := range rawjson.Members(r.Parameters) {
-		if r.Type == "User" && name == "password" {
+func withoutUnmarkedSecrets(typeName string, parameters []rawjson.Member) []rawjson.Member {
+	public := parameters[:0]
+	for _, p := range parameters {
+		if typeName == "User" && p.Key == "password" {
 			continue
 		}
-		text = WithoutLogins(text)
-		if name == "source" {
-			text = withoutQueries(text)
+		p.Value = WithoutLogins(p.Value)
+		if p.Key == "source" {
+			p.Value = withoutQueries(p.Value)
 		}
-		public.raw(name, text)
+		public = append(public, p)
 	}
-	r.Parameters = public.String()
+	return public
 }
 
 // ParseExport reads an exported resource as a catalog has it.
