@@ -2,6 +2,7 @@
 //
 //	site.go       Site: an environment's code and data, and its environment catalog
 //	session.go    Session: one node's compile, and its Deferred calls
+//	version.go    the version that a catalog is given
 //	query.go      puppetdb_query
 //	variables.go  the facts, settings and data that code is given
 //	facts.go      a file of facts, in each tool's form

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
@@ -172,7 +171,7 @@ func (s *Session) onNode(err error) error {
 }
 
 func (s *Session) compile(manifest []*loader.File) (*catalog.Catalog, error) {
-	version, err := CodeVersion(s.ctx, s.site.Environment)
+	version, err := s.site.CodeVersion(s.ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -182,23 +181,6 @@ func (s *Session) compile(manifest []*loader.File) (*catalog.Catalog, error) {
 	}
 	compiled.Version, compiled.UUID, compiled.CodeID = version, host.NewUUID(), s.site.Environment.Commit
 	return compiled, nil
-}
-
-// CodeVersion returns what an environment's config_version prints. Without
-// one, it is the commit that was deployed, or else the time.
-func CodeVersion(ctx context.Context, env *settings.Environment) (value.Value, error) {
-	command := env.ConfigVersion
-	if command == "" && env.Commit != "" {
-		return value.String(env.Commit), nil
-	}
-	if command == "" {
-		return value.Int(time.Now().Unix()), nil
-	}
-	out, err := host.Output(ctx, host.Command{Args: host.Shell(command), Combine: true})
-	if err != nil {
-		return nil, fmt.Errorf("Execution of config_version command `%s` failed: %w", command, err)
-	}
-	return value.String(strings.TrimSpace(out)), nil
 }
 
 // Scope returns the top scope, which is an fn.Scope. It has the node's facts

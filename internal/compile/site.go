@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
@@ -30,8 +31,9 @@ type Site struct {
 	Loader      *loader.Loader
 	Hiera       *hiera.Engine
 
-	code  *plugins.Code
-	types eval.TypeCache
+	code    *plugins.Code
+	types   eval.TypeCache
+	version atomic.Pointer[printedVersion]
 	// libraries are the built-in functions that need no compiler. Each parses its signature once.
 	libraries []fn.Library
 }

@@ -50,7 +50,7 @@ func withVersion(ctx context.Context, d *code.Deployment, failure error) error {
 	if d.Site.Environment.ConfigVersion == "" {
 		return failure
 	}
-	version, err := compile.CodeVersion(ctx, d.Site.Environment)
+	version, err := d.Site.CodeVersion(ctx)
 	if err != nil {
 		return failure
 	}
