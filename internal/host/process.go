@@ -150,10 +150,12 @@ func (c Command) spawn(files Files) (*os.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	// os.OpenFile would take six more system calls, to add the file to Go's poller and take it out again.
+	descriptor, err := syscall.Open(os.DevNull, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, &os.PathError{Op: "open", Path: os.DevNull, Err: err}
 	}
+	null := os.NewFile(uintptr(descriptor), os.DevNull)
 	defer null.Close()
 	standard := []*os.File{cmp.Or(files.Stdin, null), cmp.Or(files.Stdout, null), cmp.Or(files.Stderr, null)}
 	attr := &os.ProcAttr{

@@ -13,13 +13,13 @@ import (
 )
 
 // requireClass returns a class, or an error with the given message.
-func (c *Compiler) requireClass(name, message string) (*definition, error) {
+func (c *Compiler) requireClass(name string, message func() string) (*definition, error) {
 	class, err := c.findDefinition(classDefinition, name)
 	if class != nil || err != nil {
 		return class, err
 	}
 	name = plainName(name)
-	missing := diag.Errorf(diag.Pos{}, "%s", message).Suggest(name, c.definitionNames(name))
+	missing := diag.Errorf(diag.Pos{}, "%s", message()).Suggest(name, c.definitionNames(name))
 	if c.definitions[name] != nil {
 		missing.Hint = fmt.Sprintf("'%s' is a defined type: declare it with %[1]s { 'title': }.", name)
 	}
@@ -34,8 +34,9 @@ func (b *body) include(names []string) ([]*declared, error) {
 	}
 	classes := make([]*definition, len(names))
 	for i, name := range names {
+		missing := func() string { return "Could not find class ::" + name + " for " + b.c.opts.Node }
 		var err error
-		if classes[i], err = b.c.requireClass(name, "Could not find class ::"+name+" for "+b.c.opts.Node); err != nil {
+		if classes[i], err = b.c.requireClass(name, missing); err != nil {
 			return nil, err
 		}
 	}
@@ -70,8 +71,9 @@ func (b *body) addContainer(r *declared, given attributes) error {
 		return err
 	}
 	if class := r.def; class.inherits != "" {
-		parent, err := b.c.requireClass(class.inherits, fmt.Sprintf(
-			"Could not find parent resource type '::%s' of type hostclass in %s", plainName(class.inherits), b.scope.Environment()))
+		parent, err := b.c.requireClass(class.inherits, func() string {
+			return fmt.Sprintf("Could not find parent resource type '::%s' of type hostclass in %s", plainName(class.inherits), b.scope.Environment())
+		})
 		if err != nil {
 			return diag.Locate(err, class.pos.LineOnly())
 		}

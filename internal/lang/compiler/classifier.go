@@ -32,7 +32,7 @@ func (c *Compiler) bindClassifierParameters() {
 func (c *Compiler) declareClassified() error {
 	var resources []*declared
 	for _, each := range c.opts.Classification.Declared {
-		class, err := c.requireClass(plainName(each.Name), "Could not find class "+each.Name+" for "+c.opts.Node)
+		class, err := c.requireClass(plainName(each.Name), func() string { return "Could not find class " + each.Name + " for " + c.opts.Node })
 		if err != nil {
 			return err
 		}

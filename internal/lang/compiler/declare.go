@@ -31,7 +31,8 @@ func (b *body) resourceStatement(n *syntax.Resource) (value.Value, error) {
 	if n.Form == syntax.Exported && b.c.opts.Exported == nil {
 		b.c.ev.Warn(noStore+"the export is ignored", n.At)
 	}
-	declarations := make([]declaration, len(n.Bodies))
+	var room [1]declaration
+	declarations := slices.Grow(room[:0], len(n.Bodies))[:len(n.Bodies)]
 	var shared attributes
 	seen := map[value.Value]bool{}
 	for i := range n.Bodies {
@@ -51,7 +52,7 @@ func (b *body) resourceStatement(n *syntax.Resource) (value.Value, error) {
 			shared = d.attributes
 		}
 	}
-	refs := value.Array{}
+	refs := make(value.Array, 0, len(n.Bodies))
 	for _, d := range declarations {
 		d.attributes = overlaid(shared, d.attributes)
 		if refs, err = b.declare(d, refs); err != nil {
@@ -253,7 +254,7 @@ func (b *body) declareClasses(d declaration, refs value.Array) (value.Array, err
 		return nil, errors.New("Classes are not virtualizable")
 	}
 	for _, title := range d.titles {
-		class, err := b.c.requireClass(title.String(), "Could not find declared class "+title.String())
+		class, err := b.c.requireClass(title.String(), func() string { return "Could not find declared class " + title.String() })
 		if err != nil {
 			return nil, err
 		}

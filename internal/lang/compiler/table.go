@@ -78,7 +78,21 @@ func (c *Compiler) addAliases(r *declared) error {
 	if r.named, err = c.parseTitle(r.schema, r.ref.Title); err != nil || r.schema != nil && r.schema.SharedNames {
 		return err
 	}
+	if c.isKnownByTitle(r) {
+		return nil
+	}
 	return c.alias(r, c.identity(r.schema, r.ref.Title, r.named, r.attributes), "")
+}
+
+// isKnownByTitle holds for most resources: those whose identity is just their title, which the table has already.
+func (c *Compiler) isKnownByTitle(r *declared) bool {
+	keys := c.keyAttributes(r.schema)
+	if len(keys) != 1 || r.attributes.find(keys[0]) != nil {
+		return false
+	}
+	named, isNamed := r.named.Field(keys[0])
+	text, _ := named.(value.String)
+	return !isNamed || string(text) == r.ref.Title
 }
 
 func (c *Compiler) alias(r *declared, key value.Array, shown string) error {

@@ -144,43 +144,50 @@ func (s *Scope) Function(name string) (*fn.Func, error) { return s.ev.function(n
 func (s *Scope) DefinesFunction(name string) bool { return s.ev.defined[name] != nil }
 
 func (e *Evaluator) function(name string, from *diag.Source) (*fn.Func, error) {
-	key := functionKey{name, from}
-	if f := e.functions[key]; f != nil {
+	if f := e.functions[name]; f != nil {
 		return f, nil
 	}
-	f, err := e.loadFunction(strings.ToLower(strings.TrimPrefix(name, "::")), from)
-	if f != nil && err == nil {
-		e.functions[key] = f
+	if f := e.rivals[functionKey{name, from}]; f != nil {
+		return f, nil
+	}
+	f, hasRivals, err := e.loadFunction(strings.ToLower(strings.TrimPrefix(name, "::")), from)
+	switch {
+	case f == nil || err != nil:
+	case hasRivals:
+		e.rivals[functionKey{name, from}] = f
+	default:
+		e.functions[name] = f
 	}
 	return f, err
 }
 
-func (e *Evaluator) loadFunction(name string, from *diag.Source) (*fn.Func, error) {
+func (e *Evaluator) loadFunction(name string, from *diag.Source) (f *fn.Func, hasRivals bool, err error) {
 	if def := e.defined[name]; def != nil {
-		return e.puppetFunction(def), nil
+		return e.puppetFunction(def), false, nil
 	}
 	for _, library := range e.Libraries {
 		if f, err := library.Find(name); f != nil || err != nil {
-			return f, err
+			return f, false, err
 		}
 	}
 	found, err := e.Loader.Function(name, e.Loader.ModuleOf(diag.Pos{Source: from}.File()))
 	switch {
 	case found == nil && err == nil && e.Fallback != nil:
-		return e.Fallback.Find(name)
+		f, err = e.Fallback.Find(name)
+		return f, false, err
 	case found == nil:
-		return nil, LoadError(err)
+		return nil, false, LoadError(err)
 	case found.Ruby == nil:
-		return e.puppetFunction(found.Def), e.noticeFile(found.File)
+		return e.puppetFunction(found.Def), false, e.noticeFile(found.File)
 	}
-	f := e.plugins[found.Ruby.Path]
+	f = e.plugins[found.Ruby.Path]
 	if f == nil {
 		if f, err = e.Ruby.Function(found.Ruby); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		e.plugins[found.Ruby.Path] = f
 	}
-	return f, nil
+	return f, found.HasRivals, nil
 }
 
 func (e *Evaluator) functionNames(near string) []string {

@@ -3,6 +3,7 @@
 //
 //	evaluator.go    Evaluator: what one compile knows of functions and types
 //	scope.go        Scope, and how a variable is found
+//	variables.go    one scope's own variables
 //	caller.go       Scope as functions see it
 //	expression.go   the walk over a tree; literals, strings and assignment
 //	conditional.go  if, case and selectors; matching and `in`
@@ -109,7 +110,9 @@ type Evaluator struct {
 	defined map[string]*syntax.FunctionDef
 	aliases map[string]*syntax.TypeAlias
 
-	functions  map[functionKey]*fn.Func
+	// functions holds those that are the same for every caller, and rivals the others.
+	functions  map[string]*fn.Func
+	rivals     map[functionKey]*fn.Func
 	recentFits [8]fit
 	// growingText holds the last string that began with a long one.
 	growingText strings.Builder
@@ -137,7 +140,8 @@ func New(ctx context.Context, opts Options, main Container) *Evaluator {
 		classes:    map[string]*Scope{},
 		defined:    map[string]*syntax.FunctionDef{},
 		aliases:    map[string]*syntax.TypeAlias{},
-		functions:  map[functionKey]*fn.Func{},
+		functions:  map[string]*fn.Func{},
+		rivals:     map[functionKey]*fn.Func{},
 		closures:   map[*syntax.FunctionDef]*fn.Func{},
 		plugins:    map[string]*fn.Func{},
 		types:      map[string]*datatype.Type{},
@@ -147,7 +151,7 @@ func New(ctx context.Context, opts Options, main Container) *Evaluator {
 		warned:     map[string]bool{},
 		state:      map[any]any{},
 	}
-	e.top = &Scope{ev: e, owner: main, vars: map[string]value.Value{}}
+	e.top = &Scope{ev: e, owner: main, vars: &variables{}}
 	e.top.global = e.top
 	return e
 }

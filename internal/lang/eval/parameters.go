@@ -95,7 +95,7 @@ func (s *Scope) BindParameters(callee string, params []*syntax.Param, args []Arg
 		return err
 	}
 	for _, b := range f.vars {
-		s.vars[b.name] = b.value
+		s.vars.set(b.name, b.value)
 	}
 	return nil
 }

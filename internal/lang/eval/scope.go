@@ -2,7 +2,6 @@ package eval
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +39,8 @@ type Scope struct {
 	// inherited is the scope of a class's parent. global is the nearest node
 	// or top scope among those that led here, which may be this one.
 	inherited, global *Scope
-	vars              map[string]value.Value
+	// vars is shared with the scope's snapshots.
+	vars *variables
 	locals
 }
 
@@ -61,36 +61,28 @@ type frame struct {
 	inline  [2]binding
 }
 
-// binding is one variable. A nil value marks a parameter that has none yet.
-type binding struct {
-	name  string
-	value value.Value
-}
-
 func newFrame(parent *frame) *frame {
 	f := &frame{parent: parent}
 	f.vars = f.inline[:0]
 	return f
 }
 
-func (f *frame) index(name string) int {
-	for i := range f.vars {
-		if f.vars[i].name == name {
-			return i
-		}
-	}
-	return -1
-}
+func (f *frame) index(name string) int { return indexOf(f.vars, name) }
 
 // NewScope returns the scope of a define that was declared in s.
 func (s *Scope) NewScope(owner Container) *Scope {
-	return &Scope{ev: s.ev, owner: owner, global: s.global, vars: map[string]value.Value{}}
+	made := &struct {
+		Scope
+		own variables
+	}{Scope: Scope{ev: s.ev, owner: owner, global: s.global}}
+	made.vars = &made.own
+	return &made.Scope
 }
 
-// Reserve readies a new scope for its variables. A map that is made at its size is not built again as it grows.
+// Reserve readies a new scope for its variables.
 func (s *Scope) Reserve(parameters int) {
-	const others = 6
-	s.vars = make(map[string]value.Value, parameters+others)
+	const others = 8
+	s.vars.reserve(parameters + others)
 }
 
 // NewClass returns the scope of a class that was declared in s or, if inherits
@@ -112,7 +104,7 @@ func (e *Evaluator) NewNode(owner Container) *Scope {
 }
 
 // Bind sets a variable that the language provides, such as $title or $trusted.
-func (s *Scope) Bind(name string, v value.Value) { s.vars[name] = v }
+func (s *Scope) Bind(name string, v value.Value) { s.vars.set(name, v) }
 
 // Snapshot returns a scope that goes on seeing the variables of the lambdas
 // that are running now.
@@ -181,7 +173,7 @@ func (s *Scope) own(name string) (value.Value, bool) {
 
 // lasting returns a variable of the scope itself, as opposed to one of its lambdas.
 func (s *Scope) lasting(name string) (value.Value, bool) {
-	if v, ok := s.vars[name]; ok || !s.isTop() {
+	if v, ok := s.vars.get(name); ok || !s.isTop() {
 		return v, ok
 	}
 	if name == "facts" {
@@ -200,7 +192,7 @@ func (e *Evaluator) qualified(name string) (value.Value, bool) {
 		return e.setting(leaf)
 	}
 	for scope := e.classes[class]; scope != nil; scope = scope.inherited {
-		if v, ok := scope.vars[leaf]; ok {
+		if v, ok := scope.vars.get(leaf); ok {
 			return v, true
 		}
 		if v, ok := scope.own(leaf); ok {
@@ -311,8 +303,10 @@ func (s *Scope) Visible() *value.Hash {
 			all.SetField(name, v)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.vars)) {
-		put(name, s.vars[name])
+	lasting := s.vars.list()
+	slices.SortFunc(lasting, func(a, b binding) int { return strings.Compare(a.name, b.name) })
+	for _, b := range lasting {
+		put(b.name, b.value)
 	}
 	var frames []*frame
 	for f := s.frame; f != nil; f = f.parent {
@@ -343,7 +337,7 @@ func (s *Scope) SetVariable(name string, v value.Value) error {
 	if _, bound := s.lasting(name); bound {
 		return reassigned(name)
 	}
-	s.vars[name] = v
+	s.vars.set(name, v)
 	return nil
 }
 
@@ -368,8 +362,8 @@ func (s *Scope) Mutate(name string, v value.Value) {
 				return
 			}
 		}
-		if _, ok := scope.vars[name]; ok {
-			scope.vars[name] = v
+		if _, ok := scope.vars.get(name); ok {
+			scope.vars.set(name, v)
 			scope.owner.Mutated(name, v)
 			return
 		}

@@ -2,6 +2,7 @@ package hiera
 
 import (
 	"errors"
+	"os"
 	"sync"
 
 	"bunraku/internal/diag"
@@ -168,5 +169,5 @@ func (c *Context) Explain(message func() (string, error)) error {
 
 // FileData returns what parse has made of a file, and calls it again only once the file has changed.
 func (c *Context) FileData(path string, parse func(text string) (value.Value, error)) (value.Value, error) {
-	return c.search.functionFiles.load(path, "", func(source *diag.Source) (value.Value, error) { return parse(source.Text) })
+	return c.search.functionFiles.load(os.Stat, path, "", func(source *diag.Source) (value.Value, error) { return parse(source.Text) })
 }

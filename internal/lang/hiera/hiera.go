@@ -15,6 +15,7 @@
 //	location.go     paths, mapped paths and URIs; glob.go has globs
 //	backend.go      asking one location, natively or through a function
 //	files.go        data files, parsed once; eyaml.go decrypts their values, with eyaml/
+//	stat.go         looking only once at the files among the code
 //	context.go      Puppet::LookupContext, which a backend function is given
 //	functions.go    lookup, the hiera functions, and the backends as functions
 //	explain.go      the account that --explain prints
@@ -41,6 +42,7 @@ import (
 type Engine struct {
 	settings *settings.Settings
 	env      *settings.Environment
+	stats    *stats
 	data     fileCache[*dataFile]
 	configs  fileCache[*config]
 	// providers holds the data_provider of each metadata.json, which is nearly always undef.
@@ -49,7 +51,7 @@ type Engine struct {
 
 // New returns an Engine. It reads nothing until the first lookup.
 func New(s *settings.Settings, env *settings.Environment) *Engine {
-	return &Engine{settings: s, env: env}
+	return &Engine{settings: s, env: env, stats: newStats(env)}
 }
 
 // Found is a value and where it was written.

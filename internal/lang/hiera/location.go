@@ -2,7 +2,6 @@ package hiera
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -137,7 +136,7 @@ func (s *search) paths(r *resolvedLevel, templates []string) ([]*location, error
 		}
 		path = s.env.Locate(beneath(r.dir, strings.TrimSuffix(path, r.extension)+r.extension))
 		// A file that cannot be reached is not absent: reading it will say why.
-		_, err = os.Stat(path)
+		_, err = s.stats.of(path)
 		locations[i] = &location{kind: "path", target: path, template: template, absent: host.IsAbsent(err)}
 	}
 	return locations, nil

@@ -18,6 +18,8 @@ type Function struct {
 	Def  *syntax.FunctionDef
 	File *File
 	Ruby *Plugin
+	// HasRivals is set if other modules have a function of the name, which code elsewhere may get.
+	HasRivals bool
 }
 
 // Function finds a function for code in the module from, which may be "". It
@@ -54,7 +56,7 @@ func (l *Loader) findFunction(name, from string) (*Function, error) {
 	if len(candidates) == 0 {
 		return nil, nil
 	}
-	return &Function{Ruby: l.nearest(candidates, from)}, nil
+	return &Function{Ruby: l.nearest(candidates, from), HasRivals: len(candidates) > 1}, nil
 }
 
 // functionIn looks below one folder. A function in Ruby has its whole name in
