@@ -19,6 +19,7 @@ const spareHeap = 96 << 20
 // memory counts for more. The variable GOGC turns this off.
 func TuneHeap() {
 	if os.Getenv("GOGC") == "" {
+		leastPercent.Store(100)
 		pace(0)
 		prepareHeap = sync.OnceFunc(func() {
 			// Or the block that this allocates would start a collection of its own.
@@ -38,7 +39,7 @@ func ExpectCompile() { prepareHeap() }
 func pace(live uint64) {
 	const smallestHeap = 4 << 20 // Go's own, which it scales by the same percentage
 	percent := int(100 * spareHeap / max(live, smallestHeap))
-	debug.SetGCPercent(min(max(percent, leastPercent()), mostPercent))
+	debug.SetGCPercent(min(max(percent, int(leastPercent.Load())), mostPercent))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
@@ -56,15 +57,11 @@ func TuneServerHeap() {
 	TuneHeap()
 }
 
-var sparesMemory atomic.Bool
+// leastPercent is the garbage that a large heap may gather, as a part of what is live.
+var leastPercent atomic.Int64
 
 // SpareMemory collects a large heap more often. It is for a run, which shares its machine with the work that the machine is for.
-func SpareMemory() { sparesMemory.Store(true) }
+func SpareMemory() { leastPercent.Store(25) }
 
-// leastPercent is the garbage that a large heap may gather, as a part of what is live.
-func leastPercent() int {
-	if sparesMemory.Load() {
-		return 25
-	}
-	return 100
-}
+// SpendMemory collects a large heap less often. It is for a review, whose many compiles keep all of a site's code.
+func SpendMemory() { leastPercent.Store(200) }

@@ -95,6 +95,7 @@ func (site *Site) Session(ctx context.Context, node Node, log diag.Logger) (*Ses
 			Strict:          map[string]eval.Strictness{"off": eval.Ignore, "error": eval.Refuse}[s.String(setting.Strict)],
 			StrictVariables: s.Bool(setting.StrictVariables),
 			Silenced:        s.List(setting.DisableWarnings),
+			Generated:       site.Generated,
 			TypeCache:       &site.types,
 		},
 		Types:       session.plugins,

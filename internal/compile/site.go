@@ -30,6 +30,8 @@ type Site struct {
 	Environment *settings.Environment
 	Loader      *loader.Loader
 	Hiera       *hiera.Engine
+	// Generated is nil, unless the catalogs are only for a review.
+	Generated *eval.Generated
 
 	code    *plugins.Code
 	types   eval.TypeCache
@@ -60,7 +62,9 @@ func (site *Site) as(release *settings.Release) *Site {
 	if site.Settings.Release() == release {
 		return site
 	}
-	return siteOf(site.Settings.As(release), site.Loader)
+	other := siteOf(site.Settings.As(release), site.Loader)
+	other.Generated = site.Generated
+	return other
 }
 
 func siteOf(s *settings.Settings, files *loader.Loader) *Site {

@@ -32,6 +32,7 @@ import (
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/forge"
+	"bunraku/internal/lang/eval"
 	"bunraku/internal/lang/loader"
 	"bunraku/internal/settings"
 	"bunraku/internal/settings/setting"
@@ -85,7 +86,9 @@ func Open(ctx context.Context, s *settings.Settings, dir string) (*Repo, error) 
 		return nil, err
 	}
 	env.ConfigVersion = ""
-	return r.serve(compile.SiteAt(s, env)), nil
+	site := compile.SiteAt(s, env)
+	site.Generated = new(eval.Generated)
+	return r.serve(site), nil
 }
 
 func (r *Repo) serve(site *compile.Site) *Repo {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"bunraku/internal/cli"
 	"bunraku/internal/compile"
 	"bunraku/internal/diag"
 	"bunraku/internal/review"
@@ -103,6 +104,7 @@ func (a *app) reviewSettings(section string) (*settings.Settings, error) {
 
 // openRepo opens a control repository or a module. The caller closes it.
 func (a *app) openRepo(ctx context.Context, dir string) (*review.Repo, diag.Logger, error) {
+	cli.SpendMemory()
 	s, err := a.reviewSettings(settings.User)
 	if err != nil {
 		return nil, nil, err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -73,23 +72,6 @@ func isMadeOf(text, marks string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
 	})
-}
-
-func generate(c *fn.Call) (value.Value, error) {
-	program := c.String(0)
-	switch {
-	case !filepath.IsAbs(program):
-		return nil, errors.New("Generators must be fully qualified")
-	case !isMadeOf(program, "-/_.+"):
-		return nil, errors.New("Generators can only contain alphanumerics, file separators, and dashes")
-	case strings.Contains(program, ".."):
-		return nil, errors.New("Can not use generators with '..' in them.")
-	}
-	out, err := host.Output(scopeOf(c).ev.ctx, host.Command{Args: texts(c.Args), Dir: filepath.Dir(program), Combine: true})
-	if err != nil {
-		return nil, fmt.Errorf("Failed to execute generator %s: %w", program, err)
-	}
-	return value.String(out), nil
 }
 
 func texts(values value.Array) []string {

@@ -18,6 +18,7 @@
 //	typecache.go    evaluating each type once, for all the compiles of an environment
 //	typeset.go      aliases that a TypeSet holds
 //	templates.go    EPP, and the functions that render templates
+//	generate.go     generate(), and sharing its output in a review
 //	builtins.go     the other functions that need a scope or the modules' files
 //	deferred.go     resolving Deferred values
 //	budget.go       the limits on depth, steps, size and memory
@@ -89,6 +90,8 @@ type Options struct {
 	Silenced []string
 	// TypeCache is shared by the compiles that share Loader.
 	TypeCache *TypeCache
+	// Generated is too, if they are a review's.
+	Generated *Generated
 }
 
 // Evaluator is the state of one compile's evaluation.
@@ -123,6 +126,8 @@ type Evaluator struct {
 	typeOf     map[syntax.Node]value.Value
 	typeByText map[string]*datatype.Type
 
+	// generated counts the runs of each command, if Generated is set.
+	generated map[string]int
 	// searched holds the large collections that `in` has searched.
 	searched map[collection]*wordIndex
 
@@ -148,6 +153,7 @@ func New(ctx context.Context, opts Options, main Container) *Evaluator {
 		typeOf:     map[syntax.Node]value.Value{},
 		typeByText: map[string]*datatype.Type{},
 		seen:       map[*diag.Source]bool{},
+		generated:  map[string]int{},
 		warned:     map[string]bool{},
 		state:      map[any]any{},
 	}

@@ -2,7 +2,6 @@ package hiera
 
 import (
 	"errors"
-	"os"
 	"sync"
 
 	"bunraku/internal/diag"
@@ -169,5 +168,5 @@ func (c *Context) Explain(message func() (string, error)) error {
 
 // FileData returns what parse has made of a file, and calls it again only once the file has changed.
 func (c *Context) FileData(path string, parse func(text string) (value.Value, error)) (value.Value, error) {
-	return c.search.functionFiles.load(os.Stat, path, "", func(source *diag.Source) (value.Value, error) { return parse(source.Text) })
+	return c.search.functionFiles.load(c.search.stats, path, "", func(source *diag.Source) (value.Value, error) { return parse(source.Text) })
 }

@@ -26,8 +26,8 @@ type cached[T any] struct {
 	made T
 }
 
-func (c *fileCache[T]) load(stat func(string) (fs.FileInfo, error), path, variant string, parse func(*diag.Source) (T, error)) (made T, err error) {
-	info, err := stat(path)
+func (c *fileCache[T]) load(stats *stats, path, variant string, parse func(*diag.Source) (T, error)) (made T, err error) {
+	info, err := stats.of(path)
 	if err != nil {
 		return made, err
 	}
@@ -89,7 +89,7 @@ func nativeFormat(function string) (string, bool) {
 }
 
 func (s *search) readData(path, format string) (*dataFile, error) {
-	data, err := s.data.load(s.stats.of, path, format, func(source *diag.Source) (*dataFile, error) { return parseData(source, format) })
+	data, err := s.data.load(s.stats, path, format, func(source *diag.Source) (*dataFile, error) { return parseData(source, format) })
 	if err != nil {
 		return nil, fmt.Errorf("Unable to parse (%s): %w", path, err)
 	}

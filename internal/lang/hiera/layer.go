@@ -83,7 +83,7 @@ func (s *search) findConfig(id layerID) (*config, error) {
 
 // readConfig returns nil if the file is absent, or is one that Puppet ignores.
 func (s *search) readConfig(id layerID, path string) (*config, error) {
-	c, err := s.configs.load(s.stats.of, path, "", func(source *diag.Source) (*config, error) {
+	c, err := s.configs.load(s.stats, path, "", func(source *diag.Source) (*config, error) {
 		return parseConfig(source, s.settings.String(setting.CodeDir))
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -118,7 +118,7 @@ func (s *search) readConfig(id layerID, path string) (*config, error) {
 // providerFromMetadata honours Puppet 4's data_provider in metadata.json.
 func (s *search) providerFromMetadata(module, dir string, own *config) (*config, error) {
 	path := filepath.Join(dir, "metadata.json")
-	provider, err := s.providers.load(s.stats.of, path, "", dataProvider)
+	provider, err := s.providers.load(s.stats, path, "", dataProvider)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return own, nil
 	}

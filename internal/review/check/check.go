@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"bunraku/internal/diag"
 	"bunraku/internal/review"
 )
 
@@ -62,6 +63,7 @@ type checker struct {
 
 	mutex    sync.Mutex
 	findings map[findingID]*Finding
+	excerpts map[diag.Pos]string
 	// wanted holds the Hiera keys that a compile looked up, or that code or data names.
 	wanted map[string]bool
 	// classNames holds the candidates for a misspelt class, by its module.
@@ -85,7 +87,10 @@ type Options struct {
 func Run(ctx context.Context, repo *review.Repo, opts Options) (*Result, error) {
 	subjects, base := opts.Subjects, opts.Base
 	result := &Result{Findings: []*Finding{}, base: base, started: time.Now()}
-	c := &checker{repo: repo, result: result, quiet: opts.Quiet, findings: map[findingID]*Finding{}, wanted: map[string]bool{}, classNames: map[string][]string{}}
+	c := &checker{
+		repo: repo, result: result, quiet: opts.Quiet,
+		findings: map[findingID]*Finding{}, excerpts: map[diag.Pos]string{}, wanted: map[string]bool{}, classNames: map[string][]string{},
+	}
 	c.variables = variables{local: names{}, unknown: names{}, top: names{}}
 	c.observe = opts.Observe
 	c.checkProject()

@@ -116,7 +116,7 @@ func (c *checker) report(rule Rule, severity Severity, err error, seen *witness)
 		}
 		// A line of data may be a secret.
 		if slices.Contains([]string{".pp", ".epp", ".erb"}, filepath.Ext(f.File)) {
-			_, f.excerpt, _ = strings.Cut(diag.Render(&diag.Error{Pos: located.Pos}), "\n")
+			f.excerpt = c.excerptAt(located.Pos)
 		}
 	}
 	f.Message, f.Hint = c.repo.Shorten(f.Message, c.result.base), c.repo.Shorten(f.Hint, c.result.base)
@@ -129,6 +129,18 @@ func (c *checker) report(rule Rule, severity Severity, err error, seen *witness)
 		id.message = strings.ReplaceAll(f.Message, seen.certname, review.AnyNode)
 	}
 	c.add(id, f, seen)
+}
+
+// excerptAt makes each excerpt once, since every catalog repeats the same warnings.
+func (c *checker) excerptAt(pos diag.Pos) string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	excerpt, known := c.excerpts[pos]
+	if !known {
+		_, excerpt, _ = strings.Cut(diag.Render(&diag.Error{Pos: pos}), "\n")
+		c.excerpts[pos] = excerpt
+	}
+	return excerpt
 }
 
 func (c *checker) add(id findingID, f *Finding, seen *witness) {
