@@ -115,6 +115,16 @@ func (c *Call) Block() *Proc {
 	return c.block
 }
 
+// Spreads reports whether the block, which must have been given, has several parameters. A lambda with several is declined.
+func (c *Call) Spreads() bool {
+	c.blockSeen = true
+	spreads := c.block.Arity() > 1
+	if spreads && c.block.lambda {
+		c.Unknown()
+	}
+	return spreads
+}
+
 // Yield calls the block, which must have been given. Any error is to be returned as it is.
 func (c *Call) Yield(args ...Object) (Object, error) {
 	block := c.block

@@ -21,7 +21,7 @@ func (vm *VM) unreadMessage(n *syntax.Call, receiver Object) *syntax.Interpolati
 	if !canDrop || !dropper.DropsMessage(receiver, n.Name) {
 		return nil
 	}
-	m := vm.findMethod(dispatchClass(receiver), n.Name)
+	m := vm.methodAt(n, receiver)
 	if m == nil || m.native == nil || m.name != n.Name {
 		return nil
 	}

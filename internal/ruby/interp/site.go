@@ -24,23 +24,29 @@ func (vm *VM) siteOf(place *syntax.Offset) (*siteCache, bool) {
 	return s, s.place == place && s.definitions == vm.definitions
 }
 
-// sendAt is send for a call that is written in the code.
-func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object, error) {
+// methodAt is findMethod for a call that is written in the code.
+func (vm *VM) methodAt(n *syntax.Call, receiver Object) *Method {
 	class := dispatchClass(receiver)
 	s, known := vm.siteOf(&n.At)
 	if !known || s.class != class {
 		*s = siteCache{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
 	}
-	privately := n.Receiver == nil || isSelf(n.Receiver)
-	m := s.method
+	return s.method
+}
+
+// sendAt is send for such a call.
+func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object, error) {
+	m := vm.methodAt(n, receiver)
 	switch {
-	case m == nil || !privately && m.visibility != public:
-		return vm.send(receiver, n.Name, *given, privately)
+	case m == nil || m.visibility != public && !isToSelf(n):
+		return vm.send(receiver, n.Name, *given, isToSelf(n))
 	case m.native != nil:
 		return vm.callNative(m.native, receiver, m.name, given)
 	}
 	return vm.invoke(m, receiver, given)
 }
+
+func isToSelf(n *syntax.Call) bool { return n.Receiver == nil || isSelf(n.Receiver) }
 
 func (f *frame) constant(n *syntax.Constant) (Object, error) {
 	s, known := f.vm.siteOf(&n.At)

@@ -6,7 +6,6 @@
 //	scalar.go  what an unquoted scalar means
 //	write.go   Append: the layout of collections, and each string's style
 //	emit.go    quoting, escaping and folding of scalars
-//	recent.go  nodes that are parsed once for the same text
 //	python.go  nodes, for a reader that resolves scalars as Python does
 package yaml
 

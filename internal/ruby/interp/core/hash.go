@@ -124,10 +124,7 @@ func eachOfEntries(part func(key, v Object) Object) interp.Native {
 
 func eachPair(c *Call, h *Hash) (Object, error) {
 	// A block with several parameters would only take the pair apart again.
-	spreads := c.Block().Arity() > 1
-	if spreads && c.Block().IsLambda() {
-		c.Unknown()
-	}
+	spreads := c.Spreads()
 	return h, eachEntry(h, func(key, v Object) (err error) {
 		if spreads {
 			_, err = c.Yield(key, v)

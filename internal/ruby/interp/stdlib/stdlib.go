@@ -5,6 +5,7 @@
 //	stdlib.go                    Libraries, and the helpers that build tables of methods
 //	json.go, json_generate.go    JSON and PSON
 //	yaml.go, yaml_dump.go        YAML and Psych
+//	yaml_document.go             parsing each text once, and what is left to Ruby
 //	digest.go                    Digest, OpenSSL's digests, HMAC and PBKDF2, and Zlib.crc32
 //	crypt.go                     String#crypt
 //	certificate.go               OpenSSL's certificates and RSA keys

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	lib "go.yaml.in/yaml/v4"
 
@@ -99,43 +98,14 @@ func yamlLoadFile(c *call) (object, error) {
 	return loader.load(strings.TrimPrefix(text, "\uFEFF"))
 }
 
-// load leaves every syntax error to Ruby, whose parser accepts a few texts that Go's does not.
 func (l *yamlLoader) load(text string) (object, error) {
-	holds := func(character string) bool { return strings.Contains(text, character) }
-	if !utf8.ValidString(text) || slices.ContainsFunc([]string{"\uFEFF", "\u0085", "\u2028", "\u2029"}, holds) || strings.HasPrefix(text, "%") {
-		interp.Decline("YAML with unusual characters or a directive")
-	}
 	l.AllowBytes(len(text))
-	documents, err := yaml.SharedDocuments(text)
-	if err != nil {
-		interp.Decline("YAML that has a syntax error")
-	}
-	if len(documents) == 0 {
+	root := recentDocument(text)
+	if root == nil {
 		return l.fallback, nil
 	}
-	if strings.Contains(text, "\t") && tabInIndent().MatchString(text) || isDisputed(documents[0]) {
-		interp.Decline("YAML that parsers disagree about")
-	}
 	l.anchors = map[*lib.Node]object{}
-	return l.build(documents[0])
-}
-
-var tabInIndent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[-?: ]*\t`) })
-
-// isDisputed reports whether a node has a key that is left out or, in brackets, a value that
-// is, or an indicator at either end of a scalar. Ruby's parser is stricter about those than Go's.
-func isDisputed(n *lib.Node) bool {
-	inBrackets := n.Style&lib.FlowStyle != 0
-	for i, child := range n.Content {
-		isPlain := child.Kind == lib.ScalarNode && child.Style&quotedStyles == 0
-		switch {
-		case isDisputed(child), isPlain && child.Value == "" && n.Kind == lib.MappingNode && (i%2 == 0 || inBrackets):
-			return true
-		case isPlain && inBrackets && (strings.IndexAny(child.Value, ":?") == 0 || strings.HasSuffix(child.Value, ":")):
-			return true
-		}
-	}
-	return false
+	return l.build(root)
 }
 
 const quotedStyles = lib.SingleQuotedStyle | lib.DoubleQuotedStyle | lib.LiteralStyle | lib.FoldedStyle
