@@ -43,7 +43,7 @@ var compileWorld = sync.OnceValue(func() *interp.World { return interp.NewWorld(
 func Libraries() []interp.Library {
 	return slices.Concat([]interp.Library{core.Library()}, stdlib.Libraries(), []interp.Library{
 		baseLibrary(), functionLibrary(), dispatchLibrary(), legacyLibrary(), templateLibrary(), scopeLibrary(), catalogLibrary(),
-		contextLibrary(), valueLibrary(), typeLibrary(), logLibrary(), settingsLibrary(), helperLibrary(),
+		contextLibrary(), valueLibrary(), typeLibrary(), defaultsLibrary(), logLibrary(), settingsLibrary(), helperLibrary(),
 	})
 }
 

@@ -10,6 +10,7 @@
 //	template.go   rendering ERB, and the self of a template
 //	globals.go    a template's global variables
 //	scope.go      the scope, the compiler and the loaders
+//	defaults.go   resource defaults that a function adds to its scope
 //	catalog.go    the catalog and its resources
 //	context.go    the context of a Hiera backend
 //	values.go     Sensitive, and Puppet's other values that are not plain data

@@ -81,11 +81,13 @@ func (r *Runtime) callModern(request Request) (interp.Object, error) {
 
 // invoke goes through the method call only for a function that has one of its own.
 func (r *Runtime) invoke(f *function, request Request) (interp.Object, error) {
-	scope, args, block := &scopeObject{request.Scope}, r.vm.ImportAll(request.Args), r.proc(request.Block)
-	if r.vm.HasMethod(f.class, "call") {
-		return r.vm.SendBlock(f.self, "call", block, slices.Insert(args, 0, interp.Object(scope))...)
-	}
-	return r.dispatch(f, scope, request.Args, args, block)
+	args, block := r.vm.ImportAll(request.Args), r.proc(request.Block)
+	return r.serve(request, func(scope *scopeObject) (interp.Object, error) {
+		if r.vm.HasMethod(f.class, "call") {
+			return r.vm.SendBlock(f.self, "call", block, slices.Insert(args, 0, interp.Object(scope))...)
+		}
+		return r.dispatch(f, scope, request.Args, args, block)
+	})
 }
 
 // dispatch chooses a signature by the arguments as Puppet has them, and runs its method on them as objects.

@@ -108,7 +108,9 @@ func (r *Runtime) callLegacyPlugin(request Request) (interp.Object, error) {
 	if r.legacy[name] == nil {
 		interp.Decline("a file that does not define its function")
 	}
-	return r.callLegacy(r.legacy[name], &scopeObject{request.Scope}, r.legacyArguments(request.Args))
+	return r.serve(request, func(scope *scopeObject) (interp.Object, error) {
+		return r.callLegacy(r.legacy[name], scope, r.legacyArguments(request.Args))
+	})
 }
 
 func (r *Runtime) callLegacy(f *legacyFunction, scope *scopeObject, args *interp.Array) (interp.Object, error) {

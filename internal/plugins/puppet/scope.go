@@ -20,7 +20,10 @@ var (
 )
 
 // scopeObject is a scope, and the self of a function of the older API. Without a Scope it is the top one.
-type scopeObject struct{ scope ruby.Scope }
+type scopeObject struct {
+	interp.Extension
+	scope ruby.Scope
+}
 
 func (*scopeObject) Class() *interp.Class { return scopeClass }
 
@@ -192,7 +195,7 @@ func callPuppet(c *interp.Call, scope ruby.Scope, name string, args []interp.Obj
 	values := r.exportAll(args, c.Lend)
 	// A file may define more functions of the older API than the one that it is named for.
 	if r.legacy[name] != nil && block == nil && !r.hasFunction(scope, name) {
-		return r.callLegacy(r.legacy[name], &scopeObject{scope}, r.legacyArguments(values))
+		return r.callLegacy(r.legacy[name], &scopeObject{scope: scope}, r.legacyArguments(values))
 	}
 	r.beforeLeaving()
 	return r.entering(scope.Call(name, values, block))

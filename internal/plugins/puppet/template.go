@@ -204,7 +204,7 @@ func (t *template) InitialVariables() []string {
 func templateLibrary() interp.Library {
 	scope := func(c *interp.Call) ruby.Scope { return runtimeOf(c).callingScope() }
 	return interp.Library{Definitions: []interp.Definition{{Class: templateClass, Open: true, Methods: interp.Methods{
-		"scope":         func(c *interp.Call) (interp.Object, error) { return &scopeObject{scope(c)}, nil },
+		"scope":         func(c *interp.Call) (interp.Object, error) { return &scopeObject{scope: scope(c)}, nil },
 		"file":          func(c *interp.Call) (interp.Object, error) { return textOrNil(interp.SelfAs[*template](c).file), nil },
 		"has_variable?": func(c *interp.Call) (interp.Object, error) { return hasValue(scope(c), c.NameArg(0)), nil },
 		"classes":       func(c *interp.Call) (interp.Object, error) { return interp.Strings(scope(c).Catalog().Classes()), nil },

@@ -176,6 +176,35 @@ Puppet::Functions.create_function(:'m::` + name + `') { def ` + name + `; ` + mo
 	}
 }
 
+func TestAFunctionAddsADefaultForEveryTypeWithoutRuby(t *testing.T) {
+	const method = `lookupdefaults(type)
+  given = Puppet::Parser::Resource::Param.new(:name => :loglevel, :value => level, :source => source)
+  @defaults[type][:loglevel] = given
+  super(type).merge(loglevel: given)
+end`
+	n := interpreted(t, map[string]string{
+		"puppet/functions/m/loud.rb": `Puppet::Functions.create_function(:'m::loud', Puppet::Functions::InternalFunction) do
+  dispatch(:loud) { scope_param }
+  def loud(scope)
+    def scope.level = 'warning'
+    def scope.` + method + `
+  end
+end`,
+		"puppet/parser/functions/louder.rb": `Puppet::Parser::Functions.newfunction(:louder) { |_| class << self; def level = 'err'; def ` + method + `; end }`,
+	})
+	log := n.withoutRuby(`class a { notify { 'before': } m::loud() notify { 'after': } include b }
+class b { louder() notify { 'inner': } }
+include a
+notify { 'outside': }
+notice([Notify['before'][loglevel], Notify['after'][loglevel], Notify['inner'][loglevel], Notify['outside'][loglevel]].join(' '))`)
+	want(t, log, "warning err \n")
+}
+
+func TestTheScopeKeepsNoVariablesOfAFunctionInTheInterpreter(t *testing.T) {
+	n := interpreted(t, map[string]string{"puppet/parser/functions/keeps.rb": `Puppet::Parser::Functions.newfunction(:keeps, type: :rvalue) { |_| @kept = 1 }`})
+	want(t, n.bothWays(`notice(keeps())`), "Ruby ran the function keeps")
+}
+
 func TestTemplatesShareGlobalVariablesWithoutRuby(t *testing.T) {
 	n := interpreted(t, map[string]string{"../templates/inner.erb": `<%= $count += 1 %>`})
 	want(t, n.withoutRuby(`notice(inline_template('<%= $unset.inspect %> <% $count ||= 1 %><%= scope.function_template(["m/inner.erb"]) %>'), template('m/inner.erb'))`), "nil 2 3")

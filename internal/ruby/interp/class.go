@@ -133,9 +133,36 @@ func dispatchClass(v Object) *Class {
 		if v.instance().singleton != nil {
 			return v.instance().singleton
 		}
+	case extensible:
+		if v.extension().singleton != nil {
+			return v.extension().singleton
+		}
 	}
 	return v.Class()
 }
+
+// Extension is embedded in an object of a library that code may give methods of its own, but no instance variables.
+type Extension struct {
+	Header
+	// MayExtend allows that.
+	MayExtend bool
+	singleton *Class
+}
+
+type extensible interface {
+	Object
+	extension() *Extension
+}
+
+func isExtensible(v Object) bool {
+	_, is := v.(extensible)
+	return is
+}
+
+func (e *Extension) extension() *Extension { return e }
+
+// Singleton returns the class that has those methods, or nil.
+func (e *Extension) Singleton() *Class { return e.singleton }
 
 // singletonOf returns an object's singleton class, making it if need be.
 func singletonOf(v Object) *Class {
@@ -148,6 +175,14 @@ func singletonOf(v Object) *Class {
 			held.singleton = &Class{super: held.class, attached: v, own: &members{}}
 		}
 		return held.singleton
+	case extensible:
+		held := v.extension()
+		if held.singleton == nil && held.MayExtend {
+			held.singleton = &Class{super: v.Class(), attached: v, own: &members{}}
+		}
+		if held.singleton != nil {
+			return held.singleton
+		}
 	}
 	Decline("the singleton class of %s", describe(v))
 	return nil

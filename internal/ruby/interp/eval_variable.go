@@ -30,7 +30,7 @@ func (f *frame) setLocal(n *syntax.Local, v Object) {
 	holder.slots[n.Slot] = v
 }
 
-// Prefilled is an object that embeds an Instance, and that begins with instance
+// Prefilled is an object that embeds an Instance or an Extension, and that begins with instance
 // variables which are costly to find, as the self of a template does.
 type Prefilled interface {
 	// InitialVariable returns the first value of a variable, whose name has its sign.
@@ -53,8 +53,11 @@ func (vm *VM) variablesOf(self Object) *variables {
 }
 
 func (vm *VM) instanceVariable(self Object, name string) (Object, bool) {
-	v, found := vm.variablesOf(self).get(name)
 	prefilled, isPrefilled := self.(Prefilled)
+	if isPrefilled && isExtensible(self) {
+		return prefilled.InitialVariable(name)
+	}
+	v, found := vm.variablesOf(self).get(name)
 	if found || !isPrefilled {
 		return v, found
 	}
