@@ -83,7 +83,7 @@ type Run struct {
 	started time.Time
 	// recorder is nil if the run is not recorded.
 	recorder *undo.Recorder
-	// transaction is nil until the catalog is declared.
+	// transaction is nil until the catalog is declared, and again after a run that is not watched.
 	transaction atomic.Pointer[transaction.Transaction]
 	// adjust, if set, has the last word on the options of the transaction.
 	adjust func(*transaction.Options)
@@ -274,6 +274,10 @@ func (a *Run) Transact(ctx context.Context, tx *transaction.Transaction) bool {
 	start := time.Now()
 	err := a.Timed("transaction_evaluation", func() error { return tx.Apply(a.Report) })
 	a.closeRecord()
+	if !a.Watched {
+		// The report then takes its memory.
+		a.transaction.Store(nil)
+	}
 	if ttl := a.Settings.Duration(setting.StateTTL); ttl > 0 && ttl != setting.Unlimited {
 		a.state.Prune(start.Add(-ttl))
 	}

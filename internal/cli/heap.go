@@ -61,7 +61,7 @@ func TuneServerHeap() {
 var leastPercent atomic.Int64
 
 // SpareMemory collects a large heap more often. It is for a run, which shares its machine with the work that the machine is for.
-func SpareMemory() { leastPercent.Store(25) }
+func SpareMemory() { leastPercent.Store(50) }
 
 // SpendMemory collects a large heap less often. It is for a review, whose many compiles keep all of a site's code.
 func SpendMemory() { leastPercent.Store(200) }
