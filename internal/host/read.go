@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -24,7 +25,9 @@ func ReadText(path string, most int) (string, error) {
 	if err := unix.Fstat(fd, &info); err != nil {
 		return "", &fs.PathError{Op: "stat", Path: path, Err: err}
 	}
-	content := make([]byte, 0, int(min(info.Size, int64(most)))+1)
+	// A file in /proc has the size 0, and some give only what fits in the first read.
+	const unknownSize = 4096
+	content := make([]byte, 0, int(min(cmp.Or(info.Size, unknownSize), int64(most)))+1)
 	for len(content) <= most {
 		content = slices.Grow(content, 1)
 		n, err := uninterrupted(func() (int, error) { return unix.Read(fd, content[len(content):cap(content)]) })

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -30,5 +31,19 @@ func TestReadTextReadsToTheEndOrJustPastTheBound(t *testing.T) {
 	}
 	if _, err := ReadText(dir, 1); !errors.Is(err, unix.EISDIR) {
 		t.Errorf("a folder gave %v", err)
+	}
+}
+
+func TestReadTextReadsAKernelSettingWhole(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("this needs /proc")
+	}
+	const path = "/proc/sys/kernel/pid_max"
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := ReadText(path, 1<<20); err != nil || got != string(want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }

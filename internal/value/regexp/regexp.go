@@ -51,9 +51,9 @@ type Regexp struct {
 	names []string
 	// literal is the text that Literal was given, if it made the pattern.
 	literal *string
-	// opening and lastMiss serve surelyMisses.
-	opening  string
-	lastMiss atomic.Pointer[string]
+	// opening, closing and lastMiss serve surelyMisses.
+	opening, closing string
+	lastMiss         atomic.Pointer[string]
 	// recursive is set if the translation follows calls only to a depth.
 	recursive bool
 	// Subjects in ASCII get an engine of their own, which leaves out
@@ -86,7 +86,7 @@ func CompileFlags(source string, flags Flags) (*Regexp, error) {
 	// The copy keeps a whole file from staying in memory for the sake of one pattern in it.
 	re := &Regexp{source: strings.Clone(source), flags: flags, names: t.names, recursive: t.cut}
 	if !t.branches {
-		re.opening = openingText(source, flags)
+		re.opening, re.closing = openingText(source, flags), closingText(re.source, flags)
 	}
 	recent.keep(re)
 	return re, nil

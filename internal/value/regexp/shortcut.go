@@ -26,6 +26,21 @@ func openingText(source string, flags Flags) string {
 	return string(text)
 }
 
+// closingText is like openingText, for what every match ends with.
+func closingText(source string, flags Flags) string {
+	if flags&(IgnoreCase|Extended) != 0 || strings.Contains(source, "(?") {
+		return ""
+	}
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:"
+	body := strings.TrimSuffix(strings.TrimSuffix(source, "$"), `\z`)
+	before := strings.TrimRight(body, plain)
+	// The text may begin within an escape, such as \x41 or \C-a.
+	if strings.HasSuffix(before, `\`) || strings.HasSuffix(before, "-") {
+		return ""
+	}
+	return body[len(before):]
+}
+
 // mayOpenIn reports whether a subject has the opening text, at a place where the pattern's anchor allows it.
 func (re *Regexp) mayOpenIn(subject string) bool {
 	if strings.HasPrefix(subject, re.opening) {
@@ -42,7 +57,7 @@ const longestMiss = 256
 
 // surelyMisses reports whether a subject is known to have no match.
 func (re *Regexp) surelyMisses(subject string) bool {
-	if !re.mayOpenIn(subject) {
+	if !re.mayOpenIn(subject) || !strings.Contains(subject, re.closing) {
 		return true
 	}
 	missed := re.lastMiss.Load()

@@ -6,8 +6,11 @@ import (
 )
 
 func TestShortcutsNeverChangeAnAnswer(t *testing.T) {
-	pieces := []string{"a", "b", "ab", "é", `\.`, `\/`, `\d`, ".", "?", "*", "+", "{0}", "{0,1}", "|", "^", "$", `\A`, "(", ")", "(?i)", "(?#c)", "[a|]", `\K`, "\n"}
-	letters := []string{"a", "b", "A", "é", ".", "/", "1", "\n"}
+	pieces := []string{
+		"a", "b", "ab", "é", `\.`, `\/`, `\d`, ".", "?", "*", "+", "{0}", "{0,1}", "|", "^", "$", `\A`, "(", ")", "(?i)", "(?#c)", "[a|]", `\K`, "\n",
+		`\z`, `\\`, `\x41`, `\061`, "1", "z",
+	}
+	letters := []string{"a", "b", "A", "é", ".", "/", "1", "\n", `\`, "z"}
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(from []string) (text string) {
 		for range random.IntN(6) {
@@ -15,7 +18,7 @@ func TestShortcutsNeverChangeAnAnswer(t *testing.T) {
 		}
 		return text
 	}
-	for range 3000 {
+	for range 10_000 {
 		re, err := CompileFlags(draw(pieces), Flags(random.IntN(8)*random.IntN(2)))
 		if err != nil {
 			continue

@@ -1,12 +1,13 @@
 package stdlib
 
 import (
-	"io"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"bunraku/internal/host"
 	"bunraku/internal/limit"
@@ -38,35 +39,31 @@ func requireDir(c *call) (object, error) {
 	return interp.ArrayOf(interp.NewString(pathArg(c, 0))), nil
 }
 
-// openForReading declines for a pipe or a device, which could block, or lose data to an attempt that is then declined.
-func openForReading(c *call, path string) (*os.File, error) {
-	info, err := os.Stat(locate(c, path))
+// regularPath declines for a pipe or a device, which could block, or lose data to an attempt that is then declined.
+func regularPath(c *call, path string) string {
+	located := locate(c, path)
+	info, err := os.Stat(located)
 	if err == nil && info.Mode().Type()&^fs.ModeDir != 0 && path != os.DevNull || strings.HasPrefix(path, "|") {
 		interp.Decline("reading something that is not a regular file")
 	}
-	file, err := os.Open(locate(c, path))
-	if err != nil {
-		return nil, systemError(c.VM, err, "@ rb_sysopen - "+path)
-	}
-	return file, nil
+	return located
+}
+
+func openingError(c *call, path string, err error) error {
+	return systemError(c.VM, err, "@ rb_sysopen - "+path)
 }
 
 func readFile(c *call, path string) (string, error) {
-	file, err := openForReading(c, path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	var content strings.Builder
-	_, err = io.Copy(&content, io.LimitReader(file, int64(limit.Size.Value())+1))
-	if err != nil {
+	content, err := host.ReadText(regularPath(c, path), limit.Size.Value())
+	failure, failed := errors.AsType[*fs.PathError](err)
+	switch {
+	case failed && failure.Op == "open":
+		return "", openingError(c, path, err)
+	case err != nil:
 		return "", systemError(c.VM, err, "")
 	}
-	if content.Len() == 0 {
-		host.AwaitTruncation(int(file.Fd()))
-	}
-	c.AllowBytes(content.Len())
-	return content.String(), nil
+	c.AllowBytes(len(content))
+	return content, nil
 }
 
 // isBinaryMode reads the mode in argument i and the options, and declines unless they ask only to read.
@@ -122,11 +119,12 @@ func openFile(c *call) (object, error) {
 	}
 	opened.path = pathArg(c, 0)
 	c.Block() // An error leaves it unused, which is no reason to decline.
-	file, err := openForReading(c, opened.path)
+	// Unlike os.Open, this does not add the file to Go's poller, which takes five more system calls.
+	descriptor, err := syscall.Open(regularPath(c, opened.path), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, openingError(c, opened.path, err)
 	}
-	file.Close()
+	_ = syscall.Close(descriptor)
 	if !filepath.IsAbs(opened.path) {
 		// The working directory may change before the code reads.
 		_, err = opened.unread(c)
