@@ -149,10 +149,7 @@ type Extension struct {
 	singleton *Class
 }
 
-type extensible interface {
-	Object
-	extension() *Extension
-}
+type extensible interface{ extension() *Extension }
 
 func isExtensible(v Object) bool {
 	_, is := v.(extensible)
@@ -165,8 +162,8 @@ func (e *Extension) extension() *Extension { return e }
 func (e *Extension) Singleton() *Class { return e.singleton }
 
 // singletonOf returns an object's singleton class, making it if need be.
-func singletonOf(v Object) *Class {
-	switch v := v.(type) {
+func singletonOf(owner Object) *Class {
+	switch v := owner.(type) {
 	case *Class:
 		return v.Singleton()
 	case hasInstance:
@@ -178,13 +175,13 @@ func singletonOf(v Object) *Class {
 	case extensible:
 		held := v.extension()
 		if held.singleton == nil && held.MayExtend {
-			held.singleton = &Class{super: v.Class(), attached: v, own: &members{}}
+			held.singleton = &Class{super: owner.Class(), attached: owner, own: &members{}}
 		}
 		if held.singleton != nil {
 			return held.singleton
 		}
 	}
-	Decline("the singleton class of %s", describe(v))
+	Decline("the singleton class of %s", describe(owner))
 	return nil
 }
 
