@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"strconv"
+	"unicode/utf8"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/value"
@@ -14,8 +15,14 @@ const wireFormat = 2
 
 // Encode returns the catalog in Puppet's wire format, on one line. Secrets are
 // in the clear, as an agent needs them.
-func (c *Catalog) Encode() ([]byte, error) {
-	out := appendTexts(append(make([]byte, 0, c.likelySize()), `{"tags":`...), c.Tags)
+func (c *Catalog) Encode() ([]byte, error) { return c.EncodeIn(nil) }
+
+// EncodeIn is Encode in the memory of an earlier result, which is lost.
+func (c *Catalog) EncodeIn(spare []byte) ([]byte, error) {
+	if spare == nil {
+		spare = make([]byte, 0, c.likelySize())
+	}
+	out := appendTexts(append(spare[:0], `{"tags":`...), c.Tags)
 	out = appendField(out, `,"name":`, c.Name)
 	out, err := json.Append(append(out, `,"version":`...), cmp.Or[value.Value](c.Version, value.Undef))
 	if err != nil {
@@ -140,6 +147,10 @@ func (r *Resource) appendParameters(out []byte) ([]byte, error) {
 
 // AppendValue appends the value of one of the resource's parameters, as rich data.
 func (r *Resource) AppendValue(out []byte, p *Param) ([]byte, error) {
+	text, isText := p.Value.(value.String)
+	if isText && utf8.ValidString(string(text)) {
+		return json.AppendString(out, string(text)), nil
+	}
 	data, err := ToRichData(p.Value)
 	if err == nil {
 		out, err = json.Append(out, data)

@@ -14,10 +14,15 @@ func IsMetaparameter(name string) bool {
 
 // RelationKindOf returns the kind of relationship that a metaparameter declares.
 func RelationKindOf(name string) (RelationKind, bool) {
-	for kind := Require; kind <= Notify; kind++ {
-		if kind.String() == name {
-			return kind, true
-		}
+	switch name {
+	case "require":
+		return Require, true
+	case "before":
+		return Before, true
+	case "subscribe":
+		return Subscribe, true
+	case "notify":
+		return Notify, true
 	}
 	return 0, false
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -47,10 +46,6 @@ func (a *app) serve(cmd *cobra.Command) error {
 		}
 		defer engine.Close()
 		config.Engine = engine
-	}
-	// Nearly all that a compile allocates is garbage at once, beside a small lasting heap.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
 	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

@@ -38,7 +38,7 @@ func (b *body) resourceStatement(n *syntax.Resource) (value.Value, error) {
 	for i := range n.Bodies {
 		d := &declarations[i]
 		*d = declaration{pos: n.At, form: n.Form, typeName: typeName}
-		hadDefault := seen[value.Default]
+		hadDefault := len(seen) > 0 && seen[value.Default]
 		if d.titles, err = b.titles(n, n.Bodies[i].Title, seen); err != nil {
 			return nil, err
 		}
@@ -48,7 +48,7 @@ func (b *body) resourceStatement(n *syntax.Resource) (value.Value, error) {
 		if twice := repeated(d.attributes); twice != nil {
 			return nil, eval.Errorf(n.At, "The attribute '%s' has already been set", twice.Name)
 		}
-		if seen[value.Default] && !hadDefault {
+		if len(seen) > 0 && seen[value.Default] && !hadDefault {
 			shared = d.attributes
 		}
 	}

@@ -125,16 +125,31 @@ func (c *Compiler) checkRelationships() error {
 			if r.virtual || !isRelationship(a.Name) {
 				continue
 			}
-			for _, target := range related(a.Value) {
-				ref, err := reference(target)
-				if err != nil {
-					return diag.Locate(err, a.Pos)
-				}
-				if c.find(ref) == nil {
-					return c.notFound(diag.Errorf(a.Pos, "Could not find resource '%s' in parameter '%s'", ref.Label(), a.Name), ref)
-				}
+			if err := c.checkRelated(a, a.Value); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+// checkRelated checks a relationship's value, or a part of that.
+func (c *Compiler) checkRelated(a *attribute, v value.Value) error {
+	items, isArray := v.(value.Array)
+	for _, item := range items {
+		if err := c.checkRelated(a, item); err != nil {
+			return err
+		}
+	}
+	if isArray || v == value.Undef {
+		return nil
+	}
+	ref, err := reference(v)
+	if err != nil {
+		return diag.Locate(err, a.Pos)
+	}
+	if c.find(ref) == nil {
+		return c.notFound(diag.Errorf(a.Pos, "Could not find resource '%s' in parameter '%s'", ref.Label(), a.Name), ref)
 	}
 	return nil
 }

@@ -37,10 +37,10 @@ func isReference(v value.Value) bool {
 
 func isIterator(v value.Value) bool { return v.Kind() == value.KindIterator }
 
-// holds reports whether v, or anything in its arrays and hashes, passes a test.
+// holds reports whether v, or anything in its arrays and hashes, passes a test, which no plain scalar does.
 func holds(v value.Value, test func(value.Value) bool) bool {
 	switch v := v.(type) {
-	case value.String:
+	case value.String, value.Bool, value.Int, value.Singleton:
 		return false
 	case value.Array:
 		return slices.ContainsFunc(v, func(item value.Value) bool { return holds(item, test) })
@@ -88,6 +88,9 @@ func passed(v value.Value) value.Value {
 // catalog is the same whether or not it has crossed the wire. As in Puppet, an
 // array that has references among its leaves is flattened.
 func catalogValue(name string, v value.Value) value.Value {
+	if _, isText := v.(value.String); isText {
+		return v
+	}
 	if items, isArray := v.(value.Array); isArray && isRelationship(name) {
 		v = related(v)
 	} else if isArray && holds(v, isReference) && slices.ContainsFunc(value.Flatten(items), isReference) {

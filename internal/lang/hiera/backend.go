@@ -149,7 +149,7 @@ func (s *search) ask(level *resolvedLevel, at *location, name string, argument v
 	v, ok := at.answers[name]
 	if !ok {
 		var err error
-		if v, err = s.call(level, at, value.Array{argument}); err != nil || v == nil {
+		if v, err = s.call(level, at, append(make(value.Array, 0, 3), argument)); err != nil || v == nil {
 			return Found{}, err
 		}
 		if at.answers == nil {

@@ -166,7 +166,23 @@ func (s *search) inHierarchy(l *layer, h *hierarchy, k key, how *strategy) (Foun
 	if len(levels) == 0 {
 		s.explain.outcome(k.text, nil)
 	}
+	if s.explain == nil && len(s.firstLevels) == 0 && how.is(firstFound) {
+		return s.firstIn(levels, k)
+	}
 	return s.combine(how, len(levels), func(i int) (Found, error) { return s.inLevel(levels[i], k, how) })
+}
+
+// firstIn is the way of most lookups, which merge nothing and are not explained.
+func (s *search) firstIn(levels []*resolvedLevel, k key) (Found, error) {
+	for _, level := range levels {
+		for _, at := range level.present {
+			found, err := s.atLocation(level, at, k)
+			if err != nil || found.exists() {
+				return found, err
+			}
+		}
+	}
+	return Found{}, nil
 }
 
 func (s *search) inLevel(level *resolvedLevel, k key, how *strategy) (Found, error) {

@@ -45,6 +45,9 @@ func (vm *VM) addMethod(class *Class, name string, m *Method) {
 		held.methods = map[string]*Method{}
 	}
 	held.methods[name] = m
+	if class.own == nil {
+		vm.addedNames |= nameSetOf(name)
+	}
 	delete(vm.methods, name)
 	vm.definitions++
 	if name == "hash" || name == "eql?" {

@@ -3,10 +3,10 @@ package interp
 import "bunraku/internal/ruby/interp/syntax"
 
 // siteCount is enough for the places in a loop to seldom share an entry.
-const siteCount = 1 << 9
+const siteCount = 1 << 8
 
 // siteCache is what was last found at a place in the code. The tree is shared between
-// VMs and never changes, so each VM keeps these in a small table of its own.
+// VMs, so each VM keeps these in a small table of its own.
 type siteCache struct {
 	// place is the address of the node's offset, which tells any node from all others.
 	place       *syntax.Offset
@@ -27,11 +27,55 @@ func (vm *VM) siteOf(place *syntax.Offset) (*siteCache, bool) {
 // methodAt is findMethod for a call that is written in the code.
 func (vm *VM) methodAt(n *syntax.Call, receiver Object) *Method {
 	class := dispatchClass(receiver)
+	bound, _ := n.Binding.Load().(*binding)
+	for b := bound; b != nil; b = b.next {
+		if b.class == class && b.world == vm.world && vm.addedNames&b.name == 0 {
+			return b.method
+		}
+	}
 	s, known := vm.siteOf(&n.At)
 	if !known || s.class != class {
 		*s = siteCache{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
+		vm.bind(n, bound, s)
 	}
 	return s.method
+}
+
+// binding is the method that a call finds in a built-in class, in any VM whose code has given no
+// such class a method of that name. A server's VMs last for one compile, so they share these.
+type binding struct {
+	world  *World
+	class  *Class
+	name   nameSet
+	method *Method
+	// next is for another class of receiver, and count is the length of that chain.
+	next  *binding
+	count int
+}
+
+// mostBindings bounds the classes that are remembered for one call.
+const mostBindings = 4
+
+// nameSet may hold a name that was never added to it.
+type nameSet uint64
+
+func nameSetOf(name string) nameSet {
+	sum := uint(0)
+	for i := range len(name) {
+		sum = sum*31 + uint(name[i])
+	}
+	return 1 << (sum % 64)
+}
+
+// bind offers other VMs what a call has found. One that does so at the same time may undo it.
+func (vm *VM) bind(n *syntax.Call, earlier *binding, found *siteCache) {
+	name, count := nameSetOf(n.Name), 1
+	if earlier != nil {
+		count += earlier.count
+	}
+	if found.class.own == nil && vm.addedNames&name == 0 && count <= mostBindings {
+		n.Binding.Store(&binding{vm.world, found.class, name, found.method, earlier, count})
+	}
 }
 
 // sendAt is send for such a call.

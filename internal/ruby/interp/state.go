@@ -24,6 +24,9 @@ func (vm *VM) Keep(v Object) {
 	markKept([]Object{v})
 }
 
+// IsLoading reports whether a file's own statements are running. What they keep must be whole, and not yet to be imported.
+func (vm *VM) IsLoading() bool { return vm.loading }
+
 // Setup runs code as the loading of a file is run: what it changes is not
 // counted, and its result is kept. Real Ruby must be able to repeat it by itself.
 func (vm *VM) Setup(run func() (Object, error)) (Object, error) {

@@ -35,9 +35,11 @@ type VM struct {
 	// opened holds what code has added to built-in classes, and their constants once read.
 	opened  map[*Class]*members
 	methods map[string][]cachedMethod
-	loaded  map[string]loadState
-	states  map[reflect.Type]any
-	imports imports
+	// addedNames has those of the methods in opened.
+	addedNames nameSet
+	loaded     map[string]loadState
+	states     map[reflect.Type]any
+	imports    imports
 	// stateChanges counts the changes to what outlives a call.
 	stateChanges, patches int
 	// globals are the code's own global variables.
@@ -93,6 +95,7 @@ func New(ctx context.Context, world *World, host Host) *VM {
 	return &VM{
 		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil, sites: new([siteCount]siteCache),
 		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
+		codePosition: codePosition{catching: make([]Object, 0, 4)},
 	}
 }
 
@@ -133,7 +136,8 @@ func (vm *VM) Attempt(run func() error) (err error) {
 	}
 	defer vm.imports.begin(vm.attempts > 0)()
 	vm.attempts++
-	vm.frame, vm.loading, vm.rescues, vm.rescued, vm.catching = nil, false, 0, nil, nil
+	vm.frame, vm.loading, vm.rescues, vm.rescued = nil, false, 0, nil
+	vm.catching = vm.catching[len(vm.catching):]
 	defer func() {
 		switch ended := recover().(type) {
 		case nil:

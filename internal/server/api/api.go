@@ -25,6 +25,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"sync"
 	"time"
 
 	"bunraku/internal/server/ca"
@@ -62,6 +63,8 @@ type API struct {
 	routes  []route
 	metrics *metrics
 	memory  allowance
+	// sentCatalogs holds a *[]byte for each catalog whose memory the next may use.
+	sentCatalogs sync.Pool
 }
 
 // New returns the API.

@@ -46,10 +46,14 @@ func (a *API) catalog(c *call) error {
 	if err := a.readForm(c, c.maxBody); err != nil {
 		return err
 	}
-	encoded, err := a.compile(c)
-	switch {
-	case err != nil:
+	spare := a.spareCatalog()
+	encoded, err := a.compile(c, *spare)
+	if err != nil {
 		return err
+	}
+	*spare = encoded
+	defer a.sentCatalogs.Put(spare)
+	switch {
 	case c.accepts(richJSON):
 		return c.sendPacked(richJSON, c.pack(encoded))
 	case bytes.Contains(encoded, []byte(`{"__ptype":`)):
@@ -58,7 +62,16 @@ func (a *API) catalog(c *call) error {
 	return c.sendPacked(plainJSON, c.pack(encoded))
 }
 
-func (a *API) compile(c *call) ([]byte, error) {
+// spareCatalog returns the memory of a catalog that has been sent, or a nil slice.
+func (a *API) spareCatalog() *[]byte {
+	spare, _ := a.sentCatalogs.Get().(*[]byte)
+	if spare == nil {
+		return new([]byte)
+	}
+	return spare
+}
+
+func (a *API) compile(c *call, spare []byte) ([]byte, error) {
 	if err := a.Catalogs.Queue.Enter(); err != nil {
 		return nil, err
 	}
@@ -69,7 +82,7 @@ func (a *API) compile(c *call) ([]byte, error) {
 	}
 	return a.Catalogs.Compile(c.ctx, catalogs.Request{
 		Node: c.node, Certificate: c.cert, Environment: c.environment, Facts: facts, JobID: c.params.Get("job_uuid"),
-		TransactionUUID:  c.params.Get("transaction_uuid"),
+		TransactionUUID: c.params.Get("transaction_uuid"), Spare: spare,
 		CheckEnvironment: c.params.Get("check_environment") == "true", Log: Engine(a.Log.With("node", c.node)),
 	})
 }

@@ -71,6 +71,8 @@ type Request struct {
 	// TransactionUUID is the agent's name for the run, which its report has too.
 	TransactionUUID string
 	Log             diag.Logger
+	// Spare, if not nil, is memory that the catalog may be written in.
+	Spare []byte
 }
 
 // Compile returns a node's catalog as JSON, once that and its facts are stored.
@@ -155,7 +157,7 @@ func (s *Service) compile(ctx context.Context, req Request, class Classification
 		if err != nil {
 			return withVersion(ctx, d, err)
 		}
-		result.encoded, err = result.catalog.Encode()
+		result.encoded, err = result.catalog.EncodeIn(req.Spare)
 		return err
 	})
 	return result, err

@@ -30,6 +30,7 @@ func (s *Store) SaveCatalog(ctx context.Context, c record.Catalog) error {
 }
 
 func (s *Store) saveCatalog(ctx context.Context, c record.Catalog, capabilities []Capability, also func(Tx, nodeState) error) error {
+	ctx = s.briefly(ctx)
 	// A changed catalog is taken apart before the transaction, which other writers wait for.
 	digested := sync.OnceValues(func() (digestedResources, error) { return digestResources(c) })
 	same, err := s.exists(ctx, "SELECT 1 FROM nodes WHERE name = ?1 AND fingerprint = ?2", c.Node, c.Fingerprint)

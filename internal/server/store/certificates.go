@@ -128,7 +128,7 @@ func (c conn) Revocations(ctx context.Context) ([]Revocation, error) {
 
 // IsRevoked reports whether a serial number is revoked.
 func (c conn) IsRevoked(ctx context.Context, serial string) (bool, error) {
-	return c.exists(ctx, "SELECT 1 FROM revocations WHERE serial = ?1", serial)
+	return c.exists(c.briefly(ctx), "SELECT 1 FROM revocations WHERE serial = ?1", serial)
 }
 
 // AddServerName records a name that some replica answers to.

@@ -218,6 +218,14 @@ func (s *Store) write(ctx context.Context, query string, args ...any) (int64, er
 	return result.RowsAffected()
 }
 
+// briefly is for work that SQLite ends sooner than anyone could cancel it. Watching for that takes a goroutine for each statement.
+func (c conn) briefly(ctx context.Context) context.Context {
+	if c.postgres {
+		return ctx
+	}
+	return context.WithoutCancel(ctx)
+}
+
 func (c conn) sql() querysql.Dialect { return querysql.Dialect(c.postgres) }
 
 func (c conn) dialect(query string) string {

@@ -86,6 +86,10 @@ func (re *Regexp) Matches(s string) (bool, error) {
 	if re.surelyMisses(s) {
 		return false, nil
 	}
+	return re.verdicts.of(s, re.engineMatches)
+}
+
+func (re *Regexp) engineMatches(s string) (bool, error) {
 	engine, err := re.engine(isASCII(s))
 	if err != nil {
 		return false, err

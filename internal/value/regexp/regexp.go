@@ -4,6 +4,7 @@
 //	recent.go     the patterns that were compiled lately
 //	match.go      searching, and Match
 //	shortcut.go   knowing without a search that nothing matches
+//	verdicts.go   remembering which subjects matched
 //	literal.go    searching for plain text
 //	replace.go    sub, gsub and split
 //	translate.go  Ruby's syntax rewritten as the engine's
@@ -54,6 +55,7 @@ type Regexp struct {
 	// opening, closing and lastMiss serve surelyMisses.
 	opening, closing string
 	lastMiss         atomic.Pointer[string]
+	verdicts         verdicts
 	// recursive is set if the translation follows calls only to a depth.
 	recursive bool
 	// Subjects in ASCII get an engine of their own, which leaves out

@@ -52,8 +52,8 @@ func (re *Regexp) mayOpenIn(subject string) bool {
 	return strings.Contains(subject, re.opening)
 }
 
-// longestMiss bounds the subject that a pattern keeps in memory.
-const longestMiss = 256
+// longestKept bounds a subject that a pattern keeps in memory.
+const longestKept = 256
 
 // surelyMisses reports whether a subject is known to have no match.
 func (re *Regexp) surelyMisses(subject string) bool {
@@ -67,7 +67,7 @@ func (re *Regexp) surelyMisses(subject string) bool {
 // noteMiss remembers a subject that has no match. Sites try one list of patterns on the
 // node's name again for each key that they look up.
 func (re *Regexp) noteMiss(subject string) {
-	if len(subject) <= longestMiss {
+	if len(subject) <= longestKept {
 		re.lastMiss.Store(new(strings.Clone(subject)))
 	}
 }

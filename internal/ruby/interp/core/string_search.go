@@ -264,7 +264,7 @@ func requireUnchanged(c *Call, s *String, text string) {
 func substitute(c *Call, s *String, all bool) (string, bool, error) {
 	subject := validText(c, s)
 	pattern := patternArg(c, s)
-	replace := replacer(c, s)
+	replace := newReplacer(c, s)
 	var found []*regexp.Match
 	if all {
 		found = allMatches(c, pattern, s)
@@ -276,7 +276,7 @@ func substitute(c *Call, s *String, all bool) (string, bool, error) {
 	done := 0
 	for _, m := range found {
 		last = &interp.MatchData{Match: m, Pattern: pattern, Binary: s.Binary()}
-		text, err := replace(last)
+		text, err := replace.textFor(last)
 		if err != nil {
 			return "", false, err
 		}
@@ -301,40 +301,54 @@ func grow(c *Call, out *strings.Builder, text string) {
 	out.WriteString(text)
 }
 
-// replacer returns what gives the replacement of a match: a block, a hash or a template.
-func replacer(c *Call, s *String) func(*interp.MatchData) (string, error) {
-	asText := func(v Object, err error) (string, error) {
-		if err != nil {
-			return "", err
-		}
-		return textOf(c, s, c.ToString(v)), nil
-	}
+// replacer gives the replacement of a match: from a hash, a template, or else the block.
+type replacer struct {
+	call     *Call
+	subject  *String
+	hash     *Hash
+	template string
+	// references counts the template's backslashes.
+	references int
+}
+
+func newReplacer(c *Call, s *String) replacer {
+	r := replacer{call: c, subject: s}
 	if !c.Has(1) {
 		if !c.HasBlock() {
 			c.Unknown()
 		}
-		return func(m *interp.MatchData) (string, error) {
-			c.SetMatch(m)
-			return asText(c.Yield(m.Capture(0)))
-		}
+		return r
 	}
-	replacements, isHash := c.Arg(1).(*Hash)
-	if isHash {
-		return func(m *interp.MatchData) (string, error) {
-			c.SetMatch(m)
-			return asText(replacements.Index(c.VM, m.Capture(0)))
-		}
+	r.hash, _ = c.Arg(1).(*Hash)
+	if r.hash == nil {
+		r.template = textArg(c, s, 1)
+		r.references = strings.Count(r.template, `\`)
 	}
-	template := textArg(c, s, 1)
-	references := strings.Count(template, `\`)
-	return func(m *interp.MatchData) (string, error) {
-		if references > maxReferences {
-			allowProduct(c.AllowBytes, references, len(s.Text()))
+	return r
+}
+
+func (r *replacer) textFor(m *interp.MatchData) (string, error) {
+	c := r.call
+	if c.Has(1) && r.hash == nil {
+		if r.references > maxReferences {
+			allowProduct(c.AllowBytes, r.references, len(r.subject.Text()))
 		}
-		text, err := m.Expand(template)
+		text, err := m.Expand(r.template)
 		interp.Exactly(err)
 		return text, nil
 	}
+	c.SetMatch(m)
+	var v Object
+	var err error
+	if r.hash != nil {
+		v, err = r.hash.Index(c.VM, m.Capture(0))
+	} else {
+		v, err = c.Yield(m.Capture(0))
+	}
+	if err != nil {
+		return "", err
+	}
+	return textOf(c, r.subject, c.ToString(v)), nil
 }
 
 // maxReferences is how many copies of the subject one replacement may hold before room is asked for.

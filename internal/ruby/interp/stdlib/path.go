@@ -64,7 +64,8 @@ func joinObjects(c *call, parts []object) string {
 		if i > 0 {
 			part = joinPaths(joined, part)
 		}
-		joined = newText(c, part).Text()
+		c.AllowBytes(len(part))
+		joined = part
 	}
 	return joined
 }

@@ -100,12 +100,22 @@ func yamlLoadFile(c *call) (object, error) {
 
 func (l *yamlLoader) load(text string) (object, error) {
 	l.AllowBytes(len(text))
-	root := recentDocument(text)
-	if root == nil {
+	parsed, isKnown := recentDocument(text)
+	if parsed.root == nil {
 		return l.fallback, nil
 	}
+	mayShare := isKnown && !l.symbolize
+	if mayShare {
+		if data := parsed.imported(l.VM); data != nil {
+			return data, nil
+		}
+	}
 	l.anchors = map[*lib.Node]object{}
-	return l.build(root)
+	built, err := l.build(parsed.root)
+	if mayShare && err == nil && len(l.anchors) == 0 {
+		parsed.keepData(l.VM, built)
+	}
+	return built, err
 }
 
 const quotedStyles = lib.SingleQuotedStyle | lib.DoubleQuotedStyle | lib.LiteralStyle | lib.FoldedStyle

@@ -1,5 +1,5 @@
 // Package syntax parses Ruby 3.1, but for pattern matching, into a tree that
-// never changes. Local variables are resolved to slots as they are read.
+// many VMs may share. Local variables are resolved to slots as they are read.
 //
 //	tree.go        the nodes
 //	parser.go      Parse, errors, and the scopes of local variables
@@ -21,6 +21,7 @@ package syntax
 import (
 	"math/big"
 	"strings"
+	"sync/atomic"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/value/regexp"
@@ -241,6 +242,8 @@ type (
 		Operator Operator
 		// Operands then has the receiver and the argument.
 		Operands *[2]Operand
+		// Binding is the evaluator's note of the built-in method that the call has found. Nothing else in a tree changes.
+		Binding atomic.Value
 	}
 	// Super calls the inherited method. If Implicit, it passes on the parameters.
 	Super struct {
