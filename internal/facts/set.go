@@ -61,8 +61,28 @@ func newSet(sources ...source) *Set {
 	return s
 }
 
-// FromHash returns the Set that holds exactly the given facts.
-func FromHash(facts *value.Hash) *Set {
+// FromHash returns the Set that holds just the given facts. As in Puppet, a null among them is an empty string.
+func FromHash(facts *value.Hash) *Set { return Verbatim(withoutNulls(facts)) }
+
+func withoutNulls(facts *value.Hash) *value.Hash {
+	if !hasNull(facts) {
+		return facts
+	}
+	return plain(facts).(*value.Hash)
+}
+
+func hasNull(v value.Value) bool {
+	switch v := v.(type) {
+	case value.Array:
+		return slices.ContainsFunc(v, hasNull)
+	case *value.Hash:
+		return slices.ContainsFunc(v.Pairs(), func(p value.Pair) bool { return hasNull(p.Value) })
+	}
+	return v == value.Undef
+}
+
+// Verbatim is FromHash with each null left undef, as rspec-puppet leaves it.
+func Verbatim(facts *value.Hash) *Set {
 	return &Set{sources: []source{fixed{facts}}, all: sync.OnceValue(facts.Clone)}
 }
 
@@ -113,7 +133,7 @@ func gather(ctx context.Context, opts Options, m *machine) (*Set, error) {
 
 // With returns a Set in which the given facts replace those of s.
 func (s *Set) With(facts *value.Hash) *Set {
-	set := newSet(append([]source{fixed{facts}}, s.sources...)...)
+	set := newSet(append([]source{fixed{withoutNulls(facts)}}, s.sources...)...)
 	set.custom = s.custom
 	return set
 }

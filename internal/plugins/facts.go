@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func (m *moduleFacts) Load(files *facts.Files, known *facts.Set) (err error) {
 		return err
 	}
 	config := facter.Config{
-		Config: m.host.interpreterConfig(), Known: known, MayDefine: files.MayDefine, Mode: m.host.ruby.Mode(), Output: os.Stderr,
+		Config: m.host.interpreterConfig(), Known: known, MayDefine: files.MayDefine, Mode: m.host.ruby.Mode(),
 		DefaultProvider: func(typeName string) string {
 			return defaultProvider(&resource.Run{Context: m.ctx, Settings: m.host.code.Settings, Facts: known}, typeName)
 		},

@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"fmt"
+	"os"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
@@ -21,8 +22,8 @@ type tierChoices struct {
 	journal *journal
 	// spareEntries is the memory of journals that are no longer needed.
 	spareEntries [][]entry
-	// isRuby holds the functions that Function has made. calledFromRuby is set as Ruby code calls one.
-	isRuby         map[*fn.Func]bool
+	// pluginOf holds the functions that Function has made. calledFromRuby is set as Ruby code calls one.
+	pluginOf       map[*fn.Func]*loader.Plugin
 	calledFromRuby bool
 	// childOnly, unless it is "", is why everything runs in the child.
 	childOnly string
@@ -38,6 +39,8 @@ type functionCall struct {
 	// scope and journal are held whole, so that a call takes one allocation.
 	scope   scope
 	journal journal
+	// globals is what the global variables held before the call, or nil.
+	globals *value.Hash
 	result  value.Value
 	failed  bool
 }
@@ -54,14 +57,14 @@ func (h *Host) Function(plugin *loader.Plugin) (*fn.Func, error) {
 		h.calledFromRuby = false
 		return h.call(call)
 	})
-	h.isRuby[f] = true
+	h.pluginOf[f] = plugin
 	return f, nil
 }
 
 func (h *Host) interpreter() *puppet.Runtime {
 	if h.runtime == nil {
 		h.runtime = puppet.New(h.ctx, h.interpreterConfig())
-		h.isRuby, h.reasons = map[*fn.Func]bool{}, map[string]string{}
+		h.pluginOf, h.reasons = map[*fn.Func]*loader.Plugin{}, map[string]string{}
 	}
 	return h.runtime
 }
@@ -69,7 +72,7 @@ func (h *Host) interpreter() *puppet.Runtime {
 func (h *Host) interpreterConfig() puppet.Config {
 	return puppet.Config{
 		Settings: h.code.Settings, Environment: h.code.Environment, Files: h.code.files,
-		Log: diag.LoggerFunc(h.logOnce), Setting: h.ruby.Setting, SettingIn: h.ruby.SettingIn, Facts: h.Facts,
+		Log: diag.LoggerFunc(h.logOnce), Setting: h.ruby.Setting, SettingIn: h.ruby.SettingIn, Facts: h.Facts, Output: os.Stderr,
 	}
 }
 
@@ -96,6 +99,7 @@ func (h *Host) call(call *functionCall) (value.Value, error) {
 	case h.runtime.HasMoved(call.path):
 		return h.moveToChild(call, sharesFile)
 	}
+	call.globals = h.runtime.Globals()
 	vm := h.runtime.VM()
 	changes, patches := vm.StateChanges(), vm.Patches()
 	result, err := h.runtime.Call(call.Request)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/ruby/child"
 	"bunraku/internal/value"
 )
 
@@ -14,16 +15,8 @@ import (
 type callHistory struct {
 	calls []*functionCall
 	// keepers holds the paths of those functions. It is true for one that has
-	// patched a class of Ruby's own, which all code can see.
+	// patched a class of Ruby's own or used global variables, which all code can see.
 	keepers map[string]bool
-	// renderings holds the templates that have used global variables, which all code can see.
-	renderings []pastRendering
-}
-
-type pastRendering struct {
-	scope  *scope
-	source diag.Source
-	text   string
 }
 
 // remember notes a call that the interpreter has finished.
@@ -36,7 +29,11 @@ func (h *Host) remember(call *functionCall, keptState, patched bool) error {
 	if h.keepers == nil {
 		h.keepers = map[string]bool{}
 	}
-	h.keepers[call.path] = hasPatched || patched
+	usedGlobals := h.runtime.Globals() != call.globals
+	h.keepers[call.path] = hasPatched || patched || usedGlobals
+	if !usedGlobals {
+		call.globals = nil
+	}
 	h.calls = append(h.calls, call)
 	if h.childOnly == "" && !h.runtime.HasMoved(call.path) {
 		return nil
@@ -47,8 +44,11 @@ func (h *Host) remember(call *functionCall, keptState, patched bool) error {
 
 // carryState comes before the child runs a function or a template.
 func (h *Host) carryState() error {
-	h.interpreter().MoveGlobals()
+	globals := h.interpreter().MoveGlobals()
 	for _, past := range h.takeMovedCalls() {
+		if err := h.setGlobals(past.globals); err != nil {
+			return err
+		}
 		leave := h.enter(&past.journal)
 		result, err := h.callChild(past)
 		leave()
@@ -56,7 +56,7 @@ func (h *Host) carryState() error {
 			return stateLost("the function "+past.Plugin.Name, h.reasons[past.path], err)
 		}
 	}
-	if err := h.carryGlobals(); err != nil {
+	if err := h.setGlobals(globals); err != nil {
 		return err
 	}
 	if err := h.runtime.CarryCaches(h.childOnly != ""); err != nil {
@@ -65,20 +65,11 @@ func (h *Host) carryState() error {
 	return nil
 }
 
-func (h *Host) carryGlobals() error {
-	const why = "code that has run in Ruby can see its global variables"
-	renderings := h.renderings
-	h.renderings = nil
-	for _, past := range renderings {
-		past.scope.journal.isWhole = true
-		leave := h.enter(past.scope.journal)
-		text, err := h.childTemplate(past.scope, past.source.Name, past.source.Text, why)
-		leave()
-		if err != nil || text != past.text {
-			return stateLost("the template at "+past.scope.pos.LineOnly().String(), why, err)
-		}
+func (h *Host) setGlobals(globals *value.Hash) error {
+	if globals == nil {
+		return nil
 	}
-	return nil
+	return h.ruby.SetGlobals(child.Plugin{Kind: "code", Name: "with global variables", Why: "other code that can see them needs Ruby"}, globals)
 }
 
 func stateLost(what, why string, cause error) error {

@@ -18,8 +18,6 @@ type journal struct {
 	logged  []diag.Entry
 	// replaying is set once the child has the call. Entries are then used up from the front.
 	replaying bool
-	// isWhole is set if the interpreter finished the call, so that the child will do nothing new.
-	isWhole bool
 	// stage holds the answers that were given since the last action that has been replayed.
 	stage map[question]answer
 }
@@ -125,7 +123,7 @@ func (j *journal) act(q question, args value.Array, do func() (value.Value, erro
 	at := slices.IndexFunc(j.entries, func(e entry) bool { return e.question == q })
 	if at < 0 {
 		// The interpreter renders nested templates by itself, so what they ask is still in the stage.
-		if len(j.entries) == 0 && !j.isWhole {
+		if len(j.entries) == 0 {
 			j.stage = nil
 		}
 		return do()

@@ -6,6 +6,7 @@ import (
 	"bunraku/internal/catalog"
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/fn"
+	"bunraku/internal/lang/loader"
 	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
@@ -84,6 +85,12 @@ func (s *scope) HasFunction(name string) (bool, error) {
 	return f != nil, err
 }
 
+// PluginOf implements puppet.PluginFinder. An error in finding the function comes again from its call.
+func (s *scope) PluginOf(name string) *loader.Plugin {
+	f, _ := s.caller.Function(name)
+	return s.host.pluginOf[f]
+}
+
 func (s *scope) act(kind questionKind, name string, args value.Array, do func() (value.Value, error)) (value.Value, error) {
 	return s.journal.act(question{kind, s.top, name}, args, func() (value.Value, error) {
 		result, err := do()
@@ -105,9 +112,7 @@ var handsBack = []string{"lookup", "hiera", "hiera_array", "hiera_hash"}
 
 func (s *scope) Call(name string, args []value.Value, block ruby.Block) (value.Value, error) {
 	return s.act(doCall, name, args, func() (value.Value, error) {
-		// An error in finding the function comes again from the call.
-		f, _ := s.caller.Function(name)
-		s.host.calledFromRuby = f != nil && s.host.isRuby[f]
+		s.host.calledFromRuby = s.PluginOf(name) != nil
 		if !s.host.calledFromRuby && !slices.Contains(handsBack, name) {
 			args = ruby.Plain(value.Array(args)).(value.Array)
 		}

@@ -22,8 +22,7 @@ func (h *Host) Template(c *fn.Call, path, text string) (string, error) {
 	if h.childOnly != "" || h.ruby.Rendering() {
 		return h.childTemplate(s, path, text, cmp.Or(h.childOnly, "a template in Ruby renders it"))
 	}
-	source, globalUses := diag.Source{Name: path, Text: text}, h.interpreter().VM().GlobalUses()
-	out, err := h.runtime.Render(s, source)
+	out, err := h.interpreter().Render(s, diag.Source{Name: path, Text: text})
 	switch err := err.(type) { //nolint:errorlint // A function's error inside one of these may wrap any kind.
 	case *interp.Declined:
 		why := h.noteDecline(err)
@@ -33,10 +32,6 @@ func (h *Host) Template(c *fn.Call, path, text string) (string, error) {
 		return h.childTemplate(s, path, text, why)
 	case *puppet.Raised:
 		return "", fmt.Errorf("%w (%s)", err, placeInRuby(err.Pos))
-	}
-	if err == nil && h.runtime.VM().GlobalUses() != globalUses {
-		h.renderings = append(h.renderings, pastRendering{s, source, out})
-		return out, nil
 	}
 	h.discard(s.journal)
 	return out, h.worded(err)

@@ -47,6 +47,7 @@ type Environment struct {
 	modules []*Module
 	// withPlugins is modules, and then those of VendorDir.
 	withPlugins []*Module
+	hidden      []*Module
 	byName      map[string]*Module
 	unlisted    error
 }
@@ -196,6 +197,12 @@ func (e *Environment) PluginModules() []*Module {
 	return e.withPlugins
 }
 
+// HiddenModules returns the folders on ModulePath that an earlier module hides, or whose name is not a module's.
+func (e *Environment) HiddenModules() []*Module {
+	e.once.Do(e.listModules)
+	return e.hidden
+}
+
 // IsVendored reports whether a file belongs to a module of VendorDir that is not on the module path.
 func (e *Environment) IsVendored(path string) bool {
 	vendored := e.PluginModules()[len(e.Modules()):]
@@ -224,11 +231,12 @@ func (e *Environment) listModules() {
 		}
 		for _, entry := range entries {
 			name := entry.Name()
-			if e.byName[name] != nil || !validModuleName(name) {
-				continue
-			}
 			m := &Module{Name: name, Dir: filepath.Join(dir, name)}
-			if entry.IsDir() || isDir(m.Dir) {
+			switch {
+			case name[0] == '.' || !entry.IsDir() && !isDir(m.Dir):
+			case e.byName[name] != nil || !validModuleName(name):
+				e.hidden = append(e.hidden, m)
+			default:
 				e.modules, e.byName[name] = append(e.modules, m), m
 			}
 		}

@@ -79,12 +79,16 @@ func TestFunctionsAreFoundInPuppetsOrder(t *testing.T) {
 		"modules/a/functions/wrong.pp": "function a::wrongly() {}", "modules/a/functions/empty.pp": "",
 		"modules/a/lib/puppet/parser/functions/both.rb": "", "modules/b/lib/puppet/parser/functions/both.rb": "",
 		"modules/b/lib/puppet/functions/both.rb": "", "modules/c/metadata.json": `{"dependencies": [{"name": "me/b"}]}`,
+		"later/a/lib/puppet/parser/functions/dropped.rb": "", "later/a/lib/puppet/parser/functions/both.rb": "",
+		"later/a/lib/puppet/functions/newer.rb": "", "modules/old-copy/lib/puppet/parser/functions/odd.rb": "",
 	})
 	for call, want := range map[[2]string]string{
 		{"top", "a"}: "functions/top.pp", {"a::f", ""}: "modules/a/functions/f.pp", {"a::g", ""}: "modules/a/lib/puppet/functions/a/g.rb",
 		{"both", ""}: "modules/a/lib/puppet/parser/functions/both.rb", {"both", "b"}: "modules/b/lib/puppet/functions/both.rb",
 		{"both", "c"}: "modules/b/lib/puppet/functions/both.rb", {"f", "a"}: "none",
 		{"a::wrong", ""}: "wrong name", {"a::empty", ""}: "it is empty",
+		{"dropped", ""}: "later/a/lib/puppet/parser/functions/dropped.rb", {"newer", ""}: "none",
+		{"odd", ""}: "modules/old-copy/lib/puppet/parser/functions/odd.rb",
 	} {
 		got := "none"
 		if f, err := l.Function(call[0], call[1]); err != nil {

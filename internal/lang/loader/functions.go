@@ -54,9 +54,20 @@ func (l *Loader) findFunction(name, from string) (*Function, error) {
 	}
 	candidates := slices.Concat(l.index(RubyFunction)[name], l.index(LegacyFunction)[name])
 	if len(candidates) == 0 {
-		return nil, nil
+		return l.hiddenFunction(name), nil
 	}
 	return &Function{Ruby: l.nearest(candidates, from), HasRivals: len(candidates) > 1}, nil
+}
+
+// hiddenFunction looks where only the autoloader of Puppet's older API does. Sites depend on that
+// unawares, as when an old stdlib in the basemodulepath has a function that the environment's has dropped.
+func (l *Loader) hiddenFunction(name string) *Function {
+	for _, module := range l.env.HiddenModules() {
+		if plugin := l.pluginAt(LegacyFunction, module.Dir, module.Name, name); plugin != nil {
+			return &Function{Ruby: plugin}
+		}
+	}
+	return nil
 }
 
 // functionIn looks below one folder. A function in Ruby has its whole name in

@@ -16,7 +16,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -49,8 +48,6 @@ type Config struct {
 	DefaultProvider func(typeName string) string
 	// Mode is Puppet's run mode: "user", "agent" or "server".
 	Mode string
-	// Output takes what commands print and no fact captures.
-	Output io.Writer
 }
 
 // Runtime holds the facts that some files define. It is not safe for concurrent use.

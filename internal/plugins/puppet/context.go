@@ -95,6 +95,7 @@ func contextLibrary() interp.Library {
 		"module_name": func(c *interp.Call) (interp.Object, error) { return textOrNil(contextOf(c).Module()), nil },
 		"explain":     contextExplain,
 		"interpolate": func(c *interp.Call) (interp.Object, error) {
+			runtimeOf(c).beforeLeaving()
 			return runtimeOf(c).entering(contextOf(c).Interpolate(c.Export(c.Arg(0))))
 		},
 		"cache": func(c *interp.Call) (interp.Object, error) {

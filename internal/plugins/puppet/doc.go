@@ -6,9 +6,10 @@
 //	classes.go    the API's classes and errors, and the World that has them
 //	function.go   create_function, and calling what it made
 //	dispatch.go   the words of dispatch, turned into our own signatures
+//	block.go      blocks, from Puppet to Ruby and from one function in Ruby to another
 //	legacy.go     newfunction
 //	template.go   rendering ERB, and the self of a template
-//	globals.go    a template's global variables
+//	globals.go    the global variables of functions and templates
 //	scope.go      the scope, the compiler and the loaders
 //	defaults.go   resource defaults that a function adds to its scope
 //	catalog.go    the catalog and its resources

@@ -151,13 +151,14 @@ func (all *requirements) note(file, required string) {
 }
 
 // Family returns a file with all that it has required, or says in so many words that it may. They can share state.
+// The inline templates count as one file, whose path is "".
 func (r *Runtime) Family(path string) map[string]bool {
 	family := map[string]bool{}
 	pending := []string{path}
 	for len(pending) > 0 {
 		file := pending[0]
 		pending = pending[1:]
-		if family[file] || file == "" {
+		if family[file] {
 			continue
 		}
 		family[file] = true
@@ -183,7 +184,9 @@ func (f *Files) writtenRequires(file string) []string {
 		if call.Name == "require_relative" {
 			name = interp.RelativeTo(file, name)
 		}
-		paths = append(paths, f.find(strings.TrimSuffix(name, ".rb")+".rb"))
+		if path := f.find(strings.TrimSuffix(name, ".rb") + ".rb"); path != "" {
+			paths = append(paths, path)
+		}
 	}
 	return paths
 }

@@ -49,8 +49,13 @@ func (r *Runtime) Call(request Request) (result value.Value, err error) {
 	if request.Plugin.Kind == loader.LegacyFunction {
 		call = r.callLegacyPlugin
 	}
+	mutations := r.unsettled()
 	err = r.attempt(request.Scope, func() error {
 		object, err := call(request)
+		// The two could hold one object, which Ruby would be given twice.
+		if r.hasUnsavedGlobals() && r.unsettled() != mutations {
+			interp.Decline("global variables beside other state")
+		}
 		if err == nil {
 			result = export(object)
 		}
@@ -92,11 +97,7 @@ func (r *Runtime) invoke(f *function, request Request) (interp.Object, error) {
 
 // dispatch chooses a signature by the arguments as Puppet has them, and runs its method on them as objects.
 func (r *Runtime) dispatch(f *function, scope interp.Object, values []value.Value, args []interp.Object, block *interp.Proc) (interp.Object, error) {
-	call := &fn.Call{Args: values}
-	if block != nil {
-		call.Block = block.Outside.(lambda).Block
-	}
-	index, err := r.signatures(f.definition).Choose(call)
+	index, err := r.signatures(f.definition).Choose(&fn.Call{Args: values, Block: asChosenBy(block)})
 	if err != nil {
 		return nil, r.vm.Raise(interp.ArgumentError, err.Error())
 	}
@@ -210,5 +211,5 @@ func dispatchObjects(c *interp.Call, self, scope interp.Object, args []interp.Ob
 		}
 		return c.Lend(arg)
 	})
-	return r.dispatch(&function{created, self}, scope, values, slices.Clone(args), r.proc(blockOf(c)))
+	return r.dispatch(&function{created, self}, scope, values, slices.Clone(args), c.Block())
 }

@@ -1,38 +1,45 @@
 package puppet
 
-import "bunraku/internal/ruby/interp"
+import (
+	"bunraku/internal/ruby/interp"
+	"bunraku/internal/value"
+)
 
-// A template may have global variables of its own, until real Ruby runs a function or a template.
-// Before that, Ruby renders those templates again, so that it has the same variables.
+// globals follows the code's own global variables. Functions and templates may keep data in
+// them until real Ruby runs either. Ruby is then given the data, and has it from there on.
+type globals struct {
+	// saved is what they held when the last attempt that used them ended, and savedUses the VM's count then.
+	saved     *value.Hash
+	savedUses int
+	// moved is set once real Ruby has them.
+	moved bool
+}
 
 // MayUseGlobals implements interp.GlobalKeeper.
-func (h host) MayUseGlobals() bool { return h.rendering != nil && !h.globalsMoved }
+func (h host) MayUseGlobals() bool { return h.scope != nil && !h.globals.moved }
 
-// MoveGlobals has all later code that uses a global variable declined.
-func (r *Runtime) MoveGlobals() { r.globalsMoved = true }
+// Globals returns the variables as they are between attempts, or nil. Each attempt that uses one gives a new hash.
+func (r *Runtime) Globals() *value.Hash { return r.globals.saved }
 
-// counts is what a VM had counted when a rendering began.
-type counts struct{ globalUses, chances, inputChanges int }
-
-func (r *Runtime) counts() counts {
-	return counts{r.vm.GlobalUses(), r.vm.Chances(), r.vm.InputChanges()}
+// MoveGlobals has all later code that uses a global variable declined. It returns those that Ruby lacks, or nil.
+func (r *Runtime) MoveGlobals() *value.Hash {
+	saved := r.globals.saved
+	r.globals = globals{moved: true, savedUses: r.vm.GlobalUses()}
+	return saved
 }
 
-func (r *Runtime) hasUsedGlobals() bool {
-	return r.rendering != nil && r.vm.GlobalUses() != r.rendering.began.globalUses
-}
+func (r *Runtime) hasUnsavedGlobals() bool { return r.vm.GlobalUses() != r.globals.savedUses }
 
-// beforeLeaving declines a call that might reach real Ruby, which cannot be given the variables of a template that is half done.
-func (r *Runtime) beforeLeaving() {
-	if r.hasUsedGlobals() {
-		interp.Decline("a function after a global variable")
+// saveGlobals is the last step of an attempt that can decline.
+func (r *Runtime) saveGlobals() {
+	if r.hasUnsavedGlobals() {
+		r.globals.saved, r.globals.savedUses = r.vm.LendGlobals(), r.vm.GlobalUses()
 	}
 }
 
-// requireRepeatable declines a finished rendering that has used global variables, and that Ruby could not do again unnoticed.
-func (r *Runtime) requireRepeatable() {
-	now, began := r.counts(), r.rendering.began
-	if r.hasUsedGlobals() && (r.rendering.assigned || now.chances != began.chances || now.inputChanges != began.inputChanges) {
-		interp.Decline("global variables beside the time, random numbers or a change to one of Puppet's values")
+// beforeLeaving declines a call that might reach real Ruby, which cannot be given the variables of code that is half done.
+func (r *Runtime) beforeLeaving() {
+	if r.hasUnsavedGlobals() {
+		interp.Decline("Puppet's code after a global variable")
 	}
 }

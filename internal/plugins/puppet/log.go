@@ -2,6 +2,7 @@ package puppet
 
 import (
 	"slices"
+	"strings"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/ruby/interp"
@@ -19,7 +20,19 @@ func logLibrary() interp.Library {
 	return interp.Library{Definitions: []interp.Definition{
 		{Class: Module, ClassMethods: ofPuppet},
 		{Class: scopeClass, Methods: ofScope},
+		{Class: interp.KernelModule, Functions: interp.Methods{"warn": kernelWarn}},
 	}}
+}
+
+// kernelWarn keeps its text until the attempt has ended, since Ruby may have to run it again.
+func kernelWarn(c *interp.Call) (interp.Object, error) {
+	r := runtimeOf(c)
+	r.callingScope()
+	for i := range c.Len() {
+		r.printed = append(append(r.printed, strings.TrimSuffix(c.Text(i), "\n")...), '\n')
+	}
+	c.AllowBytes(len(r.printed))
+	return interp.Nil, nil
 }
 
 func logger(level diag.Level, source func(*interp.Call) string) interp.Native {

@@ -3,6 +3,7 @@ package puppet
 import (
 	"context"
 	"errors"
+	"io"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/resource"
@@ -19,6 +20,8 @@ type Config struct {
 	Environment *settings.Environment
 	Files       *Files
 	Log         diag.Logger
+	// Output takes what code prints.
+	Output io.Writer
 	// Setting returns a setting as plugins read it, or undef.
 	Setting func(name string) (value.Value, error)
 	// SettingIn is Setting as a section of puppet.conf has it.
@@ -38,8 +41,11 @@ type Runtime struct {
 	// scope is that of the innermost call from Puppet code, or nil.
 	scope     ruby.Scope
 	rendering *rendering
-	// globalsMoved is set once only real Ruby has the global variables.
-	globalsMoved bool
+	globals   globals
+	// settled is how many of the VM's mutations were made by attempts that have ended.
+	settled int
+	// printed is what the attempts in progress have given to Kernel#warn.
+	printed []byte
 
 	// definitions holds what create_function has made, and created the last of those in each file.
 	definitions map[*interp.Class]*definition
@@ -85,16 +91,26 @@ func runtimeOf(c *interp.Call) *Runtime { return c.Host().(host).Runtime }
 func (r *Runtime) attempt(scope ruby.Scope, run func() error) error {
 	outerScope, outerRendering := r.scope, r.rendering
 	r.scope, r.rendering = scope, nil
-	writes := len(r.cacheWrites)
-	err := r.vm.Attempt(func() error { return r.leaving(run()) })
+	writes, printed, unsettled := len(r.cacheWrites), len(r.printed), r.unsettled()
+	err := r.vm.Attempt(func() error {
+		err := r.leaving(run())
+		r.saveGlobals()
+		return err
+	})
 	_, declined := err.(*interp.Declined) //nolint:errorlint // Only this attempt's own decline counts.
 	if declined {
 		r.undoCacheWrites(writes)
+	} else if len(r.printed) > printed {
+		_, _ = r.config.Output.Write(r.printed[printed:]) // as in Ruby, a closed stream is no error
 	}
-	r.cacheWrites = r.cacheWrites[:writes]
+	r.cacheWrites, r.printed = r.cacheWrites[:writes], r.printed[:printed]
 	r.scope, r.rendering = outerScope, outerRendering
+	r.settled = r.vm.Mutations() - unsettled
 	return err
 }
+
+// unsettled counts the mutations that the attempts in progress have made themselves.
+func (r *Runtime) unsettled() int { return r.vm.Mutations() - r.settled }
 
 // Raised is an exception that Ruby code did not rescue.
 type Raised struct {
@@ -157,34 +173,6 @@ func (r *Runtime) callingScope() ruby.Scope {
 		interp.Decline("a scope where there is none")
 	}
 	return r.scope
-}
-
-// lambda is a block of Puppet's, as the Outside of a proc.
-type lambda struct{ ruby.Block }
-
-// proc returns Go's nil for no block.
-func (r *Runtime) proc(block ruby.Block) *interp.Proc {
-	if block == nil {
-		return nil
-	}
-	proc := interp.BlockOf(func(args []interp.Object) (interp.Object, error) {
-		return r.entering(block.Call(r.exportAll(args, r.vm.Export)...))
-	})
-	proc.Outside = lambda{block}
-	return proc
-}
-
-// blockOf returns the block of a call that goes on to Puppet. One in Ruby is
-// declined: were the attempt given up inside it, the call could not be replayed.
-func blockOf(c *interp.Call) ruby.Block {
-	if !c.HasBlock() {
-		return nil
-	}
-	outside, ok := c.Block().Outside.(lambda)
-	if !ok {
-		interp.Decline("a block for one of Puppet's functions")
-	}
-	return outside.Block
 }
 
 func (r *Runtime) exportAll(objects []interp.Object, export func(interp.Object) value.Value) []value.Value {

@@ -188,7 +188,11 @@ func (r *Runtime) hasFunction(scope ruby.Scope, name string) bool {
 
 // callPuppet is call_function.
 func callPuppet(c *interp.Call, scope ruby.Scope, name string, args []interp.Object) (interp.Object, error) {
-	r, block := runtimeOf(c), blockOf(c)
+	r := runtimeOf(c)
+	if taker := takerOfBlock(c, scope, name); taker != nil {
+		return r.callWithin(c, taker, scope, args)
+	}
+	block := blockOf(c)
 	if r.rendering != nil && block == nil && (name == "template" || name == "inline_template") {
 		return r.renderNested(c, scope, name == "template", args)
 	}

@@ -20,7 +20,6 @@ type rendering struct {
 	current *template
 	// assigned is set once a template has set a variable to an object of its own.
 	assigned bool
-	began    counts
 }
 
 type sharedVariable struct {
@@ -40,14 +39,24 @@ type template struct {
 // Render evaluates an ERB template. Its errors are those of Call.
 func (r *Runtime) Render(scope ruby.Scope, source diag.Source) (text string, err error) {
 	err = r.attempt(scope, func() error {
-		r.rendering = &rendering{scope: scope, variables: map[string]sharedVariable{}, began: r.counts()}
+		r.rendering = &rendering{scope: scope, variables: map[string]sharedVariable{}}
+		inputChanges, mutations := r.vm.InputChanges(), r.unsettled()
 		out, err := r.render(source)
 		if err != nil {
 			return r.placed(err)
 		}
-		r.requireRepeatable()
-		if r.rendering.assigned || r.vm.InputChanges() != r.rendering.began.inputChanges {
-			r.rendering.reportChanges(r.vm)
+		// A function is called again if its state has to move to Ruby, but a template is not rendered again.
+		if r.unsettled() != mutations {
+			interp.Decline("state that outlasts the template")
+		}
+		var changed map[string]value.Value
+		if r.rendering.assigned || r.vm.InputChanges() != inputChanges {
+			changed = r.rendering.changes(r.vm)
+		}
+		r.saveGlobals()
+		// Only now is it certain that the attempt will not be declined.
+		for name, now := range changed {
+			scope.Mutate(name, now)
 		}
 		text = out.Text()
 		return nil
@@ -150,7 +159,8 @@ func (g *rendering) adopt(name string, v value.Value, object interp.Object) {
 	g.assigned = true
 }
 
-func (g *rendering) reportChanges(vm *interp.VM) {
+// changes returns the variables whose objects have been changed in place.
+func (g *rendering) changes(vm *interp.VM) map[string]value.Value {
 	changed := map[string]value.Value{}
 	for name, shared := range g.variables {
 		now := vm.Export(shared.object)
@@ -159,10 +169,7 @@ func (g *rendering) reportChanges(vm *interp.VM) {
 			changed[name] = now
 		}
 	}
-	// Only now is it certain that the attempt will not be declined.
-	for name, now := range changed {
-		g.scope.Mutate(name, now)
-	}
+	return changed
 }
 
 // InitialVariable implements interp.Prefilled.

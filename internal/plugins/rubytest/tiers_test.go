@@ -205,35 +205,6 @@ func TestTheScopeKeepsNoVariablesOfAFunctionInTheInterpreter(t *testing.T) {
 	want(t, n.bothWays(`notice(keeps())`), "Ruby ran the function keeps")
 }
 
-func TestTemplatesShareGlobalVariablesWithoutRuby(t *testing.T) {
-	n := interpreted(t, map[string]string{"../templates/inner.erb": `<%= $count += 1 %>`})
-	want(t, n.withoutRuby(`notice(inline_template('<%= $unset.inspect %> <% $count ||= 1 %><%= scope.function_template(["m/inner.erb"]) %>'), template('m/inner.erb'))`), "nil 2 3")
-}
-
-func TestAGlobalVariableIsUnsetUntilTheChildSetsIt(t *testing.T) {
-	n := interpreted(t, function(`$late = 1`))
-	want(t, n.bothWays(`notice(inline_template('<%= [$late, scope.call_function("m::f", []), $late] %>'))`), "[nil, 1, 1]")
-}
-
-func TestGlobalVariablesFollowCodeToTheChild(t *testing.T) {
-	n := interpreted(t, function(`$seen << 'f'`), map[string]string{"../templates/inner.erb": `<% $seen << @item %>`})
-	const (
-		begin = `['a', 'b'].each |$item| { inline_template('<% $seen ||= []; $same = $seen %><%= scope.function_template(["m/inner.erb"]) %>') } `
-		end   = ` notice(inline_template('<%= $same.join %>'))`
-	)
-	for middle, seen := range map[string]string{
-		`m::f()`: "abf",
-		`inline_template('<% $seen << "t"; ` + needsRuby + ` %>')`:                                                  "abt",
-		`inline_template('<% $seen << "t"; scope.call_function("m::f", []) %>')`:                                    "abtf",
-		`inline_template('<% scope.call_function("m::f", []); $seen << "t" %>')`:                                    "abft",
-		`inline_template('<% $seen << "t" %><%= rand %>') m::f()`:                                                   "abtf",
-		`inline_template('<% $seen << "t" %><%= Time.now.to_f %>') m::f()`:                                          "abtf",
-		`$l = [] inline_template('<% $seen << "t"; @l << 1 %>') inline_template('<% @l << 2 %>') m::f() notice($l)`: "abtf",
-	} {
-		want(t, n.bothWays(begin+middle+end), ": "+seen+"\n")
-	}
-}
-
 func TestStateThatRubyCannotRepeatIsAnError(t *testing.T) {
 	n := interpreted(t, function(`@secret ||= SecureRandom.hex; `+needsRuby+` if args[0]; @secret`))
 	want(t, n.apply(`m::f(false) m::f(true)`), "stopped: ", "m::f has kept state and now needs Ruby", "--no-twins")
@@ -298,4 +269,12 @@ end`})
 	if log := n.withoutRuby(`notice(f(['a']))`); !strings.Contains(log, `[3, [1], "raised"]`) {
 		t.Error(log)
 	}
+}
+
+func TestStateThatATemplatesCallHasKeptReachesTheChild(t *testing.T) {
+	n := interpreted(t, map[string]string{"puppet/parser/functions/ticket.rb": `module Tickets; TAKEN = []; end
+Puppet::Parser::Functions.newfunction(:ticket, type: :rvalue) { |args| ` + needsRuby + ` if args[0]; (Tickets::TAKEN << 1).size }`})
+	want(t, n.bothWays(`notice(inline_template('<%= scope.function_ticket([]) %>'), ticket(true))`), ": 1 2\n")
+	want(t, n.bothWays(`notice(ticket(), inline_template('<%= scope.function_ticket([]) %>'), ticket())`), ": 1 2 3\n")
+	want(t, n.withoutRuby(`notice(inline_template('<%= scope.call_function("ticket", []) %>'), ticket())`), ": 1 2\n")
 }

@@ -119,7 +119,7 @@ func (w *worker) node(asked request) (compile.Node, error) {
 	if err != nil {
 		return compile.Node{}, err
 	}
-	node := compile.Node{Name: asked.node, Facts: facts.FromHash(w.facts)}
+	node := compile.Node{Name: asked.node, Facts: facts.Verbatim(w.facts)}
 	node.Classification.Parameters = hashAt(extras, "parameters")
 	node.Trusted = compile.LocalTrust(asked.node).
 		SetField("authenticated", value.String("remote")).

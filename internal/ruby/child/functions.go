@@ -25,6 +25,12 @@ func (r *Runtime) LegacyFunction(p Plugin, scope ruby.Scope, args []value.Value)
 	return r.call(p, scope, "functions.legacy", value.String(p.Name), value.String(p.Path), value.Array(args))
 }
 
+// SetGlobals gives values to global variables, whose names have their sign.
+func (r *Runtime) SetGlobals(p Plugin, globals *value.Hash) error {
+	_, err := r.call(p, nil, "functions.globals", globals)
+	return err
+}
+
 // Template renders ERB. An error in the template wraps a *Failure with its line.
 func (r *Runtime) Template(p Plugin, scope ruby.Scope, text string) (string, error) {
 	var path value.Value = value.Undef

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -28,6 +29,8 @@ type members struct {
 	variables, shared variables
 	// hashing is set once the class has a method hash or eql?, which a key is made with.
 	hashing *VM
+	// extendsHash is set once some hash has these methods.
+	extendsHash bool
 }
 
 // BuiltinClass declares a class that a Library defines. The name is the full one, as in "Digest::MD5".
@@ -124,7 +127,7 @@ func dispatchClass(v Object) *Class {
 	case *Array:
 		return ArrayClass
 	case *Hash:
-		return HashClass
+		return cmp.Or(v.singleton, HashClass)
 	case *Class:
 		if v.meta != nil {
 			return v.meta
@@ -166,6 +169,11 @@ func singletonOf(owner Object) *Class {
 	switch v := owner.(type) {
 	case *Class:
 		return v.Singleton()
+	case *Hash:
+		if v.singleton == nil {
+			v.singleton = &Class{super: HashClass, attached: v, own: &members{extendsHash: true}}
+		}
+		return v.singleton
 	case hasInstance:
 		held := v.instance()
 		if held.singleton == nil {

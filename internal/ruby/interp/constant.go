@@ -103,7 +103,8 @@ func (vm *VM) setConstant(class *Class, name string, v Object) {
 	}
 	vm.membersOf(class).setConstant(name, v)
 	vm.definitions++
-	vm.store(v)
+	vm.KeepState()
+	vm.Keep(v)
 	named, isClass := v.(*Class)
 	if isClass && named.name == "" && class.name != "" {
 		named.name = qualified(class, name)

@@ -41,6 +41,9 @@ func (vm *VM) addMethod(class *Class, name string, m *Method) {
 		vm.patch(class, name)
 	}
 	held := vm.membersOf(class)
+	if held.extendsHash {
+		vm.requireSafeForHash(name)
+	}
 	if held.methods == nil {
 		held.methods = map[string]*Method{}
 	}
@@ -57,6 +60,28 @@ func (vm *VM) addMethod(class *Class, name string, m *Method) {
 		vm.Keep(m.block)
 	}
 	vm.noteChangeTo(class)
+}
+
+// extendHash comes before a hash is given a module's methods.
+func (vm *VM) extendHash(module *Class) {
+	for _, ancestor := range module.ancestors() {
+		if ancestor.own == nil {
+			Decline("%s for a hash", describe(ancestor))
+		}
+		ancestor.own.extendsHash = true
+		for name := range ancestor.own.methods {
+			vm.requireSafeForHash(name)
+		}
+	}
+}
+
+// requireSafeForHash declines a method that Ruby's own code might call on a hash, as the code in Go would not.
+// Nothing that is implemented here calls each_pair in Ruby.
+func (vm *VM) requireSafeForHash(name string) {
+	isNew := vm.findMethod(HashClass, name) == nil && vm.lacks(HashClass, name) && name != "encode_with"
+	if !isNew && name != "each_pair" {
+		Decline("a hash with a method %s of its own", name)
+	}
 }
 
 // noteChangeTo counts a change to a class as kept state, unless the class belongs to an object of this call.

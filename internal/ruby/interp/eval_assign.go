@@ -51,7 +51,8 @@ func (f *frame) write(s slot, v Object) error {
 	case *syntax.ClassVariable:
 		home, _ := f.classVariableHome(target.Name)
 		home.set(target.Name, v)
-		f.vm.store(v)
+		f.vm.mutate()
+		f.vm.Keep(v)
 	case *syntax.Global:
 		f.vm.at = target.At
 		f.vm.setGlobal(target.Name, v)

@@ -25,7 +25,7 @@ func (f *frame) local(n *syntax.Local) Object {
 func (f *frame) setLocal(n *syntax.Local, v Object) {
 	holder := f.holder(n)
 	if holder.kept {
-		f.vm.KeepState()
+		f.vm.mutate()
 	}
 	holder.slots[n.Slot] = v
 }
@@ -77,7 +77,8 @@ func (vm *VM) SetInstanceVariable(self Object, name string, v Object) {
 	if isInstance {
 		vm.Modify(mutable)
 	} else {
-		vm.store(v)
+		vm.mutate()
+		vm.Keep(v)
 	}
 	all.set(name, v)
 }

@@ -36,6 +36,8 @@ type Hash struct {
 	importer *VM
 	// partial stands in for the source until more than single keys are needed.
 	partial PartialSource
+	// singleton is set once the hash has methods of its own.
+	singleton *Class
 }
 
 type entry struct {

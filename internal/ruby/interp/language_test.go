@@ -37,19 +37,28 @@ func TestExpressionsAgreeWithRuby(t *testing.T) {
 	interptest.Comparison{World: world(), Require: libraries}.Agree(t, expressions...)
 }
 
+func TestLibrariesPassOverAHashsOwnEachPair(t *testing.T) {
+	const hash = `h = {"b" => 1, "a" => 2}; def h.each_pair = raise; `
+	interptest.Comparison{World: world(), Require: strings.Fields("json yaml uri set")}.Agree(t,
+		hash+"h.to_yaml", hash+"h.to_json", hash+"JSON.pretty_generate(h)", hash+"h.inspect", hash+"h.sort", hash+"h.to_set.size")
+}
+
 func TestProgramsAgreeWithRuby(t *testing.T) {
 	interptest.Comparison{World: world()}.Agree(t, readCases(t, "programs.txt", "====\n")...)
 }
 
 func TestWhatOnlyRubyCanDoIsDeclinedWithItsLine(t *testing.T) {
 	for code, reason := range map[string]string{
-		"port":                               "the method port of an instance of Object",
-		"[].first(1, 2)":                     "this form of the method first",
-		"Thread.new { }":                     "the constant Thread",
-		"require 'augeas'":                   "the library augeas",
-		"$count = 1":                         "the global variable $count",
-		"1 if (1..2)":                        "a flip-flop",
-		"<<~A\n   \n  a\nA":                  "an indented here document with unusual lines",
+		"port":                    "the method port of an instance of Object",
+		"[].first(1, 2)":          "this form of the method first",
+		"Thread.new { }":          "the constant Thread",
+		"require 'augeas'":        "the library augeas",
+		"$count = 1":              "the global variable $count",
+		"1 if (1..2)":             "a flip-flop",
+		"<<~A\n   \n  a\nA":       "an indented here document with unusual lines",
+		"h = {}; def h.each; end": "a hash with a method each of its own",
+		"module M; def [](_); end; end; {}.extend(M)":                         "a hash with a method [] of its own",
+		"module M; end; {}.extend(M); module M; def encode_with(_); end; end": "a hash with a method encode_with of its own",
 		"3r":                                 "a rational or complex number",
 		"1 << 99_999_991":                    "this form of the method <<",
 		"'a'.freeze << 'b'":                  "a change to an instance of String that is frozen",

@@ -134,6 +134,9 @@ func (vm *VM) include(class *Class, modules []Object, hook string, base Object) 
 		if !isClass || !module.module || module.DescendsFrom(class) {
 			Decline("%s as a module to include", describe(v))
 		}
+		if class.own.extendsHash {
+			vm.extendHash(module)
+		}
 		if !class.DescendsFrom(module) {
 			class.includes = slices.Insert(class.includes, 0, module)
 			clear(vm.methods)

@@ -52,6 +52,14 @@ func (p *Proc) ReturnsItsArgument() bool {
 	return isLocal && result.Depth == 0 && result.Slot == 0
 }
 
+// PlainParameters counts the parameters of a block that is written in Ruby, if each is just a name.
+func (p *Proc) PlainParameters() (count int, arePlain bool) {
+	if p.routine == nil || !p.routine.Params.Plain {
+		return 0, false
+	}
+	return len(p.routine.Params.Required), true
+}
+
 // Arity is arity.
 func (p *Proc) Arity() int {
 	if p.Outside != nil {

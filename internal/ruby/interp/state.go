@@ -14,6 +14,17 @@ func (vm *VM) KeepState() {
 	}
 }
 
+// Mutations counts those changes that are to a variable or an object. The others define
+// something, so that code which lacks them fails, or are to the environment or the random numbers.
+func (vm *VM) Mutations() int { return vm.mutations }
+
+func (vm *VM) mutate() {
+	if !vm.loading {
+		vm.mutations++
+	}
+	vm.KeepState()
+}
+
 // Keep says that an object, with all that it holds, outlives the present call.
 func (vm *VM) Keep(v Object) {
 	if vm.loading {
@@ -40,12 +51,6 @@ func (vm *VM) Setup(run func() (Object, error)) (Object, error) {
 		vm.lasting = nil
 	}
 	return result, err
-}
-
-// store is called when a class is given a constant, a variable or a method.
-func (vm *VM) store(v Object) {
-	vm.KeepState()
-	vm.Keep(v)
 }
 
 func markKept(pending []Object) {

@@ -41,10 +41,10 @@ type VM struct {
 	states     map[reflect.Type]any
 	imports    imports
 	// stateChanges counts the changes to what outlives a call.
-	stateChanges, patches int
+	stateChanges, mutations, patches int
 	// globals are the code's own global variables.
-	globals             variables
-	globalUses, chances int
+	globals    variables
+	globalUses int
 	// lasting holds what the files being loaded have stored for good.
 	lasting []Object
 	// status is $?.
@@ -208,7 +208,7 @@ func (vm *VM) noteChange(h *Header, v Object) {
 		vm.imports.changes++
 	}
 	if h.kept {
-		vm.KeepState()
+		vm.mutate()
 	}
 }
 

@@ -55,7 +55,6 @@ func randomDefinitions() []interp.Definition {
 }
 
 func newSeed(c *Call) Object {
-	c.NoteChance()
 	var bytes [16]byte
 	rand.Read(bytes[:])
 	return interp.Integer(new(big.Int).SetBytes(bytes[:]))
@@ -78,7 +77,6 @@ func newGenerator(c *Call, seed Object) *generator {
 }
 
 func sharedGenerator(c *Call) *generator {
-	c.NoteChance()
 	process := interp.StateOf[processRandom](c.VM)
 	if process.generator == nil {
 		process.generator = newGenerator(c, nil)

@@ -51,19 +51,16 @@ func randomLength(c *call) int {
 }
 
 func randomUUID(c *call) (object, error) {
-	c.NoteChance()
 	return interp.NewString(host.NewUUID()), nil
 }
 
 func randomBytes(c *call) []byte {
-	c.NoteChance()
 	data := make([]byte, randomLength(c))
 	_, _ = rand.Read(data) // It never fails.
 	return data
 }
 
 func randomBelow(c *call, bound int) int {
-	c.NoteChance()
 	n, err := rand.Int(rand.Reader, big.NewInt(int64(bound)))
 	interp.Exactly(err)
 	return int(n.Int64())

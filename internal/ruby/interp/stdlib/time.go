@@ -202,7 +202,6 @@ func timeAt(c *call) (object, error) {
 }
 
 func now(c *call) time.Time {
-	c.NoteChance()
 	return time.Now().In(localZone(c))
 }
 

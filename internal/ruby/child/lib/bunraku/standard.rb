@@ -67,6 +67,15 @@ Bunraku::Library.defer(Object, :PSON, 'puppet/pson')
   end
 end
 
+# Ruby's own warnings are off, which would silence a plugin's too. Only Ruby's libraries use the keywords.
+module Kernel
+  module_function
+
+  def warn(*messages, uplevel: nil, category: nil)
+    $stderr.puts(*messages) unless messages.flatten.empty? || uplevel || category # rubocop:disable Style/StderrPuts
+  end
+end
+
 # Puppet's additions to every object.
 class Object
   def meta_def(name, &block)

@@ -23,6 +23,12 @@ module Bunraku
           Blocks.call(index, args)
         end
 
+        # The engine's parser has read each name, and Ruby has no other way to set a variable by one.
+        def globals(values)
+          values.each { |name, value| TOPLEVEL_BINDING.eval("proc { |value| #{name} = value }").call(value) }
+          nil
+        end
+
         def template(path, text, variables)
           require 'puppet/parser/templatewrapper'
           Plugins.adopt(path || '(erb)')
