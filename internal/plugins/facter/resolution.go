@@ -121,9 +121,8 @@ func confine(c *interp.Call, made *resolution) {
 				return r.matches(values, found)
 			}))
 		}
-	case test == nil:
-		c.Unknown()
-	case c.Has(0):
+	case test == nil: // Facter passes over it, even if it is false.
+	case interp.Truthy(c.ArgOr(0, interp.Nil)):
 		made.confines = append(made.confines, r.onFact(c.NameArg(0), func(found interp.Object) (interp.Object, error) {
 			return r.vm.CallProc(test, found)
 		}))

@@ -35,6 +35,9 @@ Facter.add(:t_confines) do
   confine 't_plain.c' => /^hel/, t_false: false, 't_plain.a.2' => 1..2
   confine(:kernel) { |kernel| kernel == kernel.downcase }
   confine { Facter.value(:t_nil).nil? }
+  confine File.exist?('/')
+  confine false
+  confine :t_nil
   setcode { 'held' }
 end
 Facter.add(:t_unsuitable) { confine(:t_nil) { true }; setcode { 'wrong' } }

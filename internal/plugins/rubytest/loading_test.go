@@ -202,3 +202,14 @@ func TestVendoredModulesGivePluginsAndNoClasses(t *testing.T) {
 	want(t, n.apply(`flag { 'x': } host { 'h': ip => '192.0.2.1', target => 'DIR/hosts' } notice($facts['vendored'], defined('v'))`),
 		"fact false", "Host[h]/ensure: created")
 }
+
+func TestATypeNamesAnotherByItsConstant(t *testing.T) {
+	n := newNode(t, map[string]string{
+		"puppet/type/power_line.rb": `Puppet::Type.newtype(:power_line) { newparam(:name) }`,
+		"puppet/type/lamp.rb": `Puppet::Type.newtype(:lamp) do
+  newparam(:name)
+  validate { Puppet.notice("needs a #{Puppet::Type::Power_line.name}") }
+end`,
+	})
+	want(t, n.apply(`lamp { 'a': }`), "needs a power_line")
+}

@@ -177,11 +177,12 @@ func (e *exporter) value(v Object) value.Value {
 		}
 		return e.collection(v)
 	case *Hash:
-		if v.partial != nil {
-			v.complete()
-		}
+		v.complete()
 		if v.imported && v.stamp == e.vm.imports.changes && v.source != nil {
 			return v.source
+		}
+		if v.isUnread() {
+			return v.exportUnread()
 		}
 		return e.collection(v)
 	case Exporter:

@@ -36,6 +36,8 @@ type Hash struct {
 	importer *VM
 	// partial stands in for the source until more than single keys are needed.
 	partial PartialSource
+	// parts is set for an unread hash that has been copied, or is a copy. A copy has no source until it is needed.
+	parts []*conversion
 	// singleton is set once the hash has methods of its own.
 	singleton *Class
 }
@@ -129,7 +131,7 @@ func (h *Hash) Delete(vm *VM, key Object) (Object, bool) {
 // Clear removes every entry.
 func (h *Hash) Clear(vm *VM) {
 	vm.Modify(h)
-	h.entries, h.index, h.importer, h.partial = nil, nil, nil, nil
+	h.entries, h.index, h.importer, h.partial, h.parts = nil, nil, nil, nil, nil
 	h.deleted, h.first = 0, 0
 }
 
@@ -150,6 +152,9 @@ func (h *Hash) All() iter.Seq2[Object, Object] {
 
 // Copy implements Copier. The copy has the same default.
 func (h *Hash) Copy() Object {
+	if h.isUnread() {
+		return &Hash{Default: h.Default, DefaultProc: h.DefaultProc, parts: h.sharedParts(), importer: h.importer, stamp: h.stamp}
+	}
 	h.load()
 	return &Hash{
 		Default: h.Default, DefaultProc: h.DefaultProc,
@@ -174,6 +179,7 @@ func (h *Hash) get(id Key) (Object, bool) {
 
 // sourceHas spares a large hash from being converted only to say that it lacks a key.
 func (h *Hash) sourceHas(name string) bool {
+	h.complete()
 	_, found := h.source.Field(name)
 	return found
 }
@@ -231,6 +237,9 @@ func (h *Hash) complete() {
 		h.source = h.partial.Whole()
 		h.partial = nil
 	}
+	if h.source == nil && h.parts != nil {
+		h.joinParts()
+	}
 }
 
 // load converts the entries of the source, if that is still to be done.
@@ -239,17 +248,11 @@ func (h *Hash) load() {
 	if vm == nil {
 		return
 	}
-	h.complete()
-	entries := make([]entry, h.source.Len())
-	for i, pair := range h.source.Pairs() {
-		key := vm.Import(pair.Key)
-		text, isString := key.(*String)
-		if isString {
-			text.Freeze()
-		}
-		entries[i] = entry{KeyOf(key), key, vm.Import(pair.Value)}
+	if h.parts != nil {
+		h.loadParts(vm)
+		return
 	}
-	vm.imports.items += len(entries)
-	h.entries = entries
+	h.complete()
+	h.entries = vm.importEntries(h.source)
 	h.importer = nil
 }

@@ -143,6 +143,9 @@ func merge(c *Call, h *Hash) (Object, error) {
 		if err != nil {
 			return nil, err
 		}
+		if !hasBlock && h.MergeUnread(c.VM, other) {
+			continue
+		}
 		c.Spend(other.Len() / itemsPerStep)
 		err = eachEntry(other, func(key, v Object) (err error) {
 			if hasBlock {

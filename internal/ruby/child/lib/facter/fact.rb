@@ -103,9 +103,10 @@ module Facter
         @confines = []
       end
 
-      # Takes facts and their wanted values, a fact and a block, or a block.
+      # Takes facts and their wanted values, a fact and a block, or a block. Facter passes over anything else.
       def confine(facts = nil, &test)
-        return @confines << test if facts.nil?
+        return unless test || facts.is_a?(Hash)
+        return @confines << test unless facts
         return @confines << -> { Facter.value(facts)&.then { |found| test.call(lower(found)) } } unless facts.is_a?(Hash)
 
         facts.each { |fact, wanted| @confines << -> { matches?(Facter.value(fact), wanted) } }

@@ -35,9 +35,9 @@ module Puppet
         made
       end
 
-      # Puppet has its own types loaded, so plugins name them by constant.
+      # Puppet has loaded its own types, and each that the code so much as refers to. So plugins name them by constant.
       def const_missing(constant)
-        found = equal?(Type) && Bunraku::Native.schema(constant.to_s.downcase) && type(constant)
+        found = equal?(Type) && constant.to_s == constant.to_s.capitalize && known?(constant) && type(constant)
         found || super
       end
 
