@@ -25,7 +25,9 @@ module Bunraku
 
         # The engine's parser has read each name, and Ruby has no other way to set a variable by one.
         def globals(values)
-          values.each { |name, value| TOPLEVEL_BINDING.eval("proc { |value| #{name} = value }").call(value) }
+          values.each do |name, value|
+            TOPLEVEL_BINDING.eval("proc { |value| #{name} = value } # proc { |value| $count = value }").call(value)
+          end
           nil
         end
 
