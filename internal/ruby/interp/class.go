@@ -128,6 +128,8 @@ func dispatchClass(v Object) *Class {
 		return ArrayClass
 	case *Hash:
 		return cmp.Or(v.singleton, HashClass)
+	case *Instance:
+		return cmp.Or(v.singleton, v.class)
 	case *Class:
 		if v.meta != nil {
 			return v.meta

@@ -19,21 +19,38 @@ func stopRecursion() { stop("nests too deeply", limit.Recursion) }
 
 // eval itself has only the commonest nodes, which keeps it small and so quick to enter.
 func (f *frame) eval(n syntax.Node) (result Object, err error) {
-	local, isLocal := n.(*syntax.Local)
-	if isLocal {
-		return f.local(local), nil
-	}
-	f.vm.descend()
-	call, isCall := n.(*syntax.Call)
-	switch {
-	case !isCall:
-		result, err = f.evalOther(n)
-	case call.Operator != 0:
-		result, err = f.operation(call)
+	vm := f.vm
+	switch n := n.(type) {
+	case *syntax.Local:
+		return f.local(n), nil
+	case *syntax.Nil:
+		return Nil, nil
+	case *syntax.Self:
+		return f.self, nil
+	case *syntax.InstanceVariable:
+		vm.at = n.At
+		return vm.InstanceVariable(f.self, n.Name), nil
+	case *syntax.Call:
+		vm.descend()
+		if n.Operator != 0 {
+			result, err = f.operation(n)
+		} else {
+			result, err = f.methodCall(n)
+		}
+	case *syntax.Sequence:
+		vm.descend()
+		result, err = f.sequence(n)
+	case *syntax.If:
+		vm.descend()
+		result, err = f.conditional(n)
+	case *syntax.Assign:
+		vm.descend()
+		result, err = f.assignment(n)
 	default:
-		result, err = f.methodCall(call)
+		vm.descend()
+		result, err = f.evalOther(n)
 	}
-	f.vm.expressions--
+	vm.expressions--
 	return result, err
 }
 
@@ -41,10 +58,6 @@ func (f *frame) evalOther(n syntax.Node) (Object, error) {
 	switch n := n.(type) {
 	case *syntax.String:
 		return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}, nil
-	case *syntax.Nil:
-		return Nil, nil
-	case *syntax.Self:
-		return f.self, nil
 	case *syntax.Bool:
 		return Bool(n.Value), nil
 	case *syntax.Integer:
@@ -53,19 +66,12 @@ func (f *frame) evalOther(n syntax.Node) (Object, error) {
 		return Float(n.Value), nil
 	case *syntax.Symbol:
 		return Symbol(n.Name), nil
-	case *syntax.InstanceVariable:
-		f.vm.at = n.At
-		return f.vm.InstanceVariable(f.self, n.Name), nil
 	case *syntax.ClassVariable:
 		return f.classVariable(n.Name), nil
 	case *syntax.Global:
 		return f.global(n), nil
 	case *syntax.Lambda:
 		return f.lambda(n), nil
-	case *syntax.Sequence:
-		return f.sequence(n)
-	case *syntax.If:
-		return f.conditional(n)
 	case *syntax.And:
 		return f.shortCircuit(n.Left, n.Right, false)
 	case *syntax.Or:
@@ -75,8 +81,6 @@ func (f *frame) evalOther(n syntax.Node) (Object, error) {
 		return Bool(!holds), err
 	case *syntax.Constant:
 		return f.constant(n)
-	case *syntax.Assign:
-		return f.assignment(n)
 	case *syntax.Update:
 		return f.update(n)
 	case *syntax.NamedMatch:

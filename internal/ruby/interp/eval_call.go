@@ -8,7 +8,9 @@ import (
 
 func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 	receiver := f.self
-	if n.Receiver != nil {
+	if local, isLocal := n.Receiver.(*syntax.Local); isLocal && !n.Safe {
+		receiver = f.local(local)
+	} else if n.Receiver != nil {
 		var err error
 		receiver, err = f.eval(n.Receiver)
 		if err != nil || n.Safe && IsNil(receiver) {
@@ -34,7 +36,21 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 	if n.Block == nil || given.block == nil {
 		return result, err
 	}
-	return afterBlock(given.block, result, err)
+	result, err = afterBlock(given.block, result, err)
+	if !f.held {
+		f.vm.spareBlock = given.block
+	}
+	return result, err
+}
+
+func (f *frame) newBlock(routine *syntax.Routine) *Proc {
+	block := f.vm.spareBlock
+	if block == nil {
+		block = new(Proc)
+	}
+	f.vm.spareBlock = nil
+	*block = Proc{routine: routine, frame: f, literal: true}
+	return block
 }
 
 // arguments leaves them on the stack, for the caller to take off.
@@ -46,7 +62,7 @@ func (f *frame) arguments(n *syntax.Arguments, given *arguments) error {
 	switch {
 	case err != nil:
 	case n.Block != nil:
-		given.block = &Proc{routine: n.Block, frame: f, literal: true}
+		given.block = f.newBlock(n.Block)
 	case n.BlockValue != nil:
 		var v Object
 		v, err = f.eval(n.BlockValue)

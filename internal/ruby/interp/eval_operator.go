@@ -73,10 +73,57 @@ func (f *frame) operand(n *syntax.Operand) (result Object, err error) {
 	if n.Operation == nil {
 		return f.eval(n.Node)
 	}
+	if n.Operation.Arithmetic != 0 {
+		if number, isNumber := f.arithmetic(n.Operation); isNumber {
+			return boxed(number), nil
+		}
+	}
 	f.vm.descend()
 	result, err = f.operation(n.Operation)
 	f.vm.expressions--
 	return result, err
+}
+
+// arithmetic evaluates an operation on small integers without making an object of any. It gives up at anything else.
+func (f *frame) arithmetic(n *syntax.Call) (Int, bool) {
+	left, right := &n.Operands[0], &n.Operands[1]
+	var a, b Int
+	var isNumber bool
+	if right.Local != nil {
+		b, isNumber = f.local(right.Local).(Int)
+	} else {
+		b, isNumber = f.number(right)
+	}
+	switch {
+	case !isNumber:
+		return 0, false
+	case n.Operator == syntax.Index:
+		list, _ := f.local(left.Local).(*Array)
+		return list.numberAt(int(b))
+	case left.Local != nil:
+		a, isNumber = f.local(left.Local).(Int)
+	default:
+		a, isNumber = f.number(left)
+	}
+	return calculate(n.Operator, a, b), isNumber && isQuick(n.Operator, a, b)
+}
+
+func (f *frame) number(n *syntax.Operand) (Int, bool) {
+	if n.Operation != nil {
+		return f.arithmetic(n.Operation)
+	}
+	literal := n.Node.(*syntax.Integer)
+	return Int(literal.Value), literal.Big == nil
+}
+
+func calculate(operator syntax.Operator, a, b Int) Int {
+	switch operator {
+	case syntax.Plus:
+		return a + b
+	case syntax.Minus:
+		return a - b
+	}
+	return a ^ b
 }
 
 func (vm *VM) sendOperator(n *syntax.Call, left, right Object) (Object, error) {
@@ -109,12 +156,8 @@ func isQuick(operator syntax.Operator, a, b Int) bool {
 
 func integerOperation(operator syntax.Operator, a, b Int) Object {
 	switch operator {
-	case syntax.Plus:
-		return boxed(a + b)
-	case syntax.Minus:
-		return boxed(a - b)
-	case syntax.Xor:
-		return boxed(a ^ b)
+	case syntax.Plus, syntax.Minus, syntax.Xor:
+		return boxed(calculate(operator, a, b))
 	case syntax.Less:
 		return Bool(a < b)
 	case syntax.Greater:

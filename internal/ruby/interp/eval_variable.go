@@ -53,6 +53,9 @@ func (vm *VM) variablesOf(self Object) *variables {
 }
 
 func (vm *VM) instanceVariable(self Object, name string) (Object, bool) {
+	if plain, isPlain := self.(*Instance); isPlain {
+		return plain.variables.get(name)
+	}
 	prefilled, isPrefilled := self.(Prefilled)
 	if isPrefilled && isExtensible(self) {
 		return prefilled.InitialVariable(name)

@@ -3,7 +3,6 @@ package interp
 import (
 	"context"
 	"fmt"
-	"reflect"
 
 	"bunraku/internal/diag"
 	"bunraku/internal/limit"
@@ -38,7 +37,7 @@ type VM struct {
 	// addedNames has those of the methods in opened.
 	addedNames nameSet
 	loaded     map[string]loadState
-	states     map[reflect.Type]any
+	states     []any
 	imports    imports
 	// stateChanges counts the changes to what outlives a call.
 	stateChanges, mutations, patches int
@@ -53,6 +52,8 @@ type VM struct {
 	// frames that have ended. They spare most calls any allocation.
 	stack      []Object
 	spareFrame *frame
+	// spareBlock is a block whose call has ended, and that no code holds.
+	spareBlock *Proc
 	// sites remembers the method or constant that was last found at a place in the code. definitions
 	// counts the changes that could make any of that untrue.
 	sites       *[siteCount]siteCache
@@ -118,14 +119,14 @@ func (vm *VM) Context() context.Context { return vm.ctx }
 
 // StateOf returns the one T of a VM, in which a library keeps what Ruby has for each process.
 func StateOf[T any](vm *VM) *T {
-	key := reflect.TypeFor[T]()
-	if vm.states[key] == nil {
-		if vm.states == nil {
-			vm.states = map[reflect.Type]any{}
+	for _, state := range vm.states {
+		if found, isWanted := state.(*T); isWanted {
+			return found
 		}
-		vm.states[key] = new(T)
 	}
-	return vm.states[key].(*T)
+	made := new(T)
+	vm.states = append(vm.states, made)
+	return made
 }
 
 // Attempt is the only way into a VM. It returns a *Declined, a *Stopped, or the error of run. Attempts may nest.

@@ -242,6 +242,8 @@ type (
 		Operator Operator
 		// Operands then has the receiver and the argument.
 		Operands *[2]Operand
+		// Arithmetic, unless it is 0, is the depth of an operation that has only variables and numbers, and changes nothing.
+		Arithmetic uint8
 		// Binding is the evaluator's note of the built-in method that the call has found. Nothing else in a tree changes.
 		Binding atomic.Value
 	}
