@@ -32,12 +32,12 @@ func TestGlobalVariablesFollowCodeToTheChild(t *testing.T) {
 }
 
 func TestFunctionsShareGlobalVariablesWithoutRuby(t *testing.T) {
-	n := interpreted(t, function(`$words = [*$words, *args, :end]; $words.size`))
+	n := interpreted(t, function(`$same = $words = [*$words, *args, :end]; $same.size`))
 	want(t, n.withoutRuby(`notice(m::f('a'), m::f('b'), inline_template('<%= $words %>'))`), `2 4 ["a", :end, "b", :end]`)
 	want(t, n.bothWays(`notice(m::f('a'), inline_template('<% `+needsRuby+` %><%= $words %>'), m::f('b'))`), `2 ["a", :end] 4`)
 }
 
-func TestGlobalVariablesThatACopyWouldSpoilAreLeftToRuby(t *testing.T) {
+func TestGlobalVariablesKeepWhatTheyShareOnTheirWayToRuby(t *testing.T) {
 	const later = `<% ` + needsRuby + `; $a << "x" %><%= [$a, $b] %>`
 	for first, result := range map[string]string{
 		`$a = $b = []`:                   `[["x"], ["x"]]`,

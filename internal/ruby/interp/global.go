@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -44,16 +45,23 @@ func (vm *VM) setGlobal(name string, v Object) {
 	vm.globals.set(name, v)
 }
 
-// LendGlobals returns a copy of the code's own variables, by their names with the sign.
-// It declines if code could tell the copy from the original.
+// LendGlobals returns a copy of the code's own variables. Each key lists the names, with their sign,
+// of those that hold one object. It declines if a collection is shared in any other way, or holds more than data.
 func (vm *VM) LendGlobals() *value.Hash {
-	copied, seen := value.NewHash(len(vm.globals)), map[Object]bool{}
+	var objects []Object
+	names := map[Object]value.Array{}
 	for _, global := range vm.globals {
-		text, isText := global.value.(*String)
-		if isText && !isFirstSight(text, seen) || !vm.isUnsharedData(global.value, seen) {
-			Decline("the global variable %s for more than data of its own", global.name)
+		if names[global.value] == nil {
+			objects = append(objects, global.value)
 		}
-		copied.SetField(global.name, vm.Lend(global.value))
+		names[global.value] = append(names[global.value], value.String(global.name))
+	}
+	copied, seen := value.NewHash(len(objects)), map[Object]bool{}
+	for _, object := range objects {
+		if !vm.isUnsharedData(object, seen) {
+			Decline("a global variable for more than data of its own")
+		}
+		copied.Set(names[object], vm.Lend(object))
 	}
 	return copied
 }
@@ -71,8 +79,10 @@ func (vm *VM) isUnsharedData(v Object, seen map[Object]bool) bool {
 	vm.Enter()
 	defer vm.Leave()
 	switch v := v.(type) {
-	case NilValue, Bool, Int, Float, *Regexp:
+	case NilValue, Bool, Int, *Regexp:
 		return true
+	case Float:
+		return !math.IsNaN(float64(v))
 	case Symbol:
 		return v != "undef" && v != "default"
 	case *String:

@@ -25,8 +25,8 @@ module Bunraku
 
         # The engine's parser has read each name, and Ruby has no other way to set a variable by one.
         def globals(values)
-          values.each do |name, value|
-            TOPLEVEL_BINDING.eval("proc { |value| #{name} = value } # proc { |value| $count = value }").call(value)
+          values.each do |names, value|
+            TOPLEVEL_BINDING.eval("proc { |v| #{names.join(' = ')} = v } # proc { |v| $one = $same = v }").call(value)
           end
           nil
         end
