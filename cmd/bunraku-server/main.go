@@ -10,5 +10,6 @@ import (
 
 func main() {
 	cli.TuneServerHeap()
+	cli.RelaxTimers()
 	os.Exit(server.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

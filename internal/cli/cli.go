@@ -9,6 +9,7 @@
 //	format.go    the flag --format, and JSON
 //	rows.go      the command "query", and its table and CSV
 //	heap*.go     the pace of the garbage collector, and the size of the heap's pages
+//	timers_*.go  how exact the sleeps of a server are
 //	manual.go    man pages from the command definitions
 package cli
 

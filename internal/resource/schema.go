@@ -158,7 +158,7 @@ func (a *Attribute) IsProperty() bool { return a.Role == Property || a.Role == R
 
 // Accepts reports whether a declaration may have an attribute with this name.
 func (s *Schema) Accepts(name string) bool {
-	return name == "name" || s.Attribute(name) != nil || IsMetaparameter(name) || s.HasOther != nil && s.HasOther(name)
+	return name == "name" || IsMetaparameter(name) || s.Attribute(name) != nil || s.HasOther != nil && s.HasOther(name)
 }
 
 // AcceptedNames returns every name that Accepts, for suggestions.

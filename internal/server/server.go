@@ -19,6 +19,7 @@
 //	classes/   listing an environment's classes
 //	reports/   delivering reports to processors
 //	rules/     the site's own access rules
+//	batch/     sending a large reply in few system calls
 //	pack/      compressing replies and reports
 //	jobs/      the jobs and deployments that operators hand over
 //	durable/   running them on Temporal
@@ -39,6 +40,7 @@ import (
 	"time"
 
 	"bunraku/internal/server/api"
+	"bunraku/internal/server/batch"
 	"bunraku/internal/server/catalogs"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/jobs"
@@ -135,12 +137,12 @@ func (s *Server) listen(address string, handler http.Handler, secure *tls.Config
 		return "", err
 	}
 	if secure != nil {
-		listener = tls.NewListener(listener, secure)
+		listener = tls.NewListener(batch.Listener{Listener: listener}, secure)
 	}
 	timeout := s.Settings.Duration(setting.RequestTimeout)
 	s.listeners[&http.Server{
 		Handler: handler, ReadHeaderTimeout: min(headerTimeout, timeout), ReadTimeout: timeout, WriteTimeout: timeout, MaxHeaderBytes: maxHeader,
-		IdleTimeout: time.Minute, ErrorLog: log.New(connectionLog{s.Log}, "", 0),
+		IdleTimeout: time.Minute, ErrorLog: log.New(connectionLog{s.Log}, "", 0), ConnContext: batch.ConnContext,
 	}] = listener
 	return listener.Addr().String(), nil
 }

@@ -19,13 +19,20 @@ func randomCollectors(r *rand.Rand) string {
 		return pick("tag == "+tag(), "tag == "+tag(), "message == "+message(), "message != "+message(), fmt.Sprintf("title == 'R%d'", r.IntN(8)))
 	}
 	var code strings.Builder
-	code.WriteString("define outer($message = undef) { @notify { \"in ${title}\": message => $message } }\n")
+	collector := func() string {
+		return fmt.Sprintf("%s <| (%s)NEVER |> %s\n", pick("Notify", "Outer"), pick(test(), test(), test()+pick(" and ", " or ")+test()),
+			pick("", "", "{ tag +> "+tag()+" }", "{ message => "+held()+" }"))
+	}
+	// What a define does comes between two rounds of the collectors.
+	late := pick("", collector(), "tag("+tag()+")", "Notify['blank'] { "+pick("tag => "+tag(), "message => "+held())+" }")
+	fmt.Fprintf(&code, "define later($first) { if $first { @notify { 'blank': } later { 'second': first => false } } else { %s } }\n", late)
+	code.WriteString("later { 'first': first => true }\n")
+	fmt.Fprintf(&code, "define outer($message = %s) { @notify { \"in ${title}\": message => $message } }\n", message())
 	for i := range 8 {
 		fmt.Fprintf(&code, "%s%s { 'r%d': tag => %s, message => %s }\n", pick("@", "@", ""), pick("notify", "outer"), i, tag(), held())
 	}
 	for range 8 {
-		fmt.Fprintf(&code, "%s <| (%s)NEVER |> %s\n", pick("Notify", "Outer"), pick(test(), test(), test()+pick(" and ", " or ")+test()),
-			pick("", "", "{ tag +> "+tag()+" }", "{ message => "+held()+" }"))
+		code.WriteString(collector())
 	}
 	return code.String()
 }
@@ -38,6 +45,10 @@ func TestIndexedCollectorsFindWhatAScanFinds(t *testing.T) {
 		// No index can answer for !=, so the second form tests every resource.
 		for i, never := range []string{"", " or loglevel != undef"} {
 			compiled, err := w.compile(strings.ReplaceAll(code, "NEVER", never))
+			// A collector may have set what the override then cannot.
+			if err != nil && strings.Contains(err.Error(), "is already set") {
+				continue
+			}
 			if err != nil {
 				t.Fatal(err, code)
 			}

@@ -174,7 +174,7 @@ func (b *body) attributes(list []syntax.Attribute, origin catalog.Origin) (attri
 		}
 	}
 	for _, a := range out {
-		if holds(a.Value, isIterator) {
+		if b.c.ev.HasMadeIterator() && holds(a.Value, isIterator) {
 			return nil, eval.Errorf(a.Pos, "Use of an Iterator is not supported here")
 		}
 	}

@@ -122,8 +122,14 @@ func (e *Evaluator) invoke(f *fn.Func, c *fn.Call) (value.Value, error) {
 		return nil, err
 	}
 	defer e.leave()
-	return e.admit(f.Call(c))
+	result, err := f.Call(c)
+	_, isIterator := result.(*datatype.Iterator)
+	e.madeIterator = e.madeIterator || isIterator
+	return e.admit(result, err)
 }
+
+// HasMadeIterator reports whether any value can hold an Iterator. Each begins as a function's result, and few compiles have one.
+func (e *Evaluator) HasMadeIterator() bool { return e.madeIterator }
 
 // Call implements fn.Scope.
 func (s *Scope) Call(pos diag.Pos, name string, args []value.Value, block fn.Block) (value.Value, error) {

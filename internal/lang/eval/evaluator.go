@@ -104,6 +104,8 @@ type Evaluator struct {
 	inAlias bool
 	// inType is set while the parameters of a type are evaluated.
 	inType bool
+	// madeIterator is set once a function has returned one.
+	madeIterator bool
 	// inSet is the TypeSet that this alias belongs to, if any.
 	inSet *typeSet
 	// output is that of the EPP template being rendered.

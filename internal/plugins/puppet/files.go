@@ -21,12 +21,15 @@ const mostRemembered = 8192
 
 // Files is an environment's parsed Ruby. It lasts as long as its Loader, and is safe for concurrent use.
 type Files struct {
-	loader    *loader.Loader
-	paths     memo[string, string]
-	folders   memo[string, string]
-	programs  memo[string, parsedFile]
-	templates memo[diag.Source, parsedFile]
-	types     memo[string, *datatype.Type]
+	loader      *loader.Loader
+	paths       memo[string, string]
+	legacyPaths memo[string, string]
+	folders     memo[string, string]
+	programs    memo[string, parsedFile]
+	templates   memo[diag.Source, parsedFile]
+	// firsts holds the first template of each name, and templates any others. So most texts need not be hashed.
+	firsts memo[string, namedTemplate]
+	types  memo[string, *datatype.Type]
 	// libs returns the real path of each module's lib.
 	libs func() []string
 }
@@ -34,6 +37,11 @@ type Files struct {
 type parsedFile struct {
 	program *syntax.Program
 	err     error
+}
+
+type namedTemplate struct {
+	text string
+	parsedFile
 }
 
 // NewFiles reads nothing yet.
@@ -86,6 +94,11 @@ func (f *Files) find(name string) string {
 	})
 }
 
+// findLegacy is find for a function of the older API.
+func (f *Files) findLegacy(name string) string {
+	return f.legacyPaths.get(name, func() string { return f.find(loader.LegacyFunction.Dir() + "/" + name + ".rb") })
+}
+
 // realPath resolves each folder once. It returns "" for a file that is not there, which real Ruby reports.
 func (f *Files) realPath(path string) string {
 	parent, name := filepath.Split(path)
@@ -111,10 +124,14 @@ func (f *Files) program(path string) (*syntax.Program, error) {
 
 // Template parses an ERB template. They are kept by their text, so none is ever stale.
 func (f *Files) Template(source diag.Source) (*syntax.Program, error) {
-	known := f.templates.get(source, func() parsedFile {
+	parse := func() parsedFile {
 		program, err := syntax.Parse(&diag.Source{Name: source.Name, Text: erb.Compile(source.Text)})
 		return parsedFile{program, err}
-	})
+	}
+	known := f.firsts.get(source.Name, func() namedTemplate { return namedTemplate{source.Text, parse()} })
+	if known.text != source.Text {
+		known.parsedFile = f.templates.get(source, parse)
+	}
 	return known.program, known.err
 }
 

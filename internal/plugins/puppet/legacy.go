@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"bunraku/internal/lang/loader"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
@@ -90,7 +89,7 @@ func functionMethodName(c *interp.Call) (interp.Object, error) {
 
 // legacyFunction returns a module's function of the older API, or nil.
 func (r *Runtime) legacyFunction(name string) (*legacyFunction, error) {
-	path := r.config.Files.find(loader.LegacyFunction.Dir() + "/" + name + ".rb")
+	path := r.config.Files.findLegacy(name)
 	if path == "" || r.legacy[name] != nil && !r.vm.HasLoaded(path) {
 		return r.legacy[name], nil
 	}

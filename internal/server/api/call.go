@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"bunraku/internal/server/batch"
 	"bunraku/internal/server/code"
 	"bunraku/internal/server/pack"
 )
@@ -164,7 +165,7 @@ func (c *call) extend() {
 // Write gives each part of a reply its own deadline, so that a large file may take long but a client may not stall.
 func (c *call) Write(part []byte) (int, error) {
 	c.extend()
-	return c.w.Write(part)
+	return batch.Write(c.r.Context(), c.w, part)
 }
 
 func (c *call) send(status int, media string, body []byte) error {
