@@ -50,7 +50,7 @@ func (h *Host) Function(plugin *loader.Plugin) (*fn.Func, error) {
 	path := h.interpreter().RealPath(plugin)
 	f := fn.Unchecked(plugin.Name, func(c *fn.Call) (value.Value, error) {
 		call := &functionCall{path: path, journal: h.newJournal()}
-		call.scope = scope{host: h, caller: c.Scope, pos: c.Pos, journal: &call.journal}
+		call.scope = scope{host: h, caller: c.Scope, pos: c.Pos, journal: &call.journal, call: c}
 		call.Request = puppet.Request{
 			Plugin: plugin, Scope: &call.scope, Args: c.Args, Block: call.scope.blockForRuby(c.Block), FromRuby: h.calledFromRuby,
 		}

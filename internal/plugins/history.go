@@ -34,6 +34,7 @@ func (h *Host) remember(call *functionCall, keptState, patched bool) error {
 	if !usedGlobals {
 		call.globals = nil
 	}
+	call.journal.finished = true
 	h.calls = append(h.calls, call)
 	if h.childOnly == "" && !h.runtime.HasMoved(call.path) {
 		return nil

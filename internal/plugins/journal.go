@@ -18,6 +18,8 @@ type journal struct {
 	logged  []diag.Entry
 	// replaying is set once the child has the call. Entries are then used up from the front.
 	replaying bool
+	// finished is set if the interpreter has finished the call, which the child repeats only for its state.
+	finished bool
 	// stage holds the answers that were given since the last action that has been replayed.
 	stage map[question]answer
 }

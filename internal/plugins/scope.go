@@ -19,7 +19,9 @@ type scope struct {
 	caller  fn.Scope
 	pos     diag.Pos
 	journal *journal
-	top     bool
+	// call is nil but for a function's own scope.
+	call *fn.Call
+	top  bool
 }
 
 // ScopeAt returns a place in the Host's compile, for Ruby that the Host does not run itself.
@@ -38,8 +40,18 @@ func (s *scope) Top() ruby.Scope {
 // Fact needs no journal, since nothing that Ruby does can change a fact.
 func (s *scope) Fact(name string) (value.Value, bool) { return s.caller.Fact(name) }
 
-// Mutate needs none, since it comes only at the end of a template that has succeeded.
-func (s *scope) Mutate(name string, v value.Value) { s.caller.Mutate(name, v) }
+// Mutate needs none, since it comes only at the end of a call that has succeeded.
+func (s *scope) Mutate(name string, v value.Value) {
+	if !s.journal.finished {
+		s.caller.Mutate(name, ruby.Plain(v))
+	}
+}
+
+func (s *scope) MutateArgument(index int, v value.Value) {
+	if s.call != nil && !s.journal.finished {
+		s.call.Changes = append(s.call.Changes, fn.Change{Argument: index, Value: ruby.Plain(v)})
+	}
+}
 
 func (s *scope) read(kind questionKind, name string, ask func() answer) answer {
 	return s.journal.read(question{kind, s.top, name}, ask)

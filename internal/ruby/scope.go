@@ -23,8 +23,9 @@ type Scope interface {
 	// Visible returns every variable that needs no qualifier. It resolves all facts.
 	Visible() *value.Hash
 	SetVariable(name string, v value.Value) error
-	// Mutate records that a template changed a variable's value in place.
+	// Mutate records that code changed a variable's value in place, and MutateArgument that a function changed an argument.
 	Mutate(name string, v value.Value)
+	MutateArgument(index int, v value.Value)
 
 	// Call calls a function, and Method a method of a value if it has one. Block may be nil.
 	// The arguments may hold an Own, and so may the result.

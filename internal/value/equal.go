@@ -32,6 +32,21 @@ func Equal(a, b Value) bool {
 	return Identity(a) == Identity(b)
 }
 
+// Same is Equal, except that the order of each hash's entries counts.
+func Same(a, b Value) bool {
+	switch a := a.(type) {
+	case Array:
+		other, ok := b.(Array)
+		return ok && slices.EqualFunc(a, other, Same)
+	case *Hash:
+		other, ok := b.(*Hash)
+		return ok && (a == other || slices.EqualFunc(a.Pairs(), other.Pairs(), samePair))
+	}
+	return Equal(a, b)
+}
+
+func samePair(a, b Pair) bool { return Same(a.Key, b.Key) && Same(a.Value, b.Value) }
+
 func equalHashes(a, b *Hash) bool {
 	if a.Len() != b.Len() {
 		return false

@@ -57,7 +57,9 @@ func (s *Scope) call(n *syntax.Call) (value.Value, error) {
 	if f == nil {
 		return nil, Suggest(Errorf(n.At, "Unknown function: '%s'.", name), name, s.ev.functionNames(name))
 	}
-	return s.ev.invoke(f, c)
+	result, err := s.ev.invoke(f, c)
+	s.applyChanges(n.Args, c.Changes)
+	return result, err
 }
 
 // arguments evaluates a call's arguments. Where dig() or get() descend into

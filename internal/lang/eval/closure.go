@@ -22,6 +22,8 @@ type closure struct {
 	resolved   bool
 	types      []*datatype.Type
 	returnType *datatype.Type
+	// changes are those of the last call.
+	changes []fn.Change
 }
 
 // puppetFunction returns the function that def defines. It runs in the top
@@ -37,6 +39,7 @@ func (e *Evaluator) puppetFunction(def *syntax.FunctionDef) *fn.Func {
 			return nil, body.mismatch(c.Args, fn.BlockType(c.Block))
 		}
 		v, err := body.Call(c.Args...)
+		c.Changes = body.changes
 		if jump := fn.AsJump(err); jump != nil && jump.Kind == fn.Return {
 			// Puppet does not hold what return() gives to the declared type.
 			return jump.Value, nil
@@ -86,7 +89,9 @@ func (c *closure) Call(args ...value.Value) (value.Value, error) {
 	if err := c.bind(args); err != nil {
 		return nil, err
 	}
+	f := s.frame
 	result, err := s.block(c.body)
+	c.noteChanges(f, args)
 	if jump := fn.AsJump(err); jump != nil && jump.Kind == fn.Next {
 		result, err = jump.Value, nil
 	}

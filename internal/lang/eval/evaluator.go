@@ -12,6 +12,7 @@
 //	grow.go         building a large collection or string a piece at a time
 //	access.go       the [] operator
 //	call.go         finding and calling functions
+//	changes.go      what Ruby code changes in place
 //	closure.go      lambdas and functions written in Puppet
 //	parameters.go   parameters given by name: classes, defines and templates
 //	types.go        type names and aliases

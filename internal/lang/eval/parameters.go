@@ -25,7 +25,7 @@ type DefaultHook func(*syntax.Param, value.Value) (value.Value, error)
 // defaultOf evaluates the default of parameter i of the innermost frame.
 func (s *Scope) defaultOf(i int, p *syntax.Param) (value.Value, error) {
 	defer s.SetMatch(s.match)
-	s.frame.pending = i
+	s.frame.pending = int32(i)
 	v, err := s.Eval(p.Default)
 	if early, ok := errors.AsType[earlyRead](err); ok {
 		return nil, early.at // incomplete again, so that the call's place is added
@@ -45,7 +45,7 @@ func (s *Scope) unevaluated(name string, pos diag.Pos) error {
 	for f != nil && f.index(name) < 0 {
 		f = f.parent
 	}
-	if f != nil && f.index(name) < f.pending {
+	if f != nil && f.index(name) < int(f.pending) {
 		err.Message = fmt.Sprintf("%s: expects a value for parameter $%s", f.callee, name)
 	} else if f != nil {
 		err.Message = fmt.Sprintf("%s: default expression for $%s tries to illegally access not yet evaluated $%s", f.callee, f.vars[f.pending].name, name)

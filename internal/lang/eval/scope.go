@@ -57,7 +57,9 @@ type frame struct {
 	vars   []binding
 	// callee and pending name what has the frame and the parameter whose default is being evaluated.
 	callee  string
-	pending int
+	pending int32
+	// changed is set once Ruby code has changed one of the variables in place.
+	changed bool
 	inline  [2]binding
 }
 
@@ -346,28 +348,6 @@ func reassigned(name string) error {
 		return fmt.Errorf("Cannot reassign built in (or already assigned) variable '$%s'", name)
 	}
 	return fmt.Errorf("Cannot reassign variable '$%s'", name)
-}
-
-// Mutate implements fn.Variables.
-func (s *Scope) Mutate(name string, v value.Value) {
-	scope, next := s, (*Scope).outer
-	if cut := strings.LastIndex(name, "::"); cut >= 0 {
-		scope, next = s.ev.classNamed(name[:cut]), func(s *Scope) *Scope { return s.inherited }
-		name = name[cut+2:]
-	}
-	for ; scope != nil && !isReserved(name); scope = next(scope) {
-		for f := scope.frame; f != nil; f = f.parent {
-			if i := f.index(name); i >= 0 {
-				f.vars[i].value = v
-				return
-			}
-		}
-		if _, ok := scope.vars.get(name); ok {
-			scope.vars.set(name, v)
-			scope.owner.Mutated(name, v)
-			return
-		}
-	}
 }
 
 // SetMatch implements fn.Variables.

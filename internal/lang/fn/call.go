@@ -13,7 +13,20 @@ type Call struct {
 	Block Block
 	Pos   diag.Pos
 	Scope Scope
+	// Changes is where a function lists the arguments that Ruby code has changed in place.
+	Changes []Change
 }
+
+// Change is what an argument holds after a call.
+type Change struct {
+	Argument int
+	Value    value.Value
+	// Items is set in place of Value if only some items have changed. Each has its key or index.
+	Items []value.Pair
+}
+
+// Changer is a Block that knows which arguments of its last call Ruby code has changed in place.
+type Changer interface{ Changes() []Change }
 
 // Block is the lambda given to a call.
 type Block interface {

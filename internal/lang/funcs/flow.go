@@ -13,12 +13,12 @@ import (
 func flowFunctions() []*fn.Func {
 	functions := []*fn.Func{
 		Legacy("fail", "Any p0*", func(c *fn.Call) (value.Value, error) { return nil, errors.New(words(c.Args, rubyfmt.String)) }),
-		fn.Def("with", "Any arg*, &", func(c *fn.Call) (value.Value, error) { return c.Block.Call(c.Args...) }),
+		fn.Def("with", "Any arg*, &", passOn),
 		fn.Def("then", "Any arg, &1", func(c *fn.Call) (value.Value, error) {
 			if !c.Has(0) {
 				return value.Undef, nil
 			}
-			return c.Block.Call(c.Args[0])
+			return passOn(c)
 		}),
 		fn.Def("lest", "Any arg, &0", func(c *fn.Call) (value.Value, error) {
 			if c.Has(0) {
@@ -42,4 +42,13 @@ func words(values []value.Value, text func(value.Value) string) string {
 		parts[i] = text(v)
 	}
 	return strings.Join(parts, " ")
+}
+
+// passOn calls the block with the call's own arguments.
+func passOn(c *fn.Call) (value.Value, error) {
+	result, err := c.Block.Call(c.Args...)
+	if changer, knows := c.Block.(fn.Changer); knows {
+		c.Changes = changer.Changes()
+	}
+	return result, err
 }

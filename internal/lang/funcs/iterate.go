@@ -120,6 +120,7 @@ func elements(v value.Value) iter.Seq[element] {
 // run hands each element and the block's result to use, until that returns false.
 func (l loop) run(use func(e element, result value.Value) bool) error {
 	args := make([]value.Value, 0, 2)
+	changer, _ := l.Block.(fn.Changer)
 	for e := range elements(l.Args[0]) {
 		if l.keyed {
 			args = append(args[:0], e.place(), e.value)
@@ -127,11 +128,31 @@ func (l loop) run(use func(e element, result value.Value) bool) error {
 			args = append(args[:0], e.whole())
 		}
 		result, err := l.Block.Call(args...)
+		if changer != nil && changer.Changes() != nil {
+			e = l.follow(e, changer.Changes())
+		}
 		if err != nil || !use(e, result) {
 			return err
 		}
 	}
 	return nil
+}
+
+// follow returns an element as Ruby code has changed it in place, and notes that its collection has changed with it.
+func (l loop) follow(e element, changes []fn.Change) element {
+	last := changes[len(changes)-1]
+	pair, _ := last.Value.(value.Array)
+	switch {
+	case l.keyed && last.Argument == 1, !l.keyed && e.key == nil:
+		e.value = last.Value
+	case !l.keyed && len(pair) == 2:
+		e.value = pair[1]
+	}
+	if l.Changes == nil {
+		l.Changes = []fn.Change{{Argument: 0}}
+	}
+	l.Changes[0].Items = append(l.Changes[0].Items, value.Pair{Key: e.place(), Value: e.value})
+	return e
 }
 
 // unlessBreak ends a break(). The functions that Puppet does not do this in,

@@ -9,6 +9,7 @@
 //	block.go      blocks, from Puppet to Ruby and from one function in Ruby to another
 //	legacy.go     newfunction
 //	template.go   rendering ERB, and the self of a template
+//	changes.go    what a function or a template changes in place
 //	globals.go    the global variables of functions and templates
 //	scope.go      the scope, the compiler and the loaders
 //	defaults.go   resource defaults that a function adds to its scope

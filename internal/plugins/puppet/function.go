@@ -49,7 +49,8 @@ func (r *Runtime) Call(request Request) (result value.Value, err error) {
 	if request.Plugin.Kind == loader.LegacyFunction {
 		call = r.callLegacyPlugin
 	}
-	mutations := r.unsettled()
+	mutations, inputChanges := r.unsettled(), r.vm.InputChanges()
+	var reportChanges func()
 	err = r.attempt(request.Scope, func() error {
 		object, err := call(request)
 		// The two could hold one object, which Ruby would be given twice.
@@ -59,8 +60,15 @@ func (r *Runtime) Call(request Request) (result value.Value, err error) {
 		if err == nil {
 			result = export(object)
 		}
+		if err == nil && r.vm.InputChanges() != inputChanges {
+			reportChanges = r.loans.changes(r.vm, request)
+		}
 		return err
 	})
+	// Only now is it certain that the attempt will not be declined.
+	if err == nil && reportChanges != nil {
+		reportChanges()
+	}
 	return result, err
 }
 
@@ -87,6 +95,8 @@ func (r *Runtime) callModern(request Request) (interp.Object, error) {
 // invoke goes through the method call only for a function that has one of its own.
 func (r *Runtime) invoke(f *function, request Request) (interp.Object, error) {
 	args, block := r.vm.ImportAll(request.Args), r.proc(request.Block)
+	// The list has no spare room, so whatever inserts into it makes another.
+	r.loans.arguments = args
 	return r.serve(request, func(scope *scopeObject) (interp.Object, error) {
 		if r.vm.HasMethod(f.class, "call") {
 			return r.vm.SendBlock(f.self, "call", block, slices.Insert(args, 0, interp.Object(scope))...)

@@ -108,7 +108,7 @@ func (r *Runtime) callLegacyPlugin(request Request) (interp.Object, error) {
 		interp.Decline("a file that does not define its function")
 	}
 	return r.serve(request, func(scope *scopeObject) (interp.Object, error) {
-		return r.callLegacy(r.legacy[name], scope, r.legacyArguments(request.Args))
+		return r.callLegacy(r.legacy[name], scope, r.legacyArguments(request.Args, request.FromRuby))
 	})
 }
 
@@ -129,13 +129,18 @@ func (r *Runtime) callLegacy(f *legacyFunction, scope *scopeObject, args *interp
 }
 
 // legacyArguments converts for the older API, which sees undef as ”, and newer kinds of value as text.
-func (r *Runtime) legacyArguments(values []value.Value) *interp.Array {
+// Puppet copies each array and hash. Here that is needed only if other Ruby code may hold the same object.
+func (r *Runtime) legacyArguments(values []value.Value, fromRuby bool) *interp.Array {
 	args := make([]interp.Object, len(values))
 	for i, v := range values {
 		if v == value.Undef {
 			v = value.String("")
 		}
-		args[i] = r.converted(v, true)
+		if fromRuby {
+			args[i] = r.rebuilt(v, true)
+		} else {
+			args[i] = r.converted(v, true)
+		}
 	}
 	return interp.NewArray(args)
 }
@@ -148,17 +153,22 @@ func (r *Runtime) converted(v value.Value, asText bool) interp.Object {
 	if r.isPlain(v) {
 		return r.vm.Import(v)
 	}
+	return r.rebuilt(v, asText)
+}
+
+// rebuilt is converted with a new object for every array and hash.
+func (r *Runtime) rebuilt(v value.Value, asText bool) interp.Object {
 	switch v := v.(type) {
 	case value.Array:
 		items := make([]interp.Object, len(v))
 		for i, item := range v {
-			items[i] = r.converted(item, asText)
+			items[i] = r.rebuilt(item, asText)
 		}
 		return interp.NewArray(items)
 	case *value.Hash:
 		hash := interp.NewHash()
 		for key, item := range v.All() {
-			hash.Set(r.vm, r.converted(key, asText), r.converted(item, asText))
+			hash.Set(r.vm, r.rebuilt(key, asText), r.rebuilt(item, asText))
 		}
 		return hash
 	case value.Ref:

@@ -41,6 +41,7 @@ type Runtime struct {
 	// scope is that of the innermost call from Puppet code, or nil.
 	scope     ruby.Scope
 	rendering *rendering
+	loans     loans
 	globals   globals
 	// settled is how many of the VM's mutations were made by attempts that have ended.
 	settled int
@@ -89,8 +90,8 @@ func runtimeOf(c *interp.Call) *Runtime { return c.Host().(host).Runtime }
 
 // attempt runs Ruby code for a call from Puppet code. An error is an *interp.Declined, or final.
 func (r *Runtime) attempt(scope ruby.Scope, run func() error) error {
-	outerScope, outerRendering := r.scope, r.rendering
-	r.scope, r.rendering = scope, nil
+	outerScope, outerRendering, outerLoans := r.scope, r.rendering, r.loans
+	r.scope, r.rendering, r.loans = scope, nil, loans{}
 	writes, printed, unsettled := len(r.cacheWrites), len(r.printed), r.unsettled()
 	err := r.vm.Attempt(func() error {
 		err := r.leaving(run())
@@ -104,7 +105,7 @@ func (r *Runtime) attempt(scope ruby.Scope, run func() error) error {
 		_, _ = r.config.Output.Write(r.printed[printed:]) // as in Ruby, a closed stream is no error
 	}
 	r.cacheWrites, r.printed = r.cacheWrites[:writes], r.printed[:printed]
-	r.scope, r.rendering = outerScope, outerRendering
+	r.scope, r.rendering, r.loans = outerScope, outerRendering, outerLoans
 	r.settled = r.vm.Mutations() - unsettled
 	return err
 }

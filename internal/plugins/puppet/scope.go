@@ -119,10 +119,15 @@ func lookupVariable(c *interp.Call) (interp.Object, error) {
 		return r.facts(scope), nil
 	}
 	v, err := scope.Lookup(name)
-	if err != nil || r.rendering == nil {
-		return r.entering(v, err)
+	if err != nil {
+		return r.entering(nil, err)
 	}
-	return r.rendering.share(c.VM, name, v), nil
+	if r.rendering != nil {
+		return r.rendering.share(c.VM, name, v), nil
+	}
+	object := c.Import(v)
+	r.loans.variables = append(r.loans.variables, lentVariable{lentValue{v, object}, scope, name})
+	return object, nil
 }
 
 func setVariable(c *interp.Call) (interp.Object, error) {
@@ -199,7 +204,7 @@ func callPuppet(c *interp.Call, scope ruby.Scope, name string, args []interp.Obj
 	values := r.exportAll(args, c.Lend)
 	// A file may define more functions of the older API than the one that it is named for.
 	if r.legacy[name] != nil && block == nil && !r.hasFunction(scope, name) {
-		return r.callLegacy(r.legacy[name], &scopeObject{scope: scope}, r.legacyArguments(values))
+		return r.callLegacy(r.legacy[name], &scopeObject{scope: scope}, r.legacyArguments(values, true))
 	}
 	r.beforeLeaving()
 	return r.entering(scope.Call(name, values, block))

@@ -15,16 +15,11 @@ var templateClass = interp.BuiltinClass("Puppet::Parser::TemplateWrapper", inter
 // templates its own objects, so `@list << x` shows in the others and in later code.
 type rendering struct {
 	scope     ruby.Scope
-	variables map[string]sharedVariable
+	variables map[string]lentValue
 	// current is the innermost template.
 	current *template
 	// assigned is set once a template has set a variable to an object of its own.
 	assigned bool
-}
-
-type sharedVariable struct {
-	before value.Value
-	object interp.Object
 }
 
 // template is the self of a template, whose instance variables are the scope's variables.
@@ -39,7 +34,7 @@ type template struct {
 // Render evaluates an ERB template. Its errors are those of Call.
 func (r *Runtime) Render(scope ruby.Scope, source diag.Source) (text string, err error) {
 	err = r.attempt(scope, func() error {
-		r.rendering = &rendering{scope: scope, variables: map[string]sharedVariable{}}
+		r.rendering = &rendering{scope: scope, variables: map[string]lentValue{}}
 		inputChanges, mutations := r.vm.InputChanges(), r.unsettled()
 		out, err := r.render(source)
 		if err != nil {
@@ -139,7 +134,7 @@ func (g *rendering) share(vm *interp.VM, name string, v value.Value) interp.Obje
 	}
 	object := vm.Import(v)
 	if v.Kind() >= value.KindString {
-		g.variables[name] = sharedVariable{v, object}
+		g.variables[name] = lentValue{v, object}
 	}
 	return object
 }
@@ -155,7 +150,7 @@ func (g *rendering) beforeAssignment(name string) {
 }
 
 func (g *rendering) adopt(name string, v value.Value, object interp.Object) {
-	g.variables[name] = sharedVariable{v, object}
+	g.variables[name] = lentValue{v, object}
 	g.assigned = true
 }
 
@@ -163,9 +158,7 @@ func (g *rendering) adopt(name string, v value.Value, object interp.Object) {
 func (g *rendering) changes(vm *interp.VM) map[string]value.Value {
 	changed := map[string]value.Value{}
 	for name, shared := range g.variables {
-		now := vm.Export(shared.object)
-		// Equal overlooks the order of a hash, and the text does not.
-		if !value.Equal(now, shared.before) || now.String() != shared.before.String() {
+		if now := shared.changed(vm); now != nil {
 			changed[name] = now
 		}
 	}

@@ -117,6 +117,9 @@ func (r *Runtime) answerScope(p Plugin, question string, args arguments) (value.
 	case "mutate":
 		scope.Mutate(args.text(0), args.at(1))
 		return value.Undef, nil
+	case "mutate_argument":
+		scope.MutateArgument(args.number(0), args.at(1))
+		return value.Undef, nil
 	case "blanket":
 		scope.Catalog().SetBlanketDefault(scope.Position(), args.text(0), args.at(1))
 		return value.Undef, nil

@@ -19,7 +19,7 @@ end
 %w[
   puppet/error puppet/util/logging puppet/util/errors puppet/util puppet/util/helpers puppet/util/execution
   puppet/util/package puppet/util/feature puppet/util/tagging puppet/settings puppet/file_system puppet/environment
-  bunraku/foreign bunraku/variables
+  bunraku/changes bunraku/foreign bunraku/variables
   puppet/pops/types puppet/pops/values puppet/pops/loader puppet/resource puppet/parser/scope puppet/parser/functions
   puppet/functions
 ].each { |name| require name }

@@ -9,7 +9,10 @@ module Bunraku
       class << self
         def modern(name, path, args, block)
           function = @modern[path] ||= instantiate(name, path)
-          Puppet::Parser::Scope.calling.serving { |scope| function.call(scope, *args, &block) }
+          Puppet::Parser::Scope.calling.serving do |scope|
+            args.each_with_index { |arg, index| Changes.watch(arg) { scope.ask('mutate_argument', index, arg) } }
+            function.call(scope, *args, &block)
+          end
         end
 
         def legacy(name, path, args)
@@ -35,7 +38,8 @@ module Bunraku
           require 'puppet/parser/templatewrapper'
           Plugins.adopt(path || '(erb)')
           scope = Puppet::Parser::Scope.calling
-          Variables.sharing(scope) { Puppet::Parser::TemplateWrapper.new(scope, path, variables).result(text) }
+          wrapper = -> { Puppet::Parser::TemplateWrapper.new(scope, path, variables) }
+          Changes.ignoring { Variables.sharing(scope) { wrapper.call.result(text) } }
         end
 
         # The line and the text of a template's first syntax error. ERB puts a line before the template's own.

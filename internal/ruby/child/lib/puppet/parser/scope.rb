@@ -32,7 +32,7 @@ module Puppet
       # Runs a function. One that gives the scope a lookupdefaults of its own,
       # as noop() does, means what that adds for resources of every type.
       def serving
-        yield(self).tap do
+        Bunraku::Changes.reporting { yield(self) }.tap do
           next unless singleton_methods.include?(:lookupdefaults)
 
           added = lookupdefaults(EVERY_TYPE)
@@ -45,7 +45,8 @@ module Puppet
       def lookupvar(name, _options = {})
         raise ParseError, "Scope variable name #{name.inspect} is a #{name.class}, not a string" unless name.is_a?(String)
 
-        Bunraku::Variables.share(name, ask('lookup', name))
+        value = Bunraku::Variables.share(name, ask('lookup', name))
+        Bunraku::Changes.watch(value) { ask('mutate', name, value) }
       end
       alias [] lookupvar
 
