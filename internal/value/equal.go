@@ -37,7 +37,8 @@ func Same(a, b Value) bool {
 	switch a := a.(type) {
 	case Array:
 		other, ok := b.(Array)
-		return ok && slices.EqualFunc(a, other, Same)
+		isItself := len(a) > 0 && len(a) == len(other) && &a[0] == &other[0]
+		return ok && (isItself || slices.EqualFunc(a, other, Same))
 	case *Hash:
 		other, ok := b.(*Hash)
 		return ok && (a == other || slices.EqualFunc(a.Pairs(), other.Pairs(), samePair))

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"bunraku/internal/lang/fn"
 	"bunraku/internal/lang/syntax"
@@ -11,22 +10,30 @@ import (
 
 // Mutate implements fn.Variables.
 func (s *Scope) Mutate(name string, v value.Value) {
-	scope, next := s, (*Scope).outer
-	if cut := strings.LastIndex(name, "::"); cut >= 0 {
-		scope, next = s.ev.classNamed(name[:cut]), func(s *Scope) *Scope { return s.inherited }
-		name = name[cut+2:]
+	if changed, found := s.locate(name); found {
+		s.spread(changed, v, map[place]bool{})
 	}
-	for ; scope != nil && !isReserved(name); scope = next(scope) {
-		for f := scope.frame; f != nil; f = f.parent {
-			if i := f.index(name); i >= 0 {
-				f.vars[i].value, f.changed = v, true
-				return
+}
+
+// spread gives a value to a variable, and to all that hold the same object under Puppet.
+func (s *Scope) spread(to place, v value.Value, done map[place]bool) {
+	done[to] = true
+	old := to.value()
+	to.set(v)
+	for _, a := range s.aliasesOf(to) {
+		for _, end := range a.ends() {
+			// A name may have come to mean another variable since the assignment.
+			if !done[end] && value.Same(end.value(), old) {
+				s.spread(end, v, done)
 			}
 		}
-		if _, ok := scope.vars.get(name); ok {
-			scope.vars.set(name, v)
-			scope.owner.Mutated(name, v)
-			return
+		part, isPart := a.assignment.Value.(*syntax.Access)
+		if !isPart {
+			continue
+		}
+		scope := a.within()
+		if held := scope.peek(part); held != nil && value.Same(held, old) {
+			scope.storeAt(part, v)
 		}
 	}
 }

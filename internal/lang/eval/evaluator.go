@@ -13,6 +13,7 @@
 //	access.go       the [] operator
 //	call.go         finding and calling functions
 //	changes.go      what Ruby code changes in place
+//	aliases.go      which variables hold one object
 //	closure.go      lambdas and functions written in Puppet
 //	parameters.go   parameters given by name: classes, defines and templates
 //	types.go        type names and aliases
@@ -134,6 +135,7 @@ type Evaluator struct {
 	// searched holds the large collections that `in` has searched.
 	searched map[collection]*wordIndex
 
+	shared aliases
 	seen   map[*diag.Source]bool
 	warned map[string]bool
 	state  map[any]any

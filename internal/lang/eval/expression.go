@@ -75,11 +75,7 @@ func (s *Scope) eval(n syntax.Node) (value.Value, error) {
 	case *syntax.Binary:
 		return s.binary(n)
 	case *syntax.Assign:
-		v, err := s.Eval(n.Value)
-		if err != nil {
-			return nil, err
-		}
-		return v, s.assign(n, n.Target, v)
+		return s.assignment(n)
 	case *syntax.Access:
 		return s.access(n)
 	case *syntax.Call:
@@ -223,6 +219,18 @@ func itemsOf(v value.Value) value.Array {
 		return pairs
 	}
 	return value.Array{v}
+}
+
+func (s *Scope) assignment(n *syntax.Assign) (value.Value, error) {
+	v, err := s.Eval(n.Value)
+	if err == nil {
+		err = s.assign(n, n.Target, v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.noteAlias(n, v)
+	return v, nil
 }
 
 func (s *Scope) assign(n *syntax.Assign, target syntax.Node, v value.Value) error {

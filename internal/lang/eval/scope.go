@@ -60,6 +60,7 @@ type frame struct {
 	pending int32
 	// changed is set once Ruby code has changed one of the variables in place.
 	changed bool
+	aliases *alias
 	inline  [2]binding
 }
 

@@ -31,12 +31,12 @@ func TestALargeArgumentIsItselfEachTime(t *testing.T) {
   def texts(_all) = 'texts'
   def numbers(all)
     whole = call_function('length', all)
-    all.shift
+    all.shift if (@calls = @calls.to_i + 1) == 4
     [whole, call_function('length', all)]
   end
 end`})
 	want(t, n.apply(`$h = Hash(Integer[1, 300].map |$i| { ["key${i}", $i] }) notice(Integer[1, 5].map |$i| { m::f($h) }.unique, $h.length)`),
-		"[[300, 299]] 300")
+		"[[300, 300], [300, 299], [299, 299]] 299")
 }
 
 func TestFunctionsMayUseTheirLoaderAndScope(t *testing.T) {
