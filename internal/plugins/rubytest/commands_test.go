@@ -59,3 +59,8 @@ end`})
 	want(t, strings.Join(steps, ", ")+".", "compare a, compare b, set b, compare c, compare d, compare e.")
 	want(t, log, "Dial[x]/d: change from 'old' to 'bad' failed: cannot tell")
 }
+
+func TestACommandInheritsNoTuningOfRubysHeap(t *testing.T) {
+	n := newNode(t, function("`env`.scan(/^RUBY_GC_HEAP_INIT.*/)"))
+	want(t, n.apply(`notice(m::f())`), ": []\n")
+}

@@ -112,7 +112,7 @@ func (r *Runtime) spawn(p Plugin) error {
 	ruby := r.config.Settings.String(setting.Ruby)
 	process, err := host.Start(context.Background(), host.Command{
 		Args:       []string{ruby, "--disable=gems,did_you_mean", "-W0", "-EUTF-8", "-e", bootstrap},
-		KeepLocale: true, KeepUserEnv: true,
+		KeepLocale: true, KeepUserEnv: true, Env: heapTuning(),
 	}, host.Files{Stdout: theirs[2], Stderr: theirs[2], Extra: theirs[:2]})
 	if err != nil {
 		closeAll(ours[:])
@@ -129,8 +129,18 @@ func (r *Runtime) spawn(p Plugin) error {
 	closeAll(theirs[:])
 	// A child that has ended already is noticed by the call that follows.
 	_, _ = c.requests.Write(librarySource())
-	_ = r.send(c, r.greeting())
+	_ = r.send(c, r.greeting().SetField("tuning", value.Strings(heapTuning())))
 	return nil
+}
+
+// heapTuning is the variables that start Ruby with room for some types. It would otherwise collect garbage twenty
+// times as it loads them. The user's own value wins. Ruby takes ours out again, so that no command inherits them.
+func heapTuning() []string {
+	const name = "RUBY_GC_HEAP_INIT_SLOTS"
+	if _, isSet := os.LookupEnv(name); isSet {
+		return nil
+	}
+	return []string{name + "=100000"}
 }
 
 func closeAll(files []*os.File) {

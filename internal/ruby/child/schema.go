@@ -16,7 +16,7 @@ func (r *Runtime) Schema(p Plugin) (*resource.Schema, error) {
 	}
 	outline, cached := r.cachedOutline(p)
 	if !cached {
-		described, err := r.call(p, nil, "types.schema", value.String(p.Name), value.String(p.Path))
+		described, err := r.call(p, nil, "types.watched_schema", value.String(p.Name), value.String(p.Path))
 		if err != nil {
 			return nil, err
 		}
@@ -26,6 +26,19 @@ func (r *Runtime) Schema(p Plugin) (*resource.Schema, error) {
 		}
 	}
 	r.schemas[p.Name] = r.SchemaOf(p, outline)
+	return r.schemas[p.Name], nil
+}
+
+// loadedSchema is Schema for a run, which must load the type anyway. To learn whether it could be cached would double that work.
+func (r *Runtime) loadedSchema(p Plugin) (*resource.Schema, error) {
+	if schema := r.schemas[p.Name]; schema != nil {
+		return schema, nil
+	}
+	described, err := r.call(p, nil, "types.schema", value.String(p.Name))
+	if err != nil {
+		return nil, err
+	}
+	r.schemas[p.Name] = r.SchemaOf(p, readOutline(described))
 	return r.schemas[p.Name], nil
 }
 

@@ -22,7 +22,7 @@ type prefetch struct {
 
 // Type returns a module's type. A Runtime serves one run, until EndRun.
 func (r *Runtime) Type(run *resource.Run, p Plugin) (*Type, error) {
-	schema, err := r.Schema(p)
+	schema, err := r.loadedSchema(p)
 	if err != nil {
 		return nil, err
 	}

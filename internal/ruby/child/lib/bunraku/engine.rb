@@ -22,6 +22,7 @@ module Bunraku
       def serve(input, output)
         connect(input, output)
         @config = Wire.read(input)
+        @config['tuning']&.each { |setting| ENV.delete(setting[/[^=]*/]) }
         Plugins.start(@config)
         require 'puppet'
         return require(@config['program']) if @config['program']

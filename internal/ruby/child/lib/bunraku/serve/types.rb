@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require 'bunraku/purity'
 require 'puppet/type'
 
 module Bunraku
@@ -10,14 +9,21 @@ module Bunraku
       WHOLE_TITLE = [/(.*)/m, /\A(.*)\z/m].freeze
 
       class << self
-        def schema(name, path)
-          before = Plugins.loaded
-          type = Purity.watch { find(name) }
-          files = sources(name, before)
+        def schema(name)
+          type = find(name)
           { 'doc' => type.doc.to_s, 'attributes' => attributes(type), 'providers' => providers(type),
             'patterns' => patterns(type), 'isomorphic' => type.isomorphic?, 'self_refresh' => type.self_refresh,
-            'capability' => type.is_capability?, 'files' => files, 'facts' => Purity.facts(files, path),
-            'cacheable' => Purity.cacheable?(files, path) }
+            'capability' => type.is_capability? }
+        end
+
+        # Adds what the schema came from, for the cache.
+        def watched_schema(name, path)
+          require 'bunraku/purity'
+          before = Plugins.loaded
+          Purity.watch { find(name) }
+          files = sources(name, before)
+          cacheable = Purity.cacheable?(files, path)
+          schema(name).merge('files' => files, 'facts' => Purity.facts(files, path), 'cacheable' => cacheable)
         end
 
         def parse_title(name, title)
