@@ -112,7 +112,7 @@ func parseHash(source *diag.Source, isJSON bool) (*value.Hash, error) {
 // plain turns symbols, huge integers and undef into strings, as Puppet does in facts.
 func plain(v value.Value) value.Value {
 	switch v := v.(type) {
-	case yaml.Symbol, yaml.BigInt, value.Singleton:
+	case value.Symbol, yaml.BigInt, value.Singleton:
 		return value.String(v.String())
 	case value.Array:
 		out := make(value.Array, len(v))

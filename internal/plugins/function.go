@@ -170,7 +170,7 @@ func (h *Host) callChild(call *functionCall) (result value.Value, err error) {
 		result, err = h.ruby.Function(p, call.Scope, call.Args, call.Block)
 	}
 	if err == nil && !call.FromRuby {
-		result = ruby.Plain(result)
+		result = ruby.ForPuppet(result)
 	}
 	return result, err
 }

@@ -43,13 +43,13 @@ func (s *scope) Fact(name string) (value.Value, bool) { return s.caller.Fact(nam
 // Mutate needs none, since it comes only at the end of a call that has succeeded.
 func (s *scope) Mutate(name string, v value.Value) {
 	if !s.journal.finished {
-		s.caller.Mutate(name, ruby.Plain(v))
+		s.caller.Mutate(name, ruby.ForPuppet(v))
 	}
 }
 
 func (s *scope) MutateArgument(index int, v value.Value) {
 	if s.call != nil && !s.journal.finished {
-		s.call.Changes = append(s.call.Changes, fn.Change{Argument: index, Value: ruby.Plain(v)})
+		s.call.Changes = append(s.call.Changes, fn.Change{Argument: index, Value: ruby.ForPuppet(v)})
 	}
 }
 
@@ -114,7 +114,7 @@ func (s *scope) act(kind questionKind, name string, args value.Array, do func() 
 }
 
 func (s *scope) SetVariable(name string, v value.Value) error {
-	v = ruby.Plain(v)
+	v = ruby.ForPuppet(v)
 	_, err := s.act(doAssign, name, value.Array{v}, func() (value.Value, error) { return nil, s.caller.SetVariable(name, v) })
 	return err
 }

@@ -89,6 +89,8 @@ type (
 	String string
 	// Binary is a string of bytes that is not text.
 	Binary string
+	// Symbol is one of Ruby's. Only YAML and plugins make one, and no catalog has one.
+	Symbol string
 	// Array is a list of values.
 	Array []Value
 )
@@ -128,6 +130,11 @@ func (String) Kind() Kind { return KindString }
 
 // Kind implements Value.
 func (Binary) Kind() Kind { return KindBinary }
+
+// Kind implements Value.
+func (Symbol) Kind() Kind { return KindObject }
+
+func (s Symbol) String() string { return string(s) }
 
 // Kind implements Value.
 func (Array) Kind() Kind { return KindArray }

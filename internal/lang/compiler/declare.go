@@ -10,6 +10,7 @@ import (
 	"bunraku/internal/diag"
 	"bunraku/internal/lang/eval"
 	"bunraku/internal/lang/syntax"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
@@ -185,7 +186,7 @@ func (b *body) appendHash(out attributes, hash *value.Hash, pos diag.Pos, origin
 	out = slices.Grow(out, hash.Len())
 	given := make([]attribute, hash.Len())
 	for i, pair := range hash.Pairs() {
-		name, ok := pair.Key.(value.String)
+		name, ok := ruby.Plain(pair.Key).(value.String)
 		if !ok {
 			return nil, fmt.Errorf("the name of an attribute must be a String, got %s", value.Inspect(pair.Key))
 		}

@@ -173,6 +173,9 @@ func (c *Compiler) catalog() (*catalog.Catalog, error) {
 		if err != nil {
 			return nil, err
 		}
+		if r.def != nil {
+			lowerNames(finished)
+		}
 		out.Resources = append(out.Resources, finished)
 	}
 	for _, e := range c.edges {
@@ -181,6 +184,16 @@ func (c *Compiler) catalog() (*catalog.Catalog, error) {
 		}
 	}
 	return out, nil
+}
+
+// lowerNames spells a parameter such as $listenPort as Puppet's catalog does. An export keeps its own spelling, which its collector needs.
+func lowerNames(container *catalog.Resource) {
+	for i, p := range container.Params {
+		lower := strings.ToLower(p.Name)
+		if lower != p.Name && container.Param(lower) == nil {
+			container.Params[i].Name = lower
+		}
+	}
 }
 
 // complete returns r finished, and as its type's hook leaves it.

@@ -72,3 +72,20 @@ func TestCompileHookErrorNamesTheResource(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestACatalogHasAContainersParametersInLowerCase(t *testing.T) {
+	compiled, err := newWorld(t).compile(`define d($listenPort = 1) { notify { "${listenPort}": } } d { a: listenPort => 2 }`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, r := range compiled.Resources[3:] {
+		got = append(got, r.Title)
+		for _, p := range r.Params {
+			got = append(got, p.Name)
+		}
+	}
+	if strings.Join(got, " ") != "a listenport 2" {
+		t.Errorf("got %q", got)
+	}
+}

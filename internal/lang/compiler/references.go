@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bunraku/internal/catalog"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 )
@@ -84,13 +85,14 @@ func passed(v value.Value) value.Value {
 	})
 }
 
-// catalogValue returns an attribute's value with labels for references, so that a
+// catalogValue returns an attribute's value with text for references and symbols, so that a
 // catalog is the same whether or not it has crossed the wire. As in Puppet, an
 // array that has references among its leaves is flattened.
 func catalogValue(name string, v value.Value) value.Value {
 	if _, isText := v.(value.String); isText {
 		return v
 	}
+	v = ruby.Plain(v)
 	if items, isArray := v.(value.Array); isArray && isRelationship(name) {
 		v = related(v)
 	} else if isArray && holds(v, isReference) && slices.ContainsFunc(value.Flatten(items), isReference) {

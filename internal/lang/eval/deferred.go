@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 )
 
@@ -19,7 +20,7 @@ func (e *Evaluator) Resolve(v value.Value, pos diag.Pos) (value.Value, error) {
 		}
 		variable, isVariable := strings.CutPrefix(v.Name, "$")
 		if !isVariable {
-			return e.top.Call(pos, v.Name, args, nil)
+			return e.callDeferred(pos, v.Name, args)
 		}
 		root, err := e.top.Lookup(variable, pos)
 		if err != nil {
@@ -43,6 +44,15 @@ func (e *Evaluator) Resolve(v value.Value, pos diag.Pos) (value.Value, error) {
 		return value.NewSensitive(secret), err
 	}
 	return v, nil
+}
+
+// callDeferred gives a result for a resource, and so without symbols.
+func (e *Evaluator) callDeferred(pos diag.Pos, name string, args value.Array) (value.Value, error) {
+	result, err := e.top.Call(pos, name, args, nil)
+	if err != nil {
+		return nil, err
+	}
+	return ruby.Plain(result), nil
 }
 
 func (e *Evaluator) resolveAll(items value.Array, pos diag.Pos) (value.Array, error) {

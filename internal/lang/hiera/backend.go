@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/yaml"
 )
@@ -127,7 +128,7 @@ func checkValue(root string, v value.Value) error {
 				what = "a hash with the key " + value.Inspect(key)
 			}
 		}
-	case yaml.Symbol:
+	case value.Symbol:
 		what = "the symbol :" + v.String()
 	case yaml.BigInt:
 		what = "an integer beyond 64 bits"
@@ -187,5 +188,8 @@ func (s *search) call(level *resolvedLevel, at *location, args value.Array) (val
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
-	return v, err
+	if err != nil {
+		return nil, err
+	}
+	return ruby.Plain(v), nil
 }

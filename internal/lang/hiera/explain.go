@@ -6,7 +6,6 @@ import (
 
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
-	"bunraku/internal/value/yaml"
 )
 
 type stepKind uint8
@@ -268,7 +267,7 @@ func (s *step) branchData() *value.Hash {
 		for i, branch := range s.branches {
 			branches[i] = branch.data()
 		}
-		out.Set(yaml.Symbol("branches"), branches)
+		out.Set(value.Symbol("branches"), branches)
 	}
 	return out
 }
@@ -280,19 +279,19 @@ func (s *step) data() *value.Hash {
 	out := s.branchData()
 	set := func(name string, v value.Value, wanted bool) {
 		if wanted {
-			out.Set(yaml.Symbol(name), v)
+			out.Set(value.Symbol(name), v)
 		}
 	}
 	set("key", value.String(s.key), s.key != "")
 	set("value", s.value, s.value != nil && s.event != "")
-	set("event", yaml.Symbol(s.event), s.event != "")
+	set("event", value.Symbol(s.event), s.event != "")
 	set("texts", value.Strings(s.notes), s.notes != nil)
 	kind := [...]string{"root", "data_provider", "data_provider", "", "merge", "merge_source", "interpolate",
 		"scope", "sub_key", "segment", "module", "invalid_key"}[s.kind]
 	if s.kind == locationStep {
 		kind = s.location.kind
 	}
-	set("type", yaml.Symbol(kind), true)
+	set("type", value.Symbol(kind), true)
 	switch heading, _ := s.heading(""); s.kind {
 	case layerStep:
 		set("name", value.String(heading), true)
@@ -306,7 +305,7 @@ func (s *step) data() *value.Hash {
 		set("original_"+kind, value.String(s.location.template), true)
 		set(kind, value.String(s.location.target), true)
 	case mergeStep:
-		set("merge", yaml.Symbol(s.how.kind.String()), true)
+		set("merge", value.Symbol(s.how.kind.String()), true)
 		set("options", s.how.options, s.how.options != nil)
 	}
 	set("merge_source", value.String(optionsKey), s.kind == mergeSourceStep)

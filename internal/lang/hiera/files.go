@@ -124,7 +124,7 @@ func parseData(source *diag.Source, format string) (*dataFile, error) {
 	}
 	data.values = value.NewHash(values.Len())
 	for key, v := range values.All() {
-		if symbol, ok := key.(yaml.Symbol); ok {
+		if symbol, ok := key.(value.Symbol); ok {
 			key = value.String(symbol)
 		}
 		data.values.Set(key, v)

@@ -11,7 +11,6 @@ import (
 	"bunraku/internal/limit"
 	"bunraku/internal/value"
 	"bunraku/internal/value/rubyfmt"
-	"bunraku/internal/value/yaml"
 )
 
 // functions says whether %{lookup('x')} and its kin are allowed: in data they
@@ -43,7 +42,7 @@ func transform(v value.Value, change func(string) (value.Value, error)) (value.V
 	case *value.Hash:
 		out := value.NewHash(v.Len())
 		for _, p := range v.Pairs() {
-			if symbol, ok := p.Key.(yaml.Symbol); ok {
+			if symbol, ok := p.Key.(value.Symbol); ok {
 				p.Key = value.String(symbol)
 			}
 			if p.Key, err = transform(p.Key, change); err != nil {

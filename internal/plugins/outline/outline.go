@@ -62,9 +62,10 @@ func Read(ctx context.Context, config puppet.Config, plugin *loader.Plugin, hasP
 		if err != nil {
 			return err
 		}
-		types := interp.StateOf[definitions](vm).types
-		if len(types) != 1 || types[0].name != plugin.Name {
-			interp.Decline("a file that does not define just its type")
+		// The file may have required those of other types.
+		types := slices.DeleteFunc(interp.StateOf[definitions](vm).types, func(t *definedType) bool { return t.name != plugin.Name })
+		if len(types) != 1 {
+			interp.Decline("a file that does not define its type once")
 		}
 		read, err = types[0].outline(vm, hasProviders)
 		return err

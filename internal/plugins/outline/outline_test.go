@@ -193,3 +193,10 @@ func TestRealModulesTypesHaveTheChildsOutline(t *testing.T) {
 		t.Error("too few types were read without Ruby")
 	}
 }
+
+func TestATypeMayRequireAnother(t *testing.T) {
+	compare(t, moduleOf(t, map[string]string{
+		"type/t.rb": "require_relative 'u'\nPuppet::Type.newtype(:t) { newparam(:name); newparam(:own) }",
+		"type/u.rb": "Puppet::Type.newtype(:u) { newparam(:name); newparam(:other) }",
+	}), false)
+}

@@ -18,7 +18,7 @@ func (lent lentValue) changed(vm *interp.VM) value.Value {
 	if lent.before.Kind() < value.KindString {
 		return nil
 	}
-	now := vm.Export(lent.object)
+	now := vm.Hand(lent.object)
 	if value.Same(lent.before, now) {
 		return nil
 	}

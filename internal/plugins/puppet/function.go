@@ -35,13 +35,13 @@ type Request struct {
 	Args   []value.Value
 	// Block may be nil.
 	Block ruby.Block
-	// FromRuby is set if the caller is Ruby code, to which a symbol returns as one.
+	// FromRuby is set if the caller is Ruby code, to which any object must return as it is.
 	FromRuby bool
 }
 
 // Call runs a function of either API. An error is an *interp.Declined, a *Raised, or one of Puppet's own.
 func (r *Runtime) Call(request Request) (result value.Value, err error) {
-	export := r.vm.Export
+	export := r.vm.Hand
 	if request.FromRuby {
 		export = r.vm.Lend
 	}
@@ -122,7 +122,7 @@ func (r *Runtime) dispatch(f *function, scope interp.Object, values []value.Valu
 	case chosen.refuses:
 		return nil, r.vm.Raise(interp.ArgumentError, "'"+f.name+"' "+r.vm.ToS(result))
 	case chosen.returns != nil:
-		err = datatype.Assert("value returned from function '"+chosen.method+"' has wrong type,", chosen.returns, r.vm.Export(result))
+		err = datatype.Assert("value returned from function '"+chosen.method+"' has wrong type,", chosen.returns, r.vm.Hand(result))
 	}
 	if err != nil {
 		return nil, r.vm.Raise(assertionError, err.Error())
@@ -217,7 +217,7 @@ func dispatchObjects(c *interp.Call, self, scope interp.Object, args []interp.Ob
 	values := r.exportAll(args, func(arg interp.Object) value.Value {
 		_, isScope := arg.(*scopeObject)
 		if isScope {
-			return ruby.Symbol("scope")
+			return value.Symbol("scope")
 		}
 		return c.Lend(arg)
 	})

@@ -135,7 +135,7 @@ func setVariable(c *interp.Call) (interp.Object, error) {
 	if r.rendering != nil {
 		r.rendering.beforeAssignment(name)
 	}
-	v := c.Export(object)
+	v := c.Hand(object)
 	if err := scope.SetVariable(name, v); err != nil {
 		return r.entering(nil, err)
 	}

@@ -103,7 +103,7 @@ func TestTheLimitsHoldInAFunction(t *testing.T) {
 	want(t, n.apply(`m::f()`), "takes too many steps: the limit max_steps", "m/f.rb:3")
 }
 
-func TestASymbolIsItselfOnlyInRuby(t *testing.T) {
+func TestASymbolIsItselfInOtherRubyCode(t *testing.T) {
 	n := interpreted(t, function(`return args[0] unless args.empty?
     [call_function('lookup', 'none', nil, nil, :none) == :none, call_function('m::f', :a) == :a, call_function('upcase', :b), :c]`))
 	want(t, n.withoutRuby(`notice(String(m::f(), '%p'))`), "[true, true, 'B', 'c']")

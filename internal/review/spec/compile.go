@@ -151,7 +151,7 @@ func (w *worker) standIns(c *compiled, names value.Array) fn.Library {
 			if err != nil {
 				return nil, err
 			}
-			return ruby.Plain(result), nil
+			return ruby.ForPuppet(result), nil
 		})
 	}
 	return table

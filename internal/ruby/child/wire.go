@@ -9,7 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/datatype"
 	"bunraku/internal/value/regexp"
@@ -144,7 +143,7 @@ func (r *Runtime) extension(v value.Value) value.Array {
 			return value.Strings([]string{"resource", v.Type, v.Title})
 		}
 		return value.Strings([]string{"reference", v.Type, v.Title, v.String()})
-	case ruby.Symbol:
+	case value.Symbol:
 		return value.Strings([]string{"symbol", string(v)})
 	case ownObject:
 		r.references++
@@ -260,7 +259,7 @@ func (r *Runtime) revive(parts arguments) (value.Value, error) {
 	case "own":
 		return ownObject{parts.text(1), value.Int(parts.number(2))}, nil
 	case "symbol":
-		return ruby.Symbol(parts.text(1)), nil
+		return value.Symbol(parts.text(1)), nil
 	case "sensitive":
 		return value.NewSensitive(parts.at(1)), nil
 	case "binary":

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"bunraku/internal/ruby"
 	"bunraku/internal/value"
 	"bunraku/internal/value/regexp"
 )
@@ -80,7 +79,7 @@ func (vm *VM) Import(v value.Value) Object {
 		return vm.importCollection(v)
 	case *regexp.Regexp:
 		return &Regexp{v}
-	case ruby.Symbol:
+	case value.Symbol:
 		return Symbol(v)
 	}
 	return vm.host.Adopt(v)
@@ -142,12 +141,17 @@ type Exporter interface {
 // Export returns an object as a Puppet value. What Puppet has no form for, such as a symbol, becomes its text.
 func (vm *VM) Export(v Object) value.Value { return (&exporter{vm: vm}).value(v) }
 
-// Lend is Export for what may reach Ruby code again. A symbol stays one.
-func (vm *VM) Lend(v Object) value.Value { return (&exporter{vm: vm, lending: true}).value(v) }
+// Hand is Export for what Puppet code gets, in which a symbol stays one.
+func (vm *VM) Hand(v Object) value.Value { return (&exporter{vm: vm, symbols: true}).value(v) }
+
+// Lend is Hand for what other Ruby code gets. It declines any object that would become text.
+func (vm *VM) Lend(v Object) value.Value {
+	return (&exporter{vm: vm, symbols: true, lending: true}).value(v)
+}
 
 type exporter struct {
-	vm      *VM
-	lending bool
+	vm               *VM
+	symbols, lending bool
 	// shared keeps one value for each collection inside the outermost.
 	shared map[Object]value.Value
 	nested bool
@@ -200,8 +204,8 @@ func (e *exporter) symbol(s Symbol) value.Value {
 		return value.Undef
 	case s == "default":
 		return value.Default
-	case e.lending:
-		return ruby.Symbol(s)
+	case e.symbols:
+		return value.Symbol(s)
 	}
 	return value.String(s)
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"bunraku/internal/diag"
-	"bunraku/internal/ruby"
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/ruby/interp/interptest"
 	"bunraku/internal/ruby/interp/syntax"
@@ -68,7 +67,7 @@ func TestAChangedArgumentReachesNeitherPuppetNorTheNextCall(t *testing.T) {
 			t.Errorf("got %v", got)
 		}
 		list, _ := got.(*value.Hash).Field("list")
-		if list.(value.Array)[2] != ruby.Symbol("b") {
+		if list.(value.Array)[2] != value.Symbol("b") {
 			t.Errorf("the symbol became %#v", list.(value.Array)[2])
 		}
 	}

@@ -158,7 +158,9 @@ func (p *printer) directiveFor(v value.Value) directive {
 	case value.KindBinary:
 		letter = 'B'
 	case value.KindObject, value.KindDeferred:
-		letter = 'p'
+		if _, isSymbol := v.(value.Symbol); !isSymbol {
+			letter = 'p'
+		}
 	}
 	return p.find(p.top, v, letter)
 }
@@ -186,6 +188,8 @@ func isCollection(v value.Value) bool {
 func (p *printer) print(v value.Value, d directive, in indentation) string {
 	in.pretty = in.pretty || d.has('#')
 	switch v := v.(type) {
+	case value.Symbol:
+		return p.scalar(value.String(v), d)
 	case *Iterator:
 		items, err := toArray(v)
 		p.note(err)
@@ -219,6 +223,9 @@ func (p *printer) allow(d directive, v value.Value, letters string) {
 
 // element prints one value of a collection. Inner collections follow the top rules.
 func (p *printer) element(v value.Value, container directive, in indentation) string {
+	if name, isSymbol := v.(value.Symbol); isSymbol {
+		v = value.String(name)
+	}
 	if isCollection(v) || v.Kind() == value.KindObject || v.Kind() == value.KindDeferred {
 		return p.print(v, p.directiveFor(v), in)
 	}

@@ -57,6 +57,9 @@ func Infer(v value.Value) *Type {
 	case Opaque:
 		return builtInObject(v.TypeName())
 	}
+	if _, isSymbol := v.(value.Symbol); isSymbol {
+		return &Type{base: BaseRuntime, args: value.Strings([]string{"ruby", "Symbol"})}
+	}
 	if v.Kind() == value.KindObject {
 		return Bare(BaseRuntime)
 	}

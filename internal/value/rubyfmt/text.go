@@ -44,6 +44,8 @@ func Inspect(v value.Value) string {
 	switch v := v.(type) {
 	case value.String:
 		return InspectString(string(v))
+	case value.Symbol:
+		return inspectSymbol(string(v))
 	case value.Array:
 		for _, item := range v {
 			parts = append(parts, Inspect(item))
@@ -65,6 +67,15 @@ func Inspect(v value.Value) string {
 		return "nil"
 	}
 	return v.String()
+}
+
+// inspectSymbol quotes any name that is not a word. Ruby also leaves its operators and variables bare.
+func inspectSymbol(name string) string {
+	notInWord := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if name == "" || unicode.IsDigit(rune(name[0])) || strings.ContainsFunc(name, notInWord) {
+		return ":" + InspectString(name)
+	}
+	return ":" + name
 }
 
 // InspectString is inspect for a string in UTF-8.

@@ -43,6 +43,9 @@ func Compare(a, b value.Value) (int, bool) {
 	case value.String:
 		other, ok := b.(value.String)
 		return cmp.Compare(a, other), ok
+	case value.Symbol:
+		other, ok := b.(value.Symbol)
+		return cmp.Compare(a, other), ok
 	case value.Int, value.Float:
 		return compareNumbers(a, b)
 	case value.Array:

@@ -250,7 +250,7 @@ func (b *builder) scalar(n *lib.Node, tag string) (value.Value, error) {
 		data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(n.Value), ""), "="))
 		return value.String(data), err
 	case strings.HasPrefix(tag, "!ruby/sym"):
-		return b.permit(Symbol(n.Value), n.Value)
+		return b.permit(value.Symbol(n.Value), n.Value)
 	case strings.HasPrefix(tag, "!ruby/"):
 		return nil, refused(taggedClass(tag))
 	case tag == "!!float", tag == "!float":
@@ -261,7 +261,7 @@ func (b *builder) scalar(n *lib.Node, tag string) (value.Value, error) {
 
 func (b *builder) permit(v value.Value, text string) (value.Value, error) {
 	switch v.(type) {
-	case Symbol:
+	case value.Symbol:
 		if !b.Symbols {
 			return nil, refused("Symbol")
 		}

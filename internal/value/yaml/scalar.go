@@ -59,7 +59,7 @@ func symbol(text string) value.Value {
 			name = strings.TrimPrefix(name[1:end], ":")
 		}
 	}
-	return Symbol(name)
+	return value.Symbol(name)
 }
 
 const decimal = "0123456789"

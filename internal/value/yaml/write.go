@@ -213,7 +213,7 @@ func (d *document) styled(v value.Value) scalar {
 		return scalar{text: v.String()}
 	case value.Float:
 		return scalar{text: floatText(v)}
-	case Symbol:
+	case value.Symbol:
 		if v == "" {
 			return scalar{tag: "!ruby/symbol", style: singleQuoted}
 		}

@@ -15,9 +15,6 @@ import (
 	"bunraku/internal/value"
 )
 
-// Symbol is a Ruby symbol, written :name.
-type Symbol string
-
 // BigInt is the text of an integer that does not fit in 64 bits.
 type BigInt string
 
@@ -31,9 +28,6 @@ type Object struct {
 }
 
 // Kind implements value.Value.
-func (Symbol) Kind() value.Kind { return value.KindObject }
-
-// Kind implements value.Value.
 func (BigInt) Kind() value.Kind { return value.KindObject }
 
 // Kind implements value.Value.
@@ -42,7 +36,6 @@ func (Time) Kind() value.Kind { return value.KindObject }
 // Kind implements value.Value.
 func (Object) Kind() value.Kind { return value.KindObject }
 
-func (s Symbol) String() string { return string(s) }
 func (b BigInt) String() string { return string(b) }
 func (o Object) String() string { return o.Tag + " " + o.Fields.String() }
 

@@ -151,6 +151,12 @@ func encode(c *Call, s *String) (Object, error) {
 		replacement = textOf(c, interp.NewString(""), chosen)
 	}
 	text := s.Text()
+	if options.Flag("universal_newline") {
+		if !rubyfmt.IsASCII(text) && (from != to || !utf8.ValidString(text)) {
+			c.Unknown()
+		}
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	}
 	switch {
 	case rubyfmt.IsASCII(text), from == to && (!replacesInvalid || to == binaryEncoding):
 	case to != utf8Encoding && !rubyfmt.IsASCII(replacement), from == utf8OrASCII, from == asciiEncoding:

@@ -4,7 +4,7 @@ import "bunraku/internal/ruby/interp"
 
 func enumerableSearches() table {
 	return table{
-		"find detect":      iterator(findElement),
+		"find detect":      iteratorWith(0, 1, findElement),
 		"include? member?": includes,
 	}
 }
@@ -22,7 +22,8 @@ func first(c *Call) (Object, error) {
 }
 
 func findElement(c *Call) (Object, error) {
-	found := interp.Nil
+	ifNone := c.ArgOr(0, interp.Nil)
+	var found Object
 	err := walk(c, func(e element) error {
 		held, err := e.holdsPacked(c)
 		if held {
@@ -30,7 +31,13 @@ func findElement(c *Call) (Object, error) {
 		}
 		return stopIf(held, err)
 	})
-	return found, err
+	switch {
+	case found != nil || err != nil:
+		return found, err
+	case interp.IsNil(ifNone):
+		return interp.Nil, nil
+	}
+	return c.Send(ifNone, "call")
 }
 
 func includes(c *Call) (Object, error) {

@@ -216,7 +216,7 @@ func (l *yamlLoader) scalar(n *lib.Node) (object, error) {
 		interp.Decline("YAML with a tag")
 	}
 	switch v := resolveScalar(n.Value).(type) {
-	case yaml.Symbol:
+	case value.Symbol:
 		return interp.Symbol(v), l.permit("Symbol")
 	case yaml.BigInt:
 		whole, _ := new(big.Int).SetString(strings.NewReplacer("_", "", ",", "").Replace(string(v)), 0)

@@ -45,7 +45,7 @@ func (d yamlDumper) value(v object) value.Value {
 		if v == "" {
 			interp.Decline("YAML of an empty symbol")
 		}
-		return yaml.Symbol(v)
+		return value.Symbol(v)
 	case *interp.String:
 		d.AllowBytes(len(v.Text()))
 		if v.Binary() && !rubyfmt.IsASCII(v.Text()) {

@@ -8,6 +8,9 @@ module Bunraku
   # to the answer, except while it runs a plugin for a call that nests in it.
   module Engine
     FUNCTION_CALLS = %w[functions.modern functions.legacy].freeze
+    # The questions in which a symbol stays one; see Wire::Output.
+    LENDING = { 'scope.call' => :arguments, 'scope.set' => :result, 'scope.mutate' => :result,
+                'scope.mutate_argument' => :result }.freeze
 
     @handlers = {}
     @channel = Mutex.new
@@ -48,7 +51,7 @@ module Bunraku
       end
 
       def call(operation, *args)
-        request = Wire.dump(['call', operation, *args], lend: (:arguments if operation == 'scope.call'), kept: true)
+        request = Wire.dump(['call', operation, *args], lend: LENDING[operation], kept: true)
         talking do
           @output.write(request)
           await
