@@ -22,6 +22,8 @@ const (
 	absent  = "absent"
 	purged  = "purged"
 	latest  = "latest"
+	// disabled is only for a module of dnf.
+	disabled = "disabled"
 )
 
 // spec is what a declaration asks of a provider.
@@ -35,6 +37,9 @@ type spec struct {
 	release string
 	// virtualIfUnreal lets a package stand for a name that it provides, if no package of apt's has that name.
 	virtualIfUnreal bool
+	// profile and enableOnly belong to a module of dnf.
+	profile    string
+	enableOnly bool
 }
 
 // exact reports whether ensure is a version or a range.
@@ -107,8 +112,11 @@ func (p *pack) settle(name string) {
 	}
 	p.installOptions, p.uninstallOptions = options(d, "install_options"), options(d, "uninstall_options")
 	p.allowVirtual = d.Bool("allow_virtual") || !d.Has("allow_virtual") && name != "apt" && name != "dpkg"
-	if name == "apt" {
+	switch name {
+	case "apt":
 		p.readAptName()
+	case dnfModule:
+		p.readModuleName()
 	}
 	p.realName = p.name
 	for _, want := range p.accepted {
@@ -140,7 +148,7 @@ func featureFor(want string) string {
 		return "purgeable"
 	case latest:
 		return "upgradeable"
-	case "disabled":
+	case disabled:
 		return "disableable"
 	}
 	return "versionable"
@@ -202,6 +210,9 @@ func (p *pack) request() request {
 func (p *pack) Read() (resource.State, error) {
 	if _, err := p.Provider(); err != nil {
 		return nil, err
+	}
+	if p.Chosen() == dnfModule {
+		return p.readModule()
 	}
 	return p.read(p.request())
 }

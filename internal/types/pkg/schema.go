@@ -37,7 +37,7 @@ func attributes() []resource.Attribute {
 		{Name: "package_settings", Role: resource.Property, Feature: "package_settings",
 			Doc: "Settings of the package, for a module's provider that has any."},
 		{Name: "flavor", Role: resource.Property, Feature: "supports_flavors",
-			Doc: "The variant to install, for a module's provider that has variants."},
+			Doc: "The profile that `dnfmodule` installs, or the variant for a module's provider that has variants."},
 		{Name: "mark", Role: resource.Property, Feature: "holdable", Values: []string{"hold", "none"},
 			Doc: "`hold` keeps other tools from changing the package's version, and `none` releases it. " +
 				"`ensure` still changes the version of a held package."},
@@ -60,7 +60,7 @@ func attributes() []resource.Attribute {
 			Doc: "Lets a package that provides the name stand for it. " +
 				"By default `dpkg` does not, and `apt` only where no package has the name."},
 		{Name: "enable_only", Type: "Boolean", Default: value.Bool(false),
-			Doc: "Enables a dnf module without installing it. No provider here reads it."},
+			Doc: "Has `dnfmodule` enable a stream without installing a profile."},
 		{Name: "reinstall_on_refresh", Values: []string{"true", "false"}, Default: value.Bool(false),
 			Doc: "Installs the package again on a refresh, with a module's provider that can."},
 		{Name: "adminfile", Doc: "A Solaris file of installation defaults. It only orders the package after that file."},
@@ -83,7 +83,7 @@ func providerInfos() []resource.ProviderInfo {
 		pip      = all + "versionable version_ranges install_options targetable"
 		gem      = all + "versionable version_ranges install_options uninstall_options targetable"
 		yum      = rpm + "purgeable"
-		unbacked = "aix appdmg apple aptitude aptrpm blastwave dnfmodule fink freebsd hpux macports nim openbsd opkg " +
+		unbacked = "aix appdmg apple aptitude aptrpm blastwave fink freebsd hpux macports nim openbsd opkg " +
 			"pkg pkgdmg pkgin pkgng pkgutil portage ports portupgrade puppetserver_gem rug sun sunfreeware " +
 			"tdnf up2date urpmi windows xbps"
 	)
@@ -91,6 +91,8 @@ func providerInfos() []resource.ProviderInfo {
 		{Name: "apt", Features: strings.Fields(dpkg + "versionable install_options"), Doc: "Debian packages from repositories, through `apt-get`."},
 		{Name: "dpkg", Features: strings.Fields(dpkg), Doc: "Debian packages from a local file."},
 		{Name: "dnf", Features: strings.Fields(yum), Doc: "RPM packages from repositories, through `dnf`."},
+		{Name: dnfModule, Features: strings.Fields(all + "versionable purgeable supports_flavors disableable"),
+			Doc: "The modules of `dnf` 4. `ensure` is a stream or `disabled`, and `flavor` a profile."},
 		{Name: "yum", Features: strings.Fields(yum), Doc: "RPM packages from repositories, through `yum`."},
 		{Name: "rpm", Features: strings.Fields(rpm), Doc: "RPM packages from a file or an address."},
 		{Name: "zypper", Features: strings.Fields(rpm + "version_ranges"), Doc: "RPM packages from repositories, through `zypper`."},

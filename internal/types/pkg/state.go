@@ -86,14 +86,19 @@ func (s *state) compareEnsure() (*resource.Change, error) {
 			break
 		}
 	}
-	change := &resource.Change{Property: "ensure", From: s.have.ensure(), To: value.String(s.r.want), Event: "package_changed"}
+	change := ensureChange(s.have.ensure(), s.r.want, !s.have.installed())
 	if newest != "" {
 		change.ToText = value.Quote(newest)
 	}
-	if !s.have.installed() {
+	return change, nil
+}
+
+func ensureChange(from value.Value, want string, isMissing bool) *resource.Change {
+	change := &resource.Change{Property: "ensure", From: from, To: value.String(want), Event: "package_changed"}
+	if isMissing {
 		change.Message = "created"
 	}
-	switch s.r.want {
+	switch want {
 	case present:
 		change.Event = "package_installed"
 	case absent:
@@ -101,7 +106,7 @@ func (s *state) compareEnsure() (*resource.Change, error) {
 	case purged:
 		change.Message, change.Event = "purged", "package_purged"
 	}
-	return change, nil
+	return change
 }
 
 func (s *state) meets(want, newest string) bool {

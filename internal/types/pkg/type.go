@@ -10,6 +10,7 @@
 //	apt.go      apt, on top of dpkg
 //	rpm.go      rpm
 //	yum.go      yum and dnf, on top of rpm
+//	dnfmodule.go  dnf's modules, which have a state of their own
 //	zypper.go   zypper, on top of rpm
 //	pacman.go   pacman
 //	apk.go      apk
@@ -70,6 +71,7 @@ func New(run *resource.Run) resource.Type {
 	for _, name := range []string{"gem", "pip", "pip2", "pip3", "puppet_gem"} {
 		all = append(all, resource.Candidate{Name: name})
 	}
+	all = append(all, resource.Candidate{Name: dnfModule, Suitable: provider.Needs("dnf")})
 	deb := &dpkg{}
 	return &packageType{
 		schema: schema, tools: provider.NewTools(run), run: run,
@@ -123,6 +125,9 @@ func (t *packageType) Schema() *resource.Schema { return t.schema }
 // Prefetch hands each package that is installed now its status. As in Puppet,
 // that is not read again, while a missing package is looked up at its turn.
 func (t *packageType) Prefetch(name string, instances []resource.Instance) error {
+	if name == dnfModule {
+		return nil
+	}
 	byCommand := map[string]map[string]status{}
 	for _, instance := range instances {
 		p, ok := instance.(*pack)
@@ -158,7 +163,7 @@ func (t *packageType) ClearCache() {
 	t.prefetched = nil
 }
 
-// List returns the packages of every suitable provider. The first to have a name keeps it.
+// List returns the packages of every suitable provider, and no modules of dnf. The first to have a name keeps it.
 func (t *packageType) List() ([]*catalog.Resource, error) {
 	var found []*catalog.Resource
 	seen := map[string]bool{}
@@ -169,7 +174,7 @@ func (t *packageType) List() ([]*catalog.Resource, error) {
 		if !shared {
 			database = name
 		}
-		if listed[database] {
+		if listed[database] || name == dnfModule {
 			continue
 		}
 		listed[database] = true
