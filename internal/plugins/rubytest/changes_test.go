@@ -49,3 +49,9 @@ func TestAChangeIsMadeOnceIfTheFunctionMovesToRuby(t *testing.T) {
 	want(t, n.bothWays(`$v = [] m::f($v) m::f($v) look('v') m::f($v) notice($v)`), ": [x, x, x, x]\n")
 	want(t, n.bothWays(`$v = [] look('v') look('v') m::f($v) look('v') notice($v)`), ": [x, x, x, x]\n")
 }
+
+func TestATemplatesChangeToALargeValueShowsAfterManyReadings(t *testing.T) {
+	n := interpreted(t)
+	want(t, n.bothWays(`$h = Hash(Integer[1, 300].map |$i| { ["key${i}", [$i]] })
+notice(Integer[1, 5].map |$i| { inline_template('<% @h["key1"] << @i if @i == 4 %><%= @h["key1"].join %>') }, $h[key1])`), "[1, 1, 1, 14, 14] [1, 4]")
+}

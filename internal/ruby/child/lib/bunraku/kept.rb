@@ -4,8 +4,8 @@ module Bunraku
   # The large values that the engine sends once and then names by number; see
   # kept.go. Each use gets a copy of its own, since a plugin may change it.
   module Kept
-    # Answers holds whether the value is of a type, by the type's handle.
-    Entry = Struct.new(:number, :snapshot, :answers)
+    # Answers holds whether the value is of a type, by the type's handle. Wire is nil until it is needed.
+    Entry = Struct.new(:number, :snapshot, :answers, :wire)
 
     @entries = {}
     @repeated = {}

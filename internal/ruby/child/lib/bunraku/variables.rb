@@ -15,19 +15,27 @@ module Bunraku
         @objects, @used = outer
       end
 
-      # Two scopes may use one name, so a variable is known by its value too.
-      def share(name, value)
+      # Two scopes may use one name, so a variable is known by its value too. A fresh value has just come from the engine.
+      def share(name, value, fresh: true)
         return value unless @objects && [Array, Hash, String].include?(value.class)
 
-        key = [name.delete_prefix('::'), Wire.dump(value)]
+        entry = Kept.fresh_entry(value) if fresh
+        key = [name.delete_prefix('::'), entry ? (entry.wire ||= Wire.dump(value)) : Wire.dump(value)]
         @used[name] = key
         @objects[key] ||= value
       end
 
       private
 
+      # Ruby compares a kept value with its original far faster than Wire can write it.
+      def unchanged_copy?(value, wire)
+        Kept.fresh_entry(value)&.wire == wire && Kept.number_of(value)
+      end
+
       def report(scope)
         @used.each do |name, key|
+          next if unchanged_copy?(@objects[key], key.last)
+
           now = Wire.dump(@objects[key])
           next if now == key.last
 

@@ -61,7 +61,7 @@ module Puppet
 
       def setvar(name, value, _options = {})
         ask('set', name, value)
-        Bunraku::Variables.share(name, value)
+        Bunraku::Variables.share(name, value, fresh: false)
       end
       alias []= setvar
 
