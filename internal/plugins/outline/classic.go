@@ -6,6 +6,7 @@ import (
 
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/ruby/interp/stdlib"
+	"bunraku/internal/value/rubyfmt"
 )
 
 var (
@@ -54,6 +55,9 @@ func classicLibrary() interp.Library {
 	ofAType["newparam"] = newParameter
 	ofAType["newproperty"] = newProperty
 	ofAType["ensurable"] = ensurable
+	ofAType["to_s"] = func(c *interp.Call) (interp.Object, error) {
+		return interp.NewString("Puppet::Type::" + rubyfmt.Capitalize(receiver(c).name)), nil
+	}
 	ofAType["isomorphic?"] = func(c *interp.Call) (interp.Object, error) {
 		return interp.Bool(c.InstanceVariable(c.Self, "@isomorphic") != interp.Bool(false)), nil
 	}

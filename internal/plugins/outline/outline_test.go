@@ -196,7 +196,7 @@ func TestRealModulesTypesHaveTheChildsOutline(t *testing.T) {
 
 func TestATypeMayRequireAnother(t *testing.T) {
 	compare(t, moduleOf(t, map[string]string{
-		"type/t.rb": "require_relative 'u'\nPuppet::Type.newtype(:t) { newparam(:name); newparam(:own) }",
+		"type/t.rb": "require_relative 'u'\nPuppet::Type.newtype(:t) { newparam(:name); newparam(to_s.tr(':', '_').downcase.to_sym) }",
 		"type/u.rb": "Puppet::Type.newtype(:u) { newparam(:name); newparam(:other) }",
 	}), false)
 }

@@ -1,7 +1,6 @@
 package puppet
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -91,33 +90,6 @@ func initializeError(c *interp.Call) (interp.Object, error) {
 // translate is gettext's _. Messages are not translated.
 func translate(c *interp.Call) (interp.Object, error) {
 	return interp.ArgAs[*interp.String](c, 0).Copy(), nil
-}
-
-func newLoadPath(*interp.VM) interp.Object { return &statelessObject{loadPathClass} }
-
-// extendLoadPath accepts a folder that is on the load path already: the lib of the caller's own module.
-func extendLoadPath(c *interp.Call) (interp.Object, error) {
-	files := runtimeOf(c).config.Files
-	if !strings.HasPrefix(files.find(c.File()), filepath.Dir(modulesLib(c))+"/") {
-		c.Unknown()
-	}
-	return c.Self, nil
-}
-
-// loadPathIncludes knows only that each module's lib is on the load path.
-func loadPathIncludes(c *interp.Call) (interp.Object, error) {
-	modulesLib(c)
-	return interp.Bool(true), nil
-}
-
-// modulesLib returns the real path of the first argument, and declines unless that is a module's lib.
-func modulesLib(c *interp.Call) string {
-	files := runtimeOf(c).config.Files
-	lib := files.find(c.Text(0))
-	if lib == "" || !slices.Contains(files.libs(), lib) {
-		c.Unknown()
-	}
-	return lib
 }
 
 // statelessObject is an object of the API that has no state of its own.

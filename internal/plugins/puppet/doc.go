@@ -4,6 +4,7 @@
 //	runtime.go    Runtime, one compile's Ruby, and the way in and out of it
 //	files.go      parsed files, which many compiles share, and which file requires which
 //	classes.go    the API's classes and errors, and the World that has them
+//	loadpath.go   $LOAD_PATH, as far as code may change it
 //	function.go   create_function, and calling what it made
 //	dispatch.go   the words of dispatch, turned into our own signatures
 //	block.go      blocks, from Puppet to Ruby and from one function in Ruby to another

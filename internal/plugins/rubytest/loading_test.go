@@ -213,3 +213,12 @@ end`,
 	})
 	want(t, n.apply(`lamp { 'a': }`), "needs a power_line")
 }
+
+func TestAMissingFolderOnTheLoadPathNeedsNoRuby(t *testing.T) {
+	n := interpreted(t, function(`%w[../../.. ../../../../../absent/lib].map do |relative|
+      dir = File.expand_path(relative, __dir__)
+      $LOAD_PATH.unshift(dir) unless $LOAD_PATH.include?(dir)
+      $LOAD_PATH.include?(dir)
+    end << $LOAD_PATH.include?('/absent/lib')`))
+	want(t, n.withoutRuby(`notice(m::f())`), "[true, true, false]")
+}
