@@ -6,6 +6,7 @@ import (
 
 	"bunraku/internal/ruby/interp"
 	"bunraku/internal/ruby/interp/stdlib"
+	"bunraku/internal/types"
 	"bunraku/internal/value/rubyfmt"
 )
 
@@ -52,6 +53,7 @@ const features = `puppet/type puppet/parameter puppet/parameter/boolean puppet/p
 func classicLibrary() interp.Library {
 	ofAType := ignoring(runWordsOfAType)
 	ofAType["newtype"] = newType
+	ofAType["type"] = otherType
 	ofAType["newparam"] = newParameter
 	ofAType["newproperty"] = newProperty
 	ofAType["ensurable"] = ensurable
@@ -118,14 +120,32 @@ func newType(c *interp.Call) (interp.Object, error) {
 	return t.class, define(c, t.class, t.name)
 }
 
-// receiver returns the type whose class a word was said to.
-func receiver(c *interp.Call) *definedType {
-	types := interp.StateOf[definitions](c.VM).types
-	at := slices.IndexFunc(types, func(t *definedType) bool { return t.class == c.Self })
+// otherType is Puppet::Type.type, for a module's type. It is the same class that loading gives, without its providers.
+func otherType(c *interp.Call) (interp.Object, error) {
+	name := nameOf(c.Arg(0))
+	// A module's file of that name would be hidden by Puppet's own.
+	if _, isNative := types.Find(name); isNative || c.Self != typeClass {
+		c.Unknown()
+	}
+	if _, err := c.Send(interp.KernelModule, "require", interp.NewString("puppet/type/"+name)); err != nil {
+		c.Unknown()
+	}
+	defined := interp.StateOf[definitions](c.VM).types
+	at := slices.IndexFunc(defined, func(t *definedType) bool { return t.name == name })
 	if at < 0 {
 		c.Unknown()
 	}
-	return types[at]
+	return defined[at].class, nil
+}
+
+// receiver returns the type whose class a word was said to.
+func receiver(c *interp.Call) *definedType {
+	defined := interp.StateOf[definitions](c.VM).types
+	at := slices.IndexFunc(defined, func(t *definedType) bool { return t.class == c.Self })
+	if at < 0 {
+		c.Unknown()
+	}
+	return defined[at]
 }
 
 func newParameter(c *interp.Call) (interp.Object, error) {

@@ -196,7 +196,8 @@ func TestRealModulesTypesHaveTheChildsOutline(t *testing.T) {
 
 func TestATypeMayRequireAnother(t *testing.T) {
 	compare(t, moduleOf(t, map[string]string{
-		"type/t.rb": "require_relative 'u'\nPuppet::Type.newtype(:t) { newparam(:name); newparam(to_s.tr(':', '_').downcase.to_sym) }",
+		"type/t.rb": "require_relative 'u'\nPuppet::Type.type(:v)\nPuppet::Type.newtype(:t) { newparam(:name); newparam(to_s.tr(':', '_').downcase.to_sym) }",
+		"type/v.rb": "Puppet::Type.newtype(:v) { newparam(:name) }",
 		"type/u.rb": "Puppet::Type.newtype(:u) { newparam(:name); newparam(:other) }",
 	}), false)
 }
