@@ -81,3 +81,17 @@ func TestAResourceAPITypeIsListedWithoutItsUnsetAttributes(t *testing.T) {
 		t.Errorf("got %v, %v", found, err)
 	}
 }
+
+func TestAProviderSearchesTheMachine(t *testing.T) {
+	n := newNode(t, map[string]string{"puppet/type/survey.rb": `Puppet::Type.newtype(:survey) do
+  newparam(:name)
+  newproperty(:done) do
+    def retrieve
+      all = Puppet::Resource.indirection
+      Puppet.notice("found #{[all.search('Group', gid: 0), all.search('group/daemon'), all.search('group/daemon', gid: 0)].map { |some| some.map(&:title) }}")
+      should
+    end
+  end
+end`})
+	want(t, n.apply(`survey { a: done => yes }`), `found [["root"], ["daemon"], []]`)
+}

@@ -39,8 +39,14 @@ module Puppet
       # Reads "type/name" from the machine, as the resource command does.
       def find(key)
         name, title = key.split('/', 2)
-        type = Type.type(name) or raise Error, "Could not find type #{name}"
-        type.read_from_machine(title)
+        known_type(name).read_from_machine(title)
+      end
+
+      # Lists "type" or "type/name" from the machine, leaving out what lacks any of the given values.
+      def search(key, conditions = {})
+        name, title = key.split('/', 2)
+        listed = known_type(name).instances.select { |one| title.to_s.empty? || one.name == title }.map(&:to_resource)
+        listed.select { |one| conditions.all? { |attribute, wanted| one[attribute].to_s == wanted.to_s } }.sort_by(&:title)
       end
 
       # Applies a declaration at once, outside the catalog, and gives it with its report.
@@ -50,6 +56,10 @@ module Puppet
       end
 
       private
+
+      def known_type(name)
+        Type.type(name) or raise Error, "Could not find type #{name}"
+      end
 
       def split(reference)
         return [reference.type, reference.title] if reference.respond_to?(:title) && reference.respond_to?(:type)
