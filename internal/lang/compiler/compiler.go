@@ -6,6 +6,7 @@
 //	resource.go     a declared resource, and its attributes
 //	table.go        finding resources by title or alias, and refusing duplicates
 //	references.go   references inside the values of attributes
+//	slab.go         allocating resources and their parts in bulk
 //	tags.go         tags
 //	declare.go      resource statements and resource defaults
 //	classes.go      evaluating classes, defines and nodes
@@ -108,6 +109,8 @@ type Compiler struct {
 	overridden []value.Ref               // the keys of overrides, in order
 	collectors []*collector
 	arrows     []arrow
+
+	slabs slabs
 
 	apps applications
 	caps capabilities
