@@ -40,7 +40,9 @@ func TestFunctionsShareGlobalVariablesWithoutRuby(t *testing.T) {
 func TestGlobalVariablesKeepWhatTheyShareOnTheirWayToRuby(t *testing.T) {
 	const later = `<% ` + needsRuby + `; $a << "x" %><%= [$a, $b] %>`
 	for first, result := range map[string]string{
-		`$a = $b = []`:                   `[["x"], ["x"]]`,
+		`$a = $b = []`:        `[["x"], ["x"]]`,
+		`$a = +""; $b = [$a]`: `["x", ["x"]]`,
+		`$a = +""; $b = {1 => $a, 3 => [$a, +"", $a]}`: `["x", {1=>"x", 3=>["x", "", "x"]}]`,
 		`$a = $b = +""`:                  `["x", "x"]`,
 		`$a = []; $b = {1 => $a}`:        `[["x"], {1=>["x"]}]`,
 		`$a = []; $b = [:undef, 1..2]`:   `[["x"], [:undef, 1..2]]`,

@@ -25,7 +25,7 @@ func (r *Runtime) LegacyFunction(p Plugin, scope ruby.Scope, args []value.Value)
 	return r.call(p, scope, "functions.legacy", value.String(p.Name), value.String(p.Path), value.Array(args))
 }
 
-// SetGlobals gives each value to the global variables that its key lists, whose names have their sign.
+// SetGlobals gives each value to the global variables, or the parts of them, that its key lists. Names have their sign.
 func (r *Runtime) SetGlobals(p Plugin, globals *value.Hash) error {
 	_, err := r.call(p, nil, "functions.globals", globals)
 	return err

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -46,7 +47,8 @@ func (vm *VM) setGlobal(name string, v Object) {
 }
 
 // LendGlobals returns a copy of the code's own variables. Each key lists the names, with their sign,
-// of those that hold one object. It declines if a collection is shared in any other way, or holds more than data.
+// of those that hold one object. After those come the strings that are in several places, each under
+// the expressions for its places. It declines if a collection is shared in any other way, or holds more than data.
 func (vm *VM) LendGlobals() *value.Hash {
 	var objects []Object
 	names := map[Object]value.Array{}
@@ -63,7 +65,46 @@ func (vm *VM) LendGlobals() *value.Hash {
 		}
 		copied.Set(names[object], vm.Lend(object))
 	}
+	texts := stringPlaces{places: map[*String]value.Array{}}
+	for _, global := range vm.globals {
+		texts.visit(global.value, global.name)
+	}
+	for _, shared := range texts.shared {
+		copied.Set(texts.places[shared], value.String(shared.text))
+	}
 	return copied
+}
+
+// stringPlaces finds the strings that a change in place would show in twice.
+type stringPlaces struct {
+	places map[*String]value.Array
+	shared []*String
+}
+
+// visit takes an object with the expression that leads to it, in which only the name is the code's own text.
+func (all *stringPlaces) visit(v Object, place string) {
+	switch v := v.(type) {
+	case *String:
+		all.places[v] = append(all.places[v], value.String(place))
+		if len(all.places[v]) == 2 && !v.frozen {
+			all.shared = append(all.shared, v)
+		}
+	case *Array:
+		for i, item := range v.Items() {
+			all.visit(item, fmt.Sprintf("%s[%d]", place, i))
+		}
+	case *Hash:
+		i := 0
+		for _, item := range v.All() {
+			// Only a string is assigned, and that form would double in length at each level.
+			form := "%[1]s.values[%[2]d]"
+			if _, isString := item.(*String); isString {
+				form = "%[1]s[%[1]s.keys[%[2]d]]"
+			}
+			all.visit(item, fmt.Sprintf(form, place, i))
+			i++
+		}
+	}
 }
 
 // isFirstSight is false too for an object that a constant or an instance variable may hold.
@@ -86,7 +127,7 @@ func (vm *VM) isUnsharedData(v Object, seen map[Object]bool) bool {
 	case Symbol:
 		return v != "undef" && v != "default"
 	case *String:
-		return !v.hasHighBytes()
+		return !v.hasHighBytes() && (v.frozen || !v.kept)
 	case *Array:
 		return isFirstSight(v, seen) && !slices.ContainsFunc(v.Items(), func(item Object) bool { return !vm.isUnsharedData(item, seen) })
 	case *Hash:

@@ -26,7 +26,7 @@ module Bunraku
           Blocks.call(index, args)
         end
 
-        # The engine's parser has read each name, and Ruby has no other way to set a variable by one.
+        # Ruby has no other way to set a variable by name. The engine has parsed each name, and written any index.
         def globals(values)
           values.each do |names, value|
             TOPLEVEL_BINDING.eval("proc { |v| #{names.join(' = ')} = v } # proc { |v| $one = $same = v }").call(value)
