@@ -21,18 +21,13 @@ func TuneHeap() {
 	if os.Getenv("GOGC") == "" {
 		leastPercent.Store(100)
 		pace(0)
-		prepareHeap = sync.OnceFunc(func() {
-			// Or the block that this allocates would start a collection of its own.
-			percent := debug.SetGCPercent(-1)
-			useHugePages()
-			debug.SetGCPercent(percent)
-		})
+		prepareHeap = sync.OnceFunc(useHugePages)
 	}
 }
 
 var prepareHeap = func() {}
 
-// ExpectCompile readies the heap for a compile, which is worth the millisecond that it takes.
+// ExpectCompile readies the heap for a compile.
 func ExpectCompile() { prepareHeap() }
 
 // pace sets the next collection for a live heap of some size, and then does so again after each.

@@ -1,8 +1,9 @@
 package cli
 
 import (
-	"runtime"
+	"iter"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,20 +15,65 @@ const (
 	slowPage = time.Millisecond
 )
 
-// useHugePages has the kernel back the first part of the heap with pages of 2 MB. Where
+// useHugePages has the kernel back the heap that comes next with pages of 2 MB. Where
 // transparent huge pages wait to be asked for, as on Ubuntu, faults on small pages otherwise
-// take a sixth of a compile.
-//
-// Go has no call for this. So one large block is allocated, advised and collected again,
-// and the objects that follow take its place. Memory is resident only once they do.
+// take a fifth of a compile. Memory is resident only once objects reach it.
 func useHugePages() {
-	block := make([]byte, spareHeap)
-	// A kernel without huge pages refuses the advice, and nothing is lost.
-	_ = unix.Madvise(block, unix.MADV_HUGEPAGE)
-	began := time.Now()
-	block[hugePage] = 1
-	if time.Since(began) > slowPage {
-		_ = unix.Madvise(block, unix.MADV_NOHUGEPAGE)
+	start, end := extendHeap()
+	if end <= start {
+		return
 	}
-	runtime.GC()
+	advise(start, end, unix.MADV_HUGEPAGE)
+	began := time.Now()
+	advise(start, start+1, unix.MADV_POPULATE_WRITE)
+	if time.Since(began) > slowPage {
+		advise(start, end, unix.MADV_NOHUGEPAGE)
+	}
 }
+
+// advise changes no content, so nothing is lost if a kernel refuses.
+func advise(start, end uintptr, advice int) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, uintptr(advice))
+}
+
+// extendHeap has Go map the memory that the next objects will get, and returns where that is.
+//
+// Go has no call for this. A large object would serve, but only a collection frees that, and the
+// first collection takes a twentieth of a compile. A goroutine's stack comes from the
+// same memory, and is free as soon as the goroutine ends, which Pull waits for.
+func extendHeap() (start, end uintptr) {
+	start = skipToHugePage()
+	run, stop := iter.Pull(func(func(struct{}) bool) { end = growStack(nil) })
+	defer stop()
+	run()
+	return start, end
+}
+
+// skipped is never touched, and so is never resident.
+var skipped []byte
+
+// skipToHugePage uses up the heap as far as the next huge page, and returns that page's address.
+func skipToHugePage() uintptr {
+	// Go takes an object of this size from the end of a young heap, and smaller ones from gaps.
+	const large = 256 << 10
+	skipped = make([]byte, large)
+	end := uintptr(unsafe.Pointer(&skipped[0])) + large
+	skipped = make([]byte, -end%hugePage)
+	return end + uintptr(len(skipped))
+}
+
+// largeArgument is what makes a frame large, since Go moves a large variable to the heap.
+type largeArgument [spareHeap / 2]byte
+
+// growStack must be given nil. It returns the address of its stack's top.
+//
+//go:noinline
+func growStack(argument *largeArgument) uintptr {
+	if argument != nil {
+		receive(*argument)
+	}
+	return uintptr(unsafe.Pointer(&argument))
+}
+
+//go:noinline
+func receive(largeArgument) {}
