@@ -123,7 +123,7 @@ func (h *Host) Await(script string) {
 // Logins counts the SSH connections that the host has accepted on its present disk.
 func (h *Host) Logins() int { return strings.Count(h.Run("cat /var/log/sshd.log"), "Accepted ") }
 
-// DropConnections ends the host's SSH connections, and nothing else.
+// DropConnections ends the host's SSH connections, and nothing else. A process may end by itself before its signal comes.
 func (h *Host) DropConnections() {
-	h.Run(`for child in $(pgrep -P "$(cat /run/sshd.pid)"); do kill -KILL $(pgrep -P "$child") "$child"; done`)
+	h.Run(`for child in $(pgrep -P "$(cat /run/sshd.pid)"); do kill -KILL $(pgrep -P "$child") "$child" || true; done`)
 }
