@@ -144,7 +144,7 @@ func (c *Compiler) enter(r *declared) (*body, error) {
 	r.evaluated = true
 	r.tags.merge(r.in.resource.tags)
 	d := r.def
-	b := c.slabs.bodies.hold(body{c: c, resource: r, source: d, parent: r.in})
+	b := c.slabs.bodies.Hold(body{c: c, resource: r, source: d, parent: r.in})
 	if d.parent != nil {
 		if err := c.evaluate(c.table[value.NewRef("class", d.parent.name)]); err != nil {
 			return nil, err

@@ -153,8 +153,8 @@ func (b *body) titles(statement *syntax.Resource, n syntax.Node, seen map[value.
 
 // attributes evaluates a list of attributes, which may then repeat a name.
 func (b *body) attributes(list []syntax.Attribute, origin catalog.Origin) (attributes, error) {
-	out := attributes(b.c.slabs.lists.empty(len(list)))
-	written := b.c.slabs.attributes.take(len(list))
+	out := attributes(b.c.slabs.lists.Empty(len(list)))
+	written := b.c.slabs.attributes.Take(len(list))
 	for i := range list {
 		n := &list[i]
 		v, err := b.scope.Eval(n.Value)
@@ -232,7 +232,7 @@ func (b *body) declare(d declaration, refs value.Array) (value.Array, error) {
 		kind = catalog.KindPrimitive
 	}
 	for _, title := range d.titles {
-		r := b.c.slabs.resources.hold(declared{
+		r := b.c.slabs.resources.Hold(declared{
 			ref: value.Ref{Type: t.name, Title: title.String()}, title: title, kind: kind, pos: d.pos, schema: t.schema, def: t.def,
 			source: b.source, virtual: d.form != syntax.Regular, exported: d.form == syntax.Exported,
 		})
@@ -290,8 +290,8 @@ func (b *body) initialize(r *declared, given attributes) error {
 	if r.def != nil {
 		room = max(room, len(r.def.params))
 	}
-	r.attributes = append(b.c.slabs.lists.empty(room), given...)
-	r.tags = append(b.c.slabs.tags.empty(len(r.tags)+len(b.resource.tags)+ownTags), r.tags...)
+	r.attributes = append(b.c.slabs.lists.Empty(room), given...)
+	r.tags = append(b.c.slabs.tags.Empty(len(r.tags)+len(b.resource.tags)+ownTags), r.tags...)
 	if err := r.tags.add(given.value("tag")); err != nil {
 		return err
 	}

@@ -212,7 +212,7 @@ func (c *Compiler) complete(r *declared) (*catalog.Resource, error) {
 func (r *declared) finished() *catalog.Resource {
 	out := r.bare()
 	out.Tags = r.tags
-	out.Params = r.in.c.slabs.params.empty(r.attributes.countSet() + r.named.Len())
+	out.Params = r.in.c.slabs.params.Empty(r.attributes.countSet() + r.named.Len())
 	name := namevar(r.in.c.keyAttributes(r.schema))
 	put := func(p catalog.Param) {
 		if earlier := out.Param(p.Name); earlier != nil {

@@ -134,7 +134,7 @@ func (r *declared) set(a *attribute) error {
 // setValue sets an attribute that no code wrote, in the name of r's own source.
 func (r *declared) setValue(name string, v value.Value, pos diag.Pos, origin catalog.Origin) error {
 	param := catalog.Param{Name: name, Value: v, Pos: pos, Origin: origin}
-	return r.set(r.in.c.slabs.attributes.hold(attribute{Param: param, source: r.source}))
+	return r.set(r.in.c.slabs.attributes.Hold(attribute{Param: param, source: r.source}))
 }
 
 func (r *declared) arguments() []eval.Argument {
@@ -169,7 +169,7 @@ func (r *declared) bare() *catalog.Resource {
 	if kind == "" {
 		kind = catalog.KindUnknown
 	}
-	return r.in.c.slabs.finished.hold(catalog.Resource{Type: r.ref.Type, Title: r.ref.Title, Kind: kind, Pos: r.pos, Exported: r.exported})
+	return r.in.c.slabs.finished.Hold(catalog.Resource{Type: r.ref.Type, Title: r.ref.Title, Kind: kind, Pos: r.pos, Exported: r.exported})
 }
 
 // isNameArgument holds for the attributes that do not become variables as the others do.

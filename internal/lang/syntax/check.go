@@ -152,6 +152,7 @@ func (c *checker) expression(n Node) {
 
 func (c *checker) needsValue(n Node) {
 	switch n.(type) {
+	case *Literal, *Variable: // the commonest, and the test for an interface is slow
 	case *Collect, Definition:
 		c.fail(n, "Invalid use of expression. %s does not produce a value", subject(n))
 	}
@@ -206,6 +207,9 @@ func (c *checker) variable(v *Variable) {
 		if !isMatchVariable(v.Name) {
 			c.fail(v, "Illegal numeric variable name, The given name '%s' must be a decimal value if it starts with a digit 0-9", v.Name)
 		}
+		return
+	}
+	if isLocalName(v.Name) {
 		return
 	}
 	class, local := "", strings.TrimPrefix(v.Name, "::")

@@ -4,6 +4,7 @@
 //	walk.go, label.go                    a node's children, and its name in messages
 //	token.go, lex*.go                    tokens, strings, heredocs, EPP text
 //	parse*.go                            the grammar
+//	scratch.go                           the memory that parses share
 //	application.go                       the nodes, grammar and rules of applications
 //	check*.go                            the rules that need no evaluation
 //

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"bunraku/internal/diag"
+	"bunraku/internal/value/rubyfmt"
 )
 
 // output is what a lexer shares with those that it starts for heredocs.
@@ -21,6 +22,8 @@ type lexer struct {
 	*output
 	text string
 	pos  int
+	// ascii says that each byte of text is a column.
+	ascii bool
 	// whole says that text is the source's, and not a heredoc's.
 	whole bool
 	// last is the kind of the latest token, which decides what / and { mean.
@@ -40,29 +43,30 @@ type lexer struct {
 // cursor ties an offset to its line and column. It moves forward as positions
 // are asked for, so that a file is counted through once.
 type cursor struct {
-	offset       int
+	offset int
+	// lineEnd is the offset of the line's line feed, or the text's length.
+	lineEnd      int
 	line, column int32
 }
 
-// pass moves over some text, which is often a long comment.
-func (c *cursor) pass(text string) {
-	c.offset += len(text)
-	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
-		c.line, c.column = c.line+1+int32(strings.Count(text[:last], "\n")), 1
-		text = text[last+1:]
-	}
-	c.column += int32(utf8.RuneCountInString(text))
-}
-
 func newLexer(out *output, text string) *lexer {
-	return &lexer{output: out, text: text, cursor: cursor{line: 1, column: 1}}
+	start := cursor{line: 1, column: 1, lineEnd: lineEnd(text, 0)}
+	return &lexer{output: out, text: text, ascii: rubyfmt.IsASCII(text), cursor: start}
 }
 
 // at returns the position of an offset that is not before the last one asked for.
 func (l *lexer) at(offset int) diag.Pos {
 	c := &l.cursor
+	for c.lineEnd < offset {
+		start := c.lineEnd + 1
+		*c = cursor{offset: start, lineEnd: lineEnd(l.text, start), line: c.line + 1, column: 1}
+	}
 	if c.offset < offset {
-		c.pass(l.text[c.offset:offset])
+		width := offset - c.offset
+		if !l.ascii {
+			width = utf8.RuneCountInString(l.text[c.offset:offset])
+		}
+		c.offset, c.column = offset, c.column+int32(width)
 	}
 	pos := diag.Pos{Source: l.source, Line: c.line + l.linesAbove, Column: c.column}
 	if int(c.line) <= len(l.margins) {
@@ -135,9 +139,7 @@ func (l *lexer) fill() {
 func (l *lexer) step() {
 	switch c := l.text[l.pos]; {
 	case c == ' ' || c == '\t' || c == '\r':
-		for l.pos++; l.byteAt(l.pos) == ' '; {
-			l.pos++
-		}
+		l.pos = spacesEnd(l.text, l.pos+1)
 	case c == '\n':
 		l.newline()
 	case isLower(c) || c == '_':
@@ -153,7 +155,7 @@ func (l *lexer) step() {
 	case c == '"':
 		l.doubleQuoted()
 	case c == '#':
-		l.pos = indexFrom(l.text, l.pos, "\n")
+		l.pos = lineEnd(l.text, l.pos)
 	case c >= utf8.RuneSelf:
 		if r, size := utf8.DecodeRuneInString(l.text[l.pos:]); isBlank(r) {
 			l.pos += size
@@ -170,7 +172,7 @@ func (l *lexer) newline() {
 	if l.resume.offset > l.pos {
 		l.pos, l.cursor = l.resume.offset, l.resume
 	}
-	l.lineStart = true
+	l.pos, l.lineStart = spacesEnd(l.text, l.pos), true
 }
 
 func (l *lexer) punctuation(c byte) {
@@ -387,6 +389,15 @@ func wordEnd(text string, i int) int {
 	}
 	return i
 }
+
+func spacesEnd(text string, i int) int {
+	for i < len(text) && text[i] == ' ' {
+		i++
+	}
+	return i
+}
+
+func lineEnd(text string, start int) int { return indexFrom(text, start, "\n") }
 
 // indexFrom returns the offset of what at or after start, or the text's length.
 func indexFrom(text string, start int, what string) int {

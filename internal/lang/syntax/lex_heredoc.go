@@ -33,7 +33,7 @@ func (l *lexer) heredoc() {
 	here := l.cursor
 	if l.resume.offset > l.pos {
 		l.cursor = l.resume
-	} else if newline := indexFrom(l.text, l.pos, "\n"); newline < len(l.text) {
+	} else if newline := lineEnd(l.text, l.pos); newline < len(l.text) {
 		l.at(newline + 1)
 	} else {
 		l.fail(at, "Heredoc without any following lines of text")

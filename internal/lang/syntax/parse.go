@@ -77,7 +77,8 @@ func ParseExpression(source *diag.Source) (Node, error) {
 }
 
 type parser struct {
-	lexer *lexer
+	lexer   *lexer
+	scratch *scratch
 	// tok is the next token, and next indexes the lexer's tokens after it.
 	tok  token
 	next int
@@ -113,15 +114,19 @@ func run(source *diag.Source, template bool, body func(*parser)) (err error) {
 			panic(r)
 		}
 	}()
-	out := &output{source: source, tokens: make([]token, 0, tokenBatch+tokenBatch/2)}
-	p := &parser{lexer: newLexer(out, source.Text), inTemplate: template, open: make([]token, 0, 8)}
+	spare, _ := scratches.Get().(*scratch)
+	out := &output{source: source, tokens: spare.tokens}
+	p := &parser{lexer: newLexer(out, source.Text), scratch: spare, inTemplate: template, open: spare.open}
 	p.lexer.lineStart, p.lexer.whole = true, true
 	if template {
 		p.lexer.templateText(false)
 	}
-	p.advance()
+	p.skip()
 	body(p)
 	p.expect(tEOF)
+	// A parse that fails may leave lists unfinished, and so does not come here.
+	spare.tokens, spare.open = out.tokens[:0], p.open[:0]
+	scratches.Put(spare)
 	return nil
 }
 
@@ -173,35 +178,45 @@ func returnsAreInStrings(source *diag.Source) bool {
 
 // peek returns the kind of the token after tok.
 func (p *parser) peek() kind {
-	if l := p.lexer; p.next == len(l.tokens) {
-		l.tokens, p.next = l.tokens[:0], 0
-		l.fill()
+	if p.next == len(p.lexer.tokens) {
+		p.refill()
 	}
 	return p.lexer.tokens[p.next].kind
 }
 
+func (p *parser) refill() {
+	p.lexer.tokens, p.next = p.lexer.tokens[:0], 0
+	p.lexer.fill()
+}
+
 // advance moves on, and returns the token that it leaves.
 func (p *parser) advance() token {
+	left := p.tok
+	p.skip()
+	return left
+}
+
+// skip moves on.
+func (p *parser) skip() {
 	if p.peek() == tError {
 		panic(bailout{p.lexer.err})
 	}
-	left := p.tok
-	switch left.kind {
+	switch p.tok.kind {
 	case tBrace, tSelectorBrace, tParen, tLineParen, tBracket, tListStart:
-		p.open = append(p.open, left)
+		p.open = append(p.open, p.tok)
 	case tCloseBrace, tCloseParen, tCloseBracket:
 		p.open = p.open[:len(p.open)-1]
 	}
-	p.tok, p.previous, p.previousEnd = p.lexer.tokens[p.next], left.at, left.end
+	p.previous, p.previousEnd = p.tok.at, p.tok.end
+	p.tok = p.lexer.tokens[p.next]
 	p.next++
-	return left
 }
 
 func (p *parser) accept(k kind) bool {
 	if p.tok.kind != k {
 		return false
 	}
-	p.advance()
+	p.skip()
 	return true
 }
 

@@ -84,7 +84,7 @@ func (p *parser) hostname() Node {
 		}
 		labels = append(labels, p.advance().text)
 	}
-	return newString(token{at: at, text: strings.Join(labels, ".")})
+	return p.newString(token{at: at, text: strings.Join(labels, ".")})
 }
 
 func (p *parser) typeDef() Definition {
@@ -100,7 +100,7 @@ func (p *parser) typeDef() Definition {
 	if p.tok.kind != tAssign || p.tok.text != "=" {
 		p.unexpected("Expected '='.")
 	}
-	p.advance()
+	p.skip()
 	if isAlias {
 		return &TypeAlias{Place: place, Name: name.Text, Type: p.aliased()}
 	}
@@ -125,7 +125,7 @@ func (p *parser) aliased() Node {
 	if parent.Text == "Object" || parent.Text == "TypeSet" {
 		base = parent
 	} else {
-		hash.Entries = append(hash.Entries, Entry{Place: place, Key: newName(token{at: place.At, text: "parent"}), Value: parent})
+		hash.Entries = append(hash.Entries, Entry{Place: place, Key: p.newName(token{at: place.At, text: "parent"}), Value: parent})
 		p.fold(hash)
 	}
 	return &Access{Place: place, X: base, Keys: []Node{hash}}
@@ -144,7 +144,7 @@ func (p *parser) returnType() Node {
 	if !p.isOperator(OpShiftRight) {
 		return nil
 	}
-	p.advance()
+	p.skip()
 	return p.typeExpression(false)
 }
 
@@ -170,7 +170,8 @@ func (p *parser) textFrom(first token) string {
 
 // params reads parameters, and the token that ends them.
 func (p *parser) params(end kind) []*Param {
-	var params []*Param
+	params := &p.scratch.params
+	start := params.begin()
 	for done := p.accept(end); !done; done = p.closes(end) {
 		param := &Param{}
 		if p.tok.kind == tTypeName {
@@ -179,15 +180,15 @@ func (p *parser) params(end kind) []*Param {
 			param.TypeText = p.textFrom(first)
 		}
 		if param.Rest = p.isOperator(OpMultiply); param.Rest {
-			p.advance()
+			p.skip()
 		}
 		name := p.expect(tVariable)
 		param.At, param.Name = name.at, name.text
 		if p.tok.kind == tAssign && p.tok.text == "=" {
-			p.advance()
+			p.skip()
 			param.Default = p.expression()
 		}
-		params = append(params, param)
+		params.add(param)
 	}
-	return params
+	return params.end(start)
 }

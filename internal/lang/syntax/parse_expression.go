@@ -67,9 +67,9 @@ func (p *parser) operand() Node {
 	place := Place{p.tok.at}
 	switch p.tok.kind {
 	case tVariable:
-		return &Variable{Place: place, Name: p.advance().text}
+		return p.scratch.variables.Hold(Variable{Place: place, Name: p.advance().text})
 	case tName:
-		return newName(p.advance())
+		return p.newName(p.advance())
 	case tTypeName:
 		return p.typeName()
 	case tString, tWord, tStringStart, tHeredoc:
@@ -83,7 +83,7 @@ func (p *parser) operand() Node {
 	case tBrace:
 		return p.hash()
 	case tParen, tLineParen:
-		p.advance()
+		p.skip()
 		node := &Paren{Place: place, X: p.assignment()}
 		p.expect(tCloseParen)
 		return node
@@ -113,7 +113,7 @@ func (p *parser) keywordExpression() Node {
 		return p.define(p.functionDef())
 	case tType:
 		if p.peek() == tParen {
-			return newName(p.advance())
+			return p.newName(p.advance())
 		}
 		return p.define(p.typeDef())
 	case tReserved:
@@ -142,7 +142,7 @@ func (p *parser) unary() Node {
 // access reads [keys]. Puppet allows no comma after the last key in the type
 // of a parameter or a result.
 func (p *parser) access(x Node, lastComma bool) Node {
-	p.advance()
+	p.skip()
 	keys := p.list(tCloseBracket, listRules{lastComma: lastComma})
 	for _, key := range keys {
 		switch key.(type) {
@@ -173,7 +173,7 @@ func (p *parser) method(receiver Node) Node {
 	if p.tok.kind != tName && p.tok.kind != tType {
 		p.unexpected("Expected the name of a function.")
 	}
-	name := newName(p.advance())
+	name := p.newName(p.advance())
 	if p.tok.kind == tParen {
 		at = p.tok.at
 	}
@@ -181,7 +181,7 @@ func (p *parser) method(receiver Node) Node {
 }
 
 func (p *parser) selector(test Node) Node {
-	p.advance()
+	p.skip()
 	node := &Selector{Place: Place{test.Pos()}, Test: test}
 	braced := p.accept(tSelectorBrace)
 	for {

@@ -10,20 +10,22 @@ import (
 	"bunraku/internal/value/regexp"
 )
 
-func newName(t token) *Name {
-	return &Name{Place: Place{t.at}, Text: t.text, Value: value.String(t.text)}
+func (p *parser) newName(t token) *Name {
+	return p.scratch.names.Hold(Name{Place: Place{t.at}, Text: t.text, Value: value.String(t.text)})
 }
 
-func newString(t token) *Literal { return &Literal{Place: Place{t.at}, Value: value.String(t.text)} }
+func (p *parser) newString(t token) *Literal {
+	return p.scratch.literals.Hold(Literal{Place: Place{t.at}, Value: value.String(t.text)})
+}
 
 func (p *parser) typeName() *TypeName {
 	t := p.expect(tTypeName)
-	return &TypeName{Place: Place{t.at}, Text: t.text}
+	return p.scratch.typeNames.Hold(TypeName{Place: Place{t.at}, Text: t.text})
 }
 
 func (p *parser) literal() Node {
 	t := p.advance()
-	node := &Literal{Place: Place{t.at}}
+	node := p.scratch.literals.Hold(Literal{Place: Place{t.at}})
 	switch t.kind {
 	case tUndef:
 		node.Value = value.Undef
@@ -82,17 +84,18 @@ func (p *parser) text() Node {
 	case tHeredoc:
 		return &Heredoc{Place: Place{t.at}, Syntax: t.text, Text: p.text()}
 	case tString, tWord:
-		return newString(t)
+		return p.newString(t)
 	}
-	node := &Interpolation{Place: Place{t.at}}
+	place, parts := Place{t.at}, &p.scratch.nodes
+	start := parts.begin()
 	for {
 		if t.text != "" {
-			node.Parts = append(node.Parts, newString(t))
+			parts.add(p.newString(t))
 		}
 		if t.kind == tStringEnd {
-			return node
+			return &Interpolation{Place: place, Parts: parts.end(start)}
 		}
-		node.Parts = append(node.Parts, p.assignment())
+		parts.add(p.assignment())
 		if p.tok.kind != tStringMiddle && p.tok.kind != tStringEnd {
 			p.unexpected("Expected the '}' that ends the interpolation.")
 		}
@@ -124,7 +127,8 @@ type listRules struct {
 // list reads at least one item, and the token that ends them. Neighbouring
 // key => value pairs make one hash.
 func (p *parser) list(end kind, rules listRules) []Node {
-	var items []Node
+	items := &p.scratch.nodes
+	start := items.begin()
 	var pairs *Hash
 	for {
 		bareKeyword := p.atBareKeyword()
@@ -133,22 +137,23 @@ func (p *parser) list(end kind, rules listRules) []Node {
 		case p.tok.kind == tArrow:
 			if pairs == nil {
 				pairs = &Hash{Place: Place{p.tok.at}}
-				items = append(items, pairs)
+				items.add(pairs)
 			}
 			pairs.Entries = append(pairs.Entries, p.pair(item))
 		case bareKeyword && !rules.keywords:
 			p.unexpected("The word before this is a keyword; quote it if a string is meant.")
 		default:
 			p.fold(pairs)
-			items, pairs = append(items, item), nil
+			items.add(item)
+			pairs = nil
 		}
 		if !rules.lastComma && p.tok.kind == tComma && p.peek() == end {
-			p.advance()
+			p.skip()
 			p.unexpected("No comma may follow the last item here.")
 		}
 		if p.closes(end) {
 			p.fold(pairs)
-			return items
+			return items.end(start)
 		}
 	}
 }
@@ -164,7 +169,7 @@ func (p *parser) atBareKeyword() bool {
 // entry reads an item of a list, or a key or value of a hash.
 func (p *parser) entry() Node {
 	if p.atBareKeyword() {
-		return newString(p.advance())
+		return p.newString(p.advance())
 	}
 	return p.assignment()
 }
@@ -185,10 +190,11 @@ func (p *parser) hash() *Hash {
 
 // hashFrom reads a hash whose first key has been read.
 func (p *parser) hashFrom(open token, key Node) *Hash {
-	node := &Hash{Place: Place{open.at}}
+	start := p.scratch.entries.begin()
 	for ; ; key = p.entry() {
-		node.Entries = append(node.Entries, p.pair(key))
+		p.scratch.entries.add(p.pair(key))
 		if p.closes(tCloseBrace) {
+			node := &Hash{Place: Place{open.at}, Entries: p.scratch.entries.end(start)}
 			p.fold(node)
 			return node
 		}

@@ -10,8 +10,8 @@ func (p *parser) resource() Node {
 	case p.tok.kind == tAt:
 		return p.virtual()
 	case p.tok.kind == tClass && p.peek() == tBrace:
-		name := newName(p.advance())
-		p.advance()
+		name := p.newName(p.advance())
+		p.skip()
 		node = p.bodies(name)
 	default:
 		node = p.expression()
@@ -57,7 +57,7 @@ func (p *parser) bodies(typeName Node) Node {
 		if p.tok.kind != tColon {
 			p.unexpected("A resource's title ends with a colon.")
 		}
-		p.advance()
+		p.skip()
 		node.Bodies = append(node.Bodies, ResourceBody{Place: Place{title.Pos()}, Title: title, Attributes: p.attributes()})
 		if !p.accept(tSemicolon) || p.tok.kind == tCloseBrace {
 			p.expect(tCloseBrace)
@@ -81,7 +81,7 @@ func (p *parser) untitled(left Node, open token) Node {
 		}
 		hash := &Hash{Place: Place{open.at}}
 		for _, a := range attributes {
-			hash.Entries = append(hash.Entries, Entry{Place: a.Place, Key: newString(token{at: a.At, text: a.Name}), Value: a.Value})
+			hash.Entries = append(hash.Entries, Entry{Place: a.Place, Key: p.newString(token{at: a.At, text: a.Name}), Value: a.Value})
 		}
 		p.fold(hash)
 		if takesBareArguments(left.Text) {
@@ -102,7 +102,8 @@ func (p *parser) atAttribute() bool {
 }
 
 func (p *parser) attributes() []Attribute {
-	var attributes []Attribute
+	attributes := &p.scratch.attributes
+	start := attributes.begin()
 	p.accept(tComma) // Puppet's grammar lets one come first
 	for p.atAttributeName() {
 		name := p.advance()
@@ -110,12 +111,12 @@ func (p *parser) attributes() []Attribute {
 		if !appends {
 			p.expect(tArrow)
 		}
-		attributes = append(attributes, Attribute{Place: Place{name.at}, Name: name.text, Append: appends, Value: p.expression()})
+		attributes.add(Attribute{Place: Place{name.at}, Name: name.text, Append: appends, Value: p.expression()})
 		if !p.accept(tComma) {
 			break
 		}
 	}
-	return attributes
+	return attributes.end(start)
 }
 
 func (p *parser) collect(typeName Node) Node {

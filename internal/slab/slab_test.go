@@ -1,4 +1,4 @@
-package compiler
+package slab
 
 import (
 	"math/rand/v2"
@@ -8,10 +8,10 @@ import (
 
 func TestAListFromASlabNeverOverwritesAnother(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	var memory slab[int]
+	var memory Of[int]
 	lists := make([][]int, 500)
 	for i := range lists {
-		lists[i] = memory.empty(r.IntN(slabLength))
+		lists[i] = memory.Empty(r.IntN(length))
 	}
 	for i := range lists {
 		lists[i] = append(lists[i], slices.Repeat([]int{i}, cap(lists[i])+r.IntN(2))...)
