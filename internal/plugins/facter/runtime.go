@@ -89,8 +89,7 @@ type file struct {
 }
 
 var world = sync.OnceValue(func() *interp.World {
-	return interp.NewWorld(append(puppet.Libraries(),
-		moduleLibrary(), factLibrary(), resolutionLibrary(), aggregateLibrary(), executionLibrary(), puppetLibrary())...)
+	return puppet.World().With(moduleLibrary(), factLibrary(), resolutionLibrary(), aggregateLibrary(), executionLibrary(), puppetLibrary())
 })
 
 // runtimeState is how the methods of the API find their Runtime.

@@ -24,7 +24,7 @@ import (
 )
 
 var world = sync.OnceValue(func() *interp.World {
-	return interp.NewWorld(append(puppet.Libraries(), puppet.FacterLibrary(), classicLibrary(), resourceAPILibrary())...)
+	return puppet.World().With(puppet.FacterLibrary(), classicLibrary(), resourceAPILibrary())
 })
 
 // definedType is what a file has said of one type.

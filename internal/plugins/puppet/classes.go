@@ -35,11 +35,12 @@ var (
 	loadPathClass    = interp.BuiltinClass("", interp.ObjectClass)
 )
 
-// compileWorld is built when a module's Ruby is first run.
-var compileWorld = sync.OnceValue(func() *interp.World { return interp.NewWorld(append(Libraries(), FacterLibrary())...) })
+// World returns Ruby's core and libraries with Puppet's API, but for Facter. It is built when a module's Ruby is first run.
+var World = sync.OnceValue(func() *interp.World { return interp.NewWorld(libraries()...) })
 
-// Libraries returns Ruby's core and libraries with Puppet's API, but for Facter.
-func Libraries() []interp.Library {
+var compileWorld = sync.OnceValue(func() *interp.World { return World().With(FacterLibrary()) })
+
+func libraries() []interp.Library {
 	return slices.Concat([]interp.Library{core.Library()}, stdlib.Libraries(), []interp.Library{
 		baseLibrary(), functionLibrary(), dispatchLibrary(), legacyLibrary(), templateLibrary(), scopeLibrary(), catalogLibrary(),
 		contextLibrary(), valueLibrary(), typeLibrary(), defaultsLibrary(), logLibrary(), settingsLibrary(), helperLibrary(),

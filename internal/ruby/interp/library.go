@@ -56,10 +56,13 @@ func (l Library) WithClasses(classes ...*Class) Library {
 type World struct {
 	classes  map[*Class]*builtin
 	features map[string]bool
+	named    map[string]*Class
 }
 
 // builtin is the sum of a class's Definitions.
 type builtin struct {
+	// world is the one that made it, and no other may change it.
+	world              *World
 	methods, functions Methods
 	constants          map[string]Constant
 	missing            Native
@@ -70,30 +73,41 @@ type builtin struct {
 
 // NewWorld joins libraries, and takes over their tables. A class becomes a constant of the one that its name is under.
 func NewWorld(libraries ...Library) *World {
-	w := &World{classes: map[*Class]*builtin{}, features: map[string]bool{}}
-	named := map[string]*Class{}
-	for _, library := range append([]Library{builtins()}, libraries...) {
+	empty := &World{classes: map[*Class]*builtin{}, features: map[string]bool{}, named: map[string]*Class{}}
+	return empty.With(append([]Library{builtins()}, libraries...)...)
+}
+
+// With returns a world with more libraries. It shares the classes that they leave alone.
+func (w *World) With(libraries ...Library) *World {
+	larger := &World{classes: maps.Clone(w.classes), features: maps.Clone(w.features), named: maps.Clone(w.named)}
+	larger.add(libraries)
+	return larger
+}
+
+func (w *World) add(libraries []Library) {
+	added := map[string]*Class{}
+	for _, library := range libraries {
 		for _, feature := range library.Features {
 			w.features[feature] = true
 		}
 		for _, definition := range library.Definitions {
 			w.define(definition)
-			named[definition.Class.name] = definition.Class
+			added[definition.Class.name] = definition.Class
 		}
 	}
-	delete(named, "")
-	for name, class := range named {
+	delete(added, "")
+	maps.Copy(w.named, added)
+	for name, class := range added {
 		owner := ObjectClass
 		at := strings.LastIndex(name, "::")
 		if at >= 0 {
-			owner, name = named[name[:at]], name[at+len("::"):]
+			owner, name = w.named[name[:at]], name[at+len("::"):]
 		}
 		if owner != nil {
 			held := w.of(owner)
 			held.constants = merged(held.constants, map[string]Constant{name: func(*VM) Object { return class }})
 		}
 	}
-	return w
 }
 
 func (w *World) define(d Definition) {
@@ -113,11 +127,20 @@ func (w *World) define(d Definition) {
 	class.functions = merged(class.functions, d.Functions)
 }
 
+// of returns a class's members, to be changed.
 func (w *World) of(class *Class) *builtin {
-	if w.classes[class] == nil {
-		w.classes[class] = &builtin{}
+	held := w.classes[class]
+	if held != nil && held.world == w {
+		return held
 	}
-	return w.classes[class]
+	own := &builtin{}
+	if held != nil {
+		*own = *held
+		own.methods, own.functions, own.constants = maps.Clone(held.methods), maps.Clone(held.functions), maps.Clone(held.constants)
+		own.absent = slices.Clip(held.absent)
+	}
+	own.world, w.classes[class] = w, own
+	return own
 }
 
 func merged[Table ~map[string]V, V Native | Constant](into, more Table) Table {
