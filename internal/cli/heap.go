@@ -8,6 +8,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // spareHeap is how much garbage may gather before it is collected, however
@@ -27,8 +28,26 @@ func TuneHeap() {
 
 var prepareHeap = func() {}
 
-// ExpectCompile readies the heap for a compile.
-func ExpectCompile() { prepareHeap() }
+// ExpectCompile readies the heap and the stack for a compile.
+func ExpectCompile() {
+	prepareHeap()
+	// Go copies a stack each time that it doubles, which takes long once the stack is deep.
+	growStack[[128 << 10]byte](nil)
+}
+
+// growStack makes room on the stack for a Frame, and returns the address of the stack's top. It must be given nil.
+// The room is for an argument, since Go moves a large variable to the heap.
+//
+//go:noinline
+func growStack[Frame any](frame *Frame) uintptr {
+	if frame != nil {
+		receive(*frame)
+	}
+	return uintptr(unsafe.Pointer(&frame))
+}
+
+//go:noinline
+func receive[Frame any](Frame) {}
 
 // pace sets the next collection for a live heap of some size, and then does so again after each.
 func pace(live uint64) {

@@ -43,7 +43,7 @@ func advise(start, end uintptr, advice int) {
 // same memory, and is free as soon as the goroutine ends, which Pull waits for.
 func extendHeap() (start, end uintptr) {
 	start = skipToHugePage()
-	run, stop := iter.Pull(func(func(struct{}) bool) { end = growStack(nil) })
+	run, stop := iter.Pull(func(func(struct{}) bool) { end = growStack[[spareHeap / 2]byte](nil) })
 	defer stop()
 	run()
 	return start, end
@@ -61,19 +61,3 @@ func skipToHugePage() uintptr {
 	skipped = make([]byte, -end%hugePage)
 	return end + uintptr(len(skipped))
 }
-
-// largeArgument is what makes a frame large, since Go moves a large variable to the heap.
-type largeArgument [spareHeap / 2]byte
-
-// growStack must be given nil. It returns the address of its stack's top.
-//
-//go:noinline
-func growStack(argument *largeArgument) uintptr {
-	if argument != nil {
-		receive(*argument)
-	}
-	return uintptr(unsafe.Pointer(&argument))
-}
-
-//go:noinline
-func receive(largeArgument) {}

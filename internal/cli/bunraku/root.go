@@ -48,7 +48,7 @@ func (a *app) root(args []string) *cobra.Command {
 	if a.asPuppet {
 		name, version = "puppet", settings.InstalledRelease().Version
 	}
-	root := cli.Program(name, "Configure machines from Puppet code", a.jobs()...)
+	root := cli.Program(name, "Configure machines from Puppet code", a.jobs(args)...)
 	root.Long = "bunraku runs Puppet manifests, Hiera data and modules unchanged.\n\n" +
 		"Every setting of puppet.conf is also a flag: --NAME VALUE, or --NAME and --no-NAME\n" +
 		"for one that is true or false. '" + name + " config print' lists them."
