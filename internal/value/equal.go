@@ -12,6 +12,12 @@ type Identifier interface {
 	Identity() string
 }
 
+// Distinguisher is an Identifier whose Identity is slow.
+type Distinguisher interface {
+	// PlainlyDiffers may miss a difference, but never reports one between equal values.
+	PlainlyDiffers(other Value) bool
+}
+
 // Equal reports whether two values are exactly the same, as hash keys must be.
 // The order of a hash's entries does not count. Puppet's == operator is looser:
 // it ignores case, and compares integers with floats.
@@ -28,6 +34,10 @@ func Equal(a, b Value) bool {
 	case *Hash:
 		other, ok := b.(*Hash)
 		return ok && (a == other || equalHashes(a, other))
+	case Distinguisher:
+		if a.PlainlyDiffers(b) {
+			return false
+		}
 	}
 	return Identity(a) == Identity(b)
 }

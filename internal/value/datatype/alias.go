@@ -117,7 +117,7 @@ func (t *Type) normalized() *Type {
 			return Bare(BaseArray)
 		}
 	}
-	if len(t.parts()) == 0 {
+	if !t.hasParts() {
 		return t
 	}
 	n := t.withParts((*Type).normalized)
@@ -156,7 +156,8 @@ func normalVariant(choices []*Type) *Type {
 	choices = mergeLast(choices, func(t *Type) bool { return t.literals() != nil && t.foldCase }, mergeEnums)
 	choices = mergeLast(choices, func(t *Type) bool { return t.base == BasePattern }, mergePatterns)
 	for _, base := range []Base{BaseInteger, BaseFloat, BaseTimespan, BaseTimestamp} {
-		if ranges, others := partition(choices, func(t *Type) bool { return t.base == base }); len(ranges) > 1 {
+		if isRange := func(t *Type) bool { return t.base == base }; several(choices, isRange) {
+			ranges, others := partition(choices, isRange)
 			choices = append(mergeRanges(ranges), others...)
 		}
 	}
@@ -176,10 +177,16 @@ func partition(types []*Type, wanted func(*Type) bool) (chosen, others []*Type) 
 
 // mergeLast replaces several wanted types with one, at the end.
 func mergeLast(types []*Type, wanted func(*Type) bool, merge func([]*Type) *Type) []*Type {
-	if chosen, others := partition(types, wanted); len(chosen) > 1 {
-		return append(others, merge(chosen))
+	if !several(types, wanted) {
+		return types
 	}
-	return types
+	chosen, others := partition(types, wanted)
+	return append(others, merge(chosen))
+}
+
+func several(types []*Type, wanted func(*Type) bool) bool {
+	first := slices.IndexFunc(types, wanted)
+	return first >= 0 && slices.ContainsFunc(types[first+1:], wanted)
 }
 
 // literals returns the strings that an Enum or a one-value String lists.

@@ -111,6 +111,20 @@ func TestAValueIsOfItsInferredTypeAndOfAllThatHoldIt(t *testing.T) {
 	}
 }
 
+func TestKeysOfAStructAreEqualOnlyIfWrittenAlike(t *testing.T) {
+	keys := []*Type{Bare(BaseOptional), wrap(BaseOptional, Bare(BaseString)), wrap(BaseNotUndef, stringOf("a"))}
+	for _, name := range []string{"a", "a", "A", "b", ""} {
+		keys = append(keys, wrap(BaseOptional, stringOf(name)), wrap(BaseOptional, enumOf([]string{name}, false)))
+	}
+	for _, a := range keys {
+		for _, b := range keys {
+			if want := a.Identity() == b.Identity(); value.Equal(a, b) != want {
+				t.Errorf("%s equals %s: want %v", a, b, want)
+			}
+		}
+	}
+}
+
 func TestAliasesThatLoopStillAnswer(t *testing.T) {
 	aliases := map[string]*Type{"A": NewAlias("A"), "B": NewAlias("B")}
 	for _, definition := range [][2]string{{"B", "Variant[A, String]"}, {"A", "Optional[Variant[B, Integer]]"}} {

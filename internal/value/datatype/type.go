@@ -24,6 +24,7 @@
 package datatype
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -253,6 +254,16 @@ func (t *Type) Identity() string {
 	return string(w.out)
 }
 
+// PlainlyDiffers implements value.Distinguisher for the keys of a Struct, such as Optional['name'].
+func (t *Type) PlainlyDiffers(v value.Value) bool {
+	other, isType := v.(*Type)
+	if !isType || t.base != BaseOptional || other.base != BaseOptional || t.elem == nil || other.elem == nil {
+		return false
+	}
+	a, b := t.elem, other.elem
+	return a.base == BaseString && b.base == BaseString && a.exact != nil && b.exact != nil && a.exact != b.exact
+}
+
 // same reports whether two types are written alike, which is stricter than ==.
 func same(a, b *Type) bool {
 	return a == b || a != nil && b != nil && a.base == b.base && a.Identity() == b.Identity()
@@ -265,7 +276,9 @@ func stringOf(s string) *Type { return &Type{base: BaseString, exact: value.Stri
 func between(base Base, from, to value.Value) *Type { return &Type{base: base, from: from, to: to} }
 
 func enumOf(words []string, foldCase bool) *Type {
-	return &Type{base: BaseEnum, words: slices.Compact(slices.Sorted(slices.Values(words))), foldCase: foldCase}
+	words = slices.Clone(words)
+	slices.Sort(words)
+	return &Type{base: BaseEnum, words: slices.Compact(words), foldCase: foldCase}
 }
 
 func patternOf(patterns []*regexp.Regexp) *Type {
@@ -292,7 +305,7 @@ func tupleOf(types []*Type, length *size) *Type {
 
 // variantOf flattens inner Variants and drops repeats. One choice is its own type.
 func variantOf(choices ...*Type) *Type {
-	var flat []*Type
+	flat := make([]*Type, 0, len(choices))
 	for _, t := range choices {
 		if t.base == BaseVariant {
 			flat = append(flat, t.types...)
@@ -366,6 +379,10 @@ func (t *Type) parts() []*Type {
 		parts = append(parts, m.value)
 	}
 	return slices.DeleteFunc(parts, func(part *Type) bool { return part == nil })
+}
+
+func (t *Type) hasParts() bool {
+	return cmp.Or(t.key, t.elem, t.block, t.returns) != nil || len(t.types) > 0 || len(t.members) > 0
 }
 
 // withParts returns a copy of t with change applied to each type directly inside.

@@ -109,8 +109,11 @@ func (p *parser) heredocLine(raw bool) (line heredocLine, continued bool) {
 		case !raw && p.peek() == '#' && p.atInterpolation():
 			b.addCode(p.interpolation())
 		default:
-			b.pending.WriteByte(p.peek())
-			p.pos++
+			start := p.pos
+			for p.pos++; !p.atEnd() && p.peek() != '\n' && p.peek() != '\\' && p.peek() != '#'; {
+				p.pos++
+			}
+			b.add(p.src[start:p.pos])
 		}
 	}
 	if !p.atEnd() {

@@ -42,6 +42,9 @@ var operators = [...]operator{
 func (p *parser) peekOperator() operator {
 	p.skipSpaces()
 	first := p.peek()
+	if isWordPart(first) || first == '\n' || first == ',' || first == ')' || first == ';' { // what mostly follows a value
+		return operator{}
+	}
 	for _, candidate := range &operators {
 		if candidate.text[0] == first && p.sees(candidate.text) {
 			return candidate

@@ -19,6 +19,8 @@ type parser struct {
 	pos     int
 	depth   int
 	scope   *scope
+	// afterSpaces is where skipSpaces last stopped, or -1.
+	afterSpaces int
 	// resumes maps the newline that ends the opening of a here document to the offset after its body.
 	resumes map[int]int
 	// statementStart is where the innermost statement began. Only there may a list be assigned.
@@ -42,7 +44,7 @@ type scope struct {
 func Parse(source *diag.Source) (program *Program, err error) {
 	text := strings.ReplaceAll(strings.TrimPrefix(source.Text, "\uFEFF"), "\r\n", "\n")
 	program = &Program{Source: &diag.Source{Name: source.Name, Text: text}}
-	p := &parser{program: program, src: text}
+	p := &parser{program: program, src: text, afterSpaces: -1}
 	// An error ends the whole parse, so it unwinds as a panic that goes no further than here.
 	defer func() {
 		switch fault := recover().(type) {

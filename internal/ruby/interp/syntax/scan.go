@@ -13,7 +13,14 @@ func isWordStart(c byte) bool {
 	return 'a' <= c && c <= 'z' || isUpper(c) || c == '_' || c >= utf8.RuneSelf
 }
 
-func isWordPart(c byte) bool { return isWordStart(c) || isDigit(c) }
+func isWordPart(c byte) bool { return wordParts[c] }
+
+var wordParts = func() (table [256]bool) {
+	for c := range table {
+		table[c] = isWordStart(byte(c)) || isDigit(byte(c))
+	}
+	return table
+}()
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v' }
 
@@ -137,6 +144,13 @@ func (p *parser) expectKeyword(keyword string) {
 
 // skipSpaces stops at the end of the line. It skips a comment, and a newline that is escaped.
 func (p *parser) skipSpaces() {
+	// It is called many times at each place, so this much is short enough to be inlined.
+	if p.pos != p.afterSpaces {
+		p.passSpaces()
+	}
+}
+
+func (p *parser) passSpaces() {
 	for {
 		switch c := p.peek(); {
 		case isBlank(c):
@@ -147,6 +161,7 @@ func (p *parser) skipSpaces() {
 		case c == '#':
 			p.pos = p.lineEnd(p.pos)
 		default:
+			p.afterSpaces = p.pos
 			return
 		}
 	}
