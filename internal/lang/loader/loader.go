@@ -35,6 +35,7 @@ type Loader struct {
 	erb       cache[*diag.Source]
 	inline    cache[*syntax.Template]
 	indexes   cache[map[string][]*Plugin]
+	folders   cache[[]libFolder]
 	owners    cache[map[string][]*settings.Module]
 	exists    cache[bool]
 	listings  cache[[]string]

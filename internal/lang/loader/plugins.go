@@ -65,7 +65,7 @@ func (l *Loader) LibDirs() []string {
 // "puppet_x/stdlib.rb": that of the first module that has one.
 func (l *Loader) Require(relative string) (string, bool) {
 	relative = filepath.Clean(relative)
-	for _, module := range l.modulesWith(filepath.Dir(relative)) {
+	for _, module := range l.modulesWith(relative) {
 		if path := module.Dir + "/lib/" + relative; l.isFile(path) {
 			return path, true
 		}
@@ -114,36 +114,52 @@ func (l *Loader) indexOf(kind Kind, dir string) map[string][]*Plugin {
 	return index
 }
 
-// modulesWith returns the modules that have a folder below lib. One listing of
-// the parent answers for all its folders, such as the providers of every type.
-func (l *Loader) modulesWith(dir string) []*settings.Module {
-	if !filepath.IsLocal(dir) || filepath.Dir(dir) == "." {
+// libFolder is one module's copy of a folder below lib.
+type libFolder struct {
+	module  *settings.Module
+	entries []os.DirEntry
+}
+
+func (l *Loader) libFolders(dir string) []libFolder {
+	folders, _ := l.folders.get(dir, func() ([]libFolder, error) {
+		var folders []libFolder
+		for _, module := range l.modulesWith(dir) {
+			entries, _ := os.ReadDir(module.Dir + "/lib/" + dir) // an unreadable folder is empty
+			folders = append(folders, libFolder{module, entries})
+		}
+		return folders, nil
+	})
+	return folders
+}
+
+// modulesWith returns the modules that may have a path below lib. One listing of
+// the parent answers for all that is in it, such as the providers of every type.
+func (l *Loader) modulesWith(path string) []*settings.Module {
+	parent := filepath.Dir(path)
+	if !filepath.IsLocal(path) || parent == "." {
 		return l.env.PluginModules()
 	}
-	parent := filepath.Dir(dir)
 	owners, _ := l.owners.get(parent, func() (map[string][]*settings.Module, error) {
 		owners := map[string][]*settings.Module{}
-		for _, module := range l.modulesWith(parent) {
-			entries, _ := os.ReadDir(module.Dir + "/lib/" + parent)
-			for _, entry := range entries {
-				owners[entry.Name()] = append(owners[entry.Name()], module)
+		for _, folder := range l.libFolders(parent) {
+			for _, entry := range folder.entries {
+				owners[entry.Name()] = append(owners[entry.Name()], folder.module)
 			}
 		}
 		return owners, nil
 	})
-	return owners[filepath.Base(dir)]
+	return owners[filepath.Base(path)]
 }
 
 // list returns the Ruby files directly in one folder of each module's lib.
 func (l *Loader) list(kind Kind, dir string) []*Plugin {
 	var plugins []*Plugin
-	for _, module := range l.modulesWith(dir) {
-		lib := module.Dir + "/lib"
-		entries, _ := os.ReadDir(lib + "/" + dir) // an unreadable folder is empty
-		for _, entry := range entries {
+	for _, folder := range l.libFolders(dir) {
+		lib := folder.module.Dir + "/lib"
+		for _, entry := range folder.entries {
 			if name, ok := strings.CutSuffix(entry.Name(), ".rb"); ok && !entry.IsDir() && entry.Name()[0] != '.' {
 				path := lib + "/" + dir + "/" + entry.Name()
-				plugins = append(plugins, &Plugin{Kind: kind, Name: name, Path: path, Module: module.Name, Lib: lib})
+				plugins = append(plugins, &Plugin{Kind: kind, Name: name, Path: path, Module: folder.module.Name, Lib: lib})
 			}
 		}
 	}
