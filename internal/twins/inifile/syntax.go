@@ -71,7 +71,10 @@ func (x syntax) named(line, name string) (assignment, bool) {
 	default:
 		var after string
 		after, ok = strings.CutPrefix(rest[length:], x.mark)
-		length = len(rest) - len(strings.TrimLeft(after, " \t"))
+		length = len(rest) - len(after)
+		for length < len(rest) && (rest[length] == ' ' || rest[length] == '\t') {
+			length++
+		}
 	}
 	return assignment{line[:indent], name, rest[:length], rest[length:]}, ok
 }
@@ -94,7 +97,11 @@ func (x syntax) split(line string) (assignment, bool) {
 	if end < 0 {
 		return assignment{}, false
 	}
-	return x.named(line, strings.TrimRight(text[:end+1], space))
+	// Each change reads every line again, and TrimRight would take a sixth of that.
+	for isSpace(text[end]) {
+		end--
+	}
+	return x.named(line, text[:end+1])
 }
 
 // firstWord returns what a name and every line that sets it begin with.
