@@ -9,7 +9,7 @@ import (
 )
 
 // groups lists the folders of internal/. Each may import only those before it.
-var groups = strings.Fields(`testenv limit diag graph glob host download settings value catalog resource ruby overlay facts
+var groups = strings.Fields(`testenv limit diag graph glob slab host download settings value catalog resource ruby overlay facts
 	lang types twins plugins report plan undo transaction watch query pki client forge compile apply agent review orchestrate server cli`)
 
 func goList(t *testing.T, args ...string) []string {
