@@ -82,18 +82,6 @@ func (a *Array) At(i int) Object {
 	return a.item(i)
 }
 
-// numberAt is At for an item that is an Int. The array may be Go's nil.
-func (a *Array) numberAt(i int) (Int, bool) {
-	switch {
-	case a == nil:
-		return 0, false
-	case uint(i) < uint(len(a.bytes)):
-		return Int(a.bytes[i]), true
-	}
-	number, isNumber := a.item(i).(Int)
-	return number, isNumber
-}
-
 func (a *Array) item(i int) Object {
 	items := a.Items()
 	if i < 0 {

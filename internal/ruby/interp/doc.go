@@ -24,6 +24,7 @@
 //	site.go        remembering the method or constant that a place in the code names
 //	constant.go    finding and setting a constant
 //	eval*.go       the evaluator
+//	prepare*.go    closures for code that runs often
 //	methods_*.go  the methods that need the evaluator's insides
 //
 // Beneath it, syntax parses source, core has the methods of the core classes,

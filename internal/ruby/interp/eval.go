@@ -57,7 +57,7 @@ func (f *frame) eval(n syntax.Node) (result Object, err error) {
 func (f *frame) evalOther(n syntax.Node) (Object, error) {
 	switch n := n.(type) {
 	case *syntax.String:
-		return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}, nil
+		return f.stringLiteral(n), nil
 	case *syntax.Bool:
 		return Bool(n.Value), nil
 	case *syntax.Integer:

@@ -36,11 +36,15 @@ func (f *frame) methodCall(n *syntax.Call) (Object, error) {
 	if n.Block == nil || given.block == nil {
 		return result, err
 	}
-	result, err = afterBlock(given.block, result, err)
+	return f.afterOwnBlock(given.block, result, err)
+}
+
+// afterOwnBlock is afterBlock, and lets the block be used again unless code holds it.
+func (f *frame) afterOwnBlock(block *Proc, result Object, err error) (Object, error) {
 	if !f.held {
-		f.vm.spareBlock = given.block
+		f.vm.spareBlock = block
 	}
-	return result, err
+	return afterBlock(block, result, err)
 }
 
 func (f *frame) newBlock(routine *syntax.Routine) *Proc {

@@ -66,14 +66,17 @@ func (f *frame) anySelects(tests []syntax.Node, subject Object) (bool, error) {
 func (f *frame) while(n *syntax.While) (Object, error) {
 	f.loops++
 	var err error
+	var condition, body usage
 	for first := n.BodyFirst; err == nil; first = false {
 		f.vm.Spend(1)
 		holds := first
 		if !first {
-			holds, err = f.test(n.Condition)
+			var v Object
+			v, err = f.evalUsed(n.Condition, &condition)
+			holds = err == nil && Truthy(v)
 		}
 		if holds {
-			_, err = f.eval(n.Body)
+			_, err = f.evalUsed(n.Body, &body)
 		} else if err == nil {
 			break
 		}

@@ -118,5 +118,5 @@ func (f *frame) singletonClass(n *syntax.SingletonClass) (Object, error) {
 func (f *frame) classBody(class *Class, routine *syntax.Routine) (Object, error) {
 	body := f.vm.newFrame(f.program, routine)
 	body.enclosingScope = enclosingScope{self: class, nesting: &nesting{class, f.nesting}, definee: class}
-	return body.run(routine.Body)
+	return body.run(routine.Body, new(usage))
 }

@@ -91,27 +91,18 @@ func (f *frame) body() *frame {
 }
 
 // run evaluates code whose parameters, if it has any, are in their slots.
-func (f *frame) run(body syntax.Node) (result Object, err error) {
+func (f *frame) run(body syntax.Node, u *usage) (result Object, err error) {
 	vm := f.vm
 	caller, at := vm.frame, vm.at
 	vm.Enter()
 	vm.frame, f.natives, f.ended = f, vm.natives, false
-	result, err = f.evalBody(body)
+	result, err = f.evalUsed(body, u)
 	vm.frame, vm.at, f.ended = caller, at, true
 	vm.Leave()
 	if err != nil {
 		return f.returned(err)
 	}
 	return result, nil
-}
-
-// evalBody spares a level where the body is one operation, as a loop's often is. Enter has counted that level.
-func (f *frame) evalBody(body syntax.Node) (Object, error) {
-	call, isCall := body.(*syntax.Call)
-	if isCall && call.Operator != 0 {
-		return f.operation(call)
-	}
-	return f.eval(body)
 }
 
 // returned ends a return that is the frame's own.
@@ -124,14 +115,14 @@ func (f *frame) returned(err error) (Object, error) {
 }
 
 // call evaluates a method or a block.
-func (f *frame) call(routine *syntax.Routine, given *arguments) (result Object, err error) {
+func (f *frame) call(routine *syntax.Routine, u *usage, given *arguments) (result Object, err error) {
 	if routine.Params.Plain && len(given.list) == len(routine.Params.Required) {
 		copy(f.slots, given.list)
 	} else {
 		err = f.bindInside(&routine.Params, *given)
 	}
 	if err == nil {
-		result, err = f.run(routine.Body)
+		result, err = f.run(routine.Body, u)
 	} else {
 		result, err = f.returned(err)
 	}

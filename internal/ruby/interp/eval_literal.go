@@ -16,6 +16,10 @@ func integerLiteral(n *syntax.Integer) Object {
 	return boxed(Int(n.Value))
 }
 
+func (f *frame) stringLiteral(n *syntax.String) *String {
+	return &String{Header: Header{frozen: f.program.FrozenStrings}, text: n.Text}
+}
+
 func (f *frame) lambda(n *syntax.Lambda) *Proc {
 	made := &Proc{routine: n.Routine, frame: f, lambda: true}
 	made.hold()
@@ -158,6 +162,11 @@ func (vm *VM) pushAll(values []Object) []Object {
 	height := len(vm.stack)
 	vm.stack = append(vm.stack, values...)
 	return slices.Clip(vm.stack[height:])
+}
+
+func (vm *VM) pushOne(v Object) []Object {
+	vm.stack = append(vm.stack, v)
+	return slices.Clip(vm.stack[len(vm.stack)-1:])
 }
 
 func (vm *VM) popTo(height int) { vm.stack = vm.stack[:height] }

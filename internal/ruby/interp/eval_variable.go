@@ -14,8 +14,11 @@ func (f *frame) holder(n *syntax.Local) *frame {
 	return f
 }
 
+// slotOf returns Go's nil for a variable that was never assigned.
+func (f *frame) slotOf(n *syntax.Local) Object { return f.holder(n).slots[n.Slot] }
+
 func (f *frame) local(n *syntax.Local) Object {
-	v := f.holder(n).slots[n.Slot]
+	v := f.slotOf(n)
 	if v == nil {
 		return Nil
 	}

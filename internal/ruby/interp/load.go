@@ -28,7 +28,7 @@ func (vm *VM) Run(program *syntax.Program, self Object) (Object, error) {
 		f.self, f.definee, f.visibility = self, self.Class(), public
 		f.nesting = &nesting{class: self.Class()}
 	}
-	return f.run(program.Main.Body)
+	return f.run(program.Main.Body, new(usage))
 }
 
 // Load runs a file at the top level, unless it has been. It reports whether it ran.

@@ -22,6 +22,7 @@ func (p *Proc) loop(list *Array, count int) (err error) {
 	caller, at := vm.frame, vm.at
 	vm.Enter()
 	var f *frame
+	used := p.used()
 	for i := 0; i < list.Len() && err == nil; i++ {
 		if f == nil || f.held {
 			f = p.enter()
@@ -35,7 +36,7 @@ func (p *Proc) loop(list *Array, count int) (err error) {
 		if len(f.slots) > count {
 			clear(f.slots[count:])
 		}
-		if _, err = f.evalBody(p.routine.Body); err != nil {
+		if _, err = f.evalUsed(p.routine.Body, used); err != nil {
 			_, err = f.returned(err)
 		}
 		f.ended = f.held

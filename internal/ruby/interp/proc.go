@@ -17,6 +17,9 @@ type Proc struct {
 	native  func(given arguments) (Object, error)
 	// idle is the frame of its last call, if that may be used again.
 	idle *frame
+	// usage is that of a prepared call, which all its blocks share. Any other block has its own.
+	usage    *usage
+	ownUsage usage
 	// arity is that of a native one.
 	arity  int
 	lambda bool
@@ -39,6 +42,13 @@ func BlockOf(body func(args []Object) (Object, error)) *Proc {
 
 // Class implements Object.
 func (*Proc) Class() *Class { return ProcClass }
+
+func (p *Proc) used() *usage {
+	if p.usage != nil {
+		return p.usage
+	}
+	return &p.ownUsage
+}
 
 // IsLambda is lambda?.
 func (p *Proc) IsLambda() bool { return p.lambda }
@@ -100,7 +110,7 @@ func (vm *VM) callProc(p *Proc, given arguments) (Object, error) {
 		given.block.hold()
 		return p.native(given)
 	}
-	return p.enter().call(p.routine, &given)
+	return p.enter().call(p.routine, p.used(), &given)
 }
 
 func (p *Proc) takesPlainly(count int) bool {
@@ -122,7 +132,7 @@ func (p *Proc) callPlain(args []Object) (Object, error) {
 	if len(slots) > len(args) {
 		clear(slots[len(args):])
 	}
-	result, err := f.run(p.routine.Body)
+	result, err := f.run(p.routine.Body, p.used())
 	if !f.held {
 		p.idle = f
 	}
@@ -133,21 +143,21 @@ func (p *Proc) callPlain(args []Object) (Object, error) {
 func (vm *VM) InstanceEval(self Object, p *Proc, args ...Object) (Object, error) {
 	f := p.enterAs(self)
 	f.definee = nil
-	return f.call(p.routine, &arguments{list: args})
+	return f.call(p.routine, p.used(), &arguments{list: args})
 }
 
 // ClassEval is class_eval with a block.
 func (vm *VM) ClassEval(class *Class, p *Proc) (Object, error) {
 	f := p.enterAs(class)
 	f.definee = class
-	return f.call(p.routine, &arguments{list: []Object{class}})
+	return f.call(p.routine, p.used(), &arguments{list: []Object{class}})
 }
 
 // CallAsMethod calls a block as define_method would have it: on a self, and as a lambda.
 func (vm *VM) CallAsMethod(self Object, p *Proc, args ...Object) (Object, error) {
 	f := p.enterAs(self)
 	f.strict = true
-	return f.call(p.routine, &arguments{list: args})
+	return f.call(p.routine, p.used(), &arguments{list: args})
 }
 
 // enter returns a new frame for a block that is written in Ruby.

@@ -21,6 +21,7 @@ type Method struct {
 	nesting *nesting
 	definee *Class
 	block   *Proc
+	usage   usage
 }
 
 type visibility uint8
@@ -120,12 +121,12 @@ func (vm *VM) invoke(m *Method, receiver Object, given *arguments) (Object, erro
 	case m.block != nil:
 		f := m.block.enterAs(receiver)
 		f.method, f.strict = m, true
-		return f.call(m.block.routine, given)
+		return f.call(m.block.routine, &m.usage, given)
 	}
 	f := vm.newFrame(m.program, m.routine)
 	f.self, f.nesting, f.definee, f.method = receiver, m.nesting, m.definee, m
 	f.block, f.strict = given.block, true
-	return f.call(m.routine, given)
+	return f.call(m.routine, &m.usage, given)
 }
 
 func (vm *VM) callNative(native Native, receiver Object, name string, given *arguments) (Object, error) {

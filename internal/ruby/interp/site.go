@@ -18,10 +18,12 @@ type siteCache struct {
 	value   Object
 }
 
-// siteOf returns the entry for a node, and whether it holds what was found for that node.
-func (vm *VM) siteOf(place *syntax.Offset) (*siteCache, bool) {
-	s := &vm.sites[uint32(*place)%siteCount]
-	return s, s.place == place && s.definitions == vm.definitions
+// siteOf returns the entry for a node, which others share.
+func (vm *VM) siteOf(place *syntax.Offset) *siteCache { return &vm.sites[uint32(*place)%siteCount] }
+
+// holds reports whether the entry has what was found for a node, and that is still true.
+func (s *siteCache) holds(vm *VM, place *syntax.Offset) bool {
+	return s.place == place && s.definitions == vm.definitions
 }
 
 // methodAt is findMethod for a call that is written in the code.
@@ -33,8 +35,8 @@ func (vm *VM) methodAt(n *syntax.Call, receiver Object) *Method {
 			return b.method
 		}
 	}
-	s, known := vm.siteOf(&n.At)
-	if !known || s.class != class {
+	s := vm.siteOf(&n.At)
+	if !s.holds(vm, &n.At) || s.class != class {
 		*s = siteCache{place: &n.At, definitions: vm.definitions, class: class, method: vm.findMethod(class, n.Name)}
 		vm.bind(n, bound, s)
 	}
@@ -80,7 +82,11 @@ func (vm *VM) bind(n *syntax.Call, earlier *binding, found *siteCache) {
 
 // sendAt is send for such a call.
 func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object, error) {
-	m := vm.methodAt(n, receiver)
+	return vm.sendFound(n, vm.methodAt(n, receiver), receiver, given)
+}
+
+// sendFound calls the method that a call has found, which may be Go's nil.
+func (vm *VM) sendFound(n *syntax.Call, m *Method, receiver Object, given *arguments) (Object, error) {
 	switch {
 	case m == nil || m.visibility != public && !isToSelf(n):
 		return vm.send(receiver, n.Name, *given, isToSelf(n))
@@ -93,8 +99,11 @@ func (vm *VM) sendAt(n *syntax.Call, receiver Object, given *arguments) (Object,
 func isToSelf(n *syntax.Call) bool { return n.Receiver == nil || isSelf(n.Receiver) }
 
 func (f *frame) constant(n *syntax.Constant) (Object, error) {
-	s, known := f.vm.siteOf(&n.At)
-	if known && s.nesting == f.nesting {
+	return f.constantAt(n, f.vm.siteOf(&n.At))
+}
+
+func (f *frame) constantAt(n *syntax.Constant, s *siteCache) (Object, error) {
+	if s.holds(f.vm, &n.At) && s.nesting == f.nesting {
 		return s.value, nil
 	}
 	v, err := f.findConstant(n)

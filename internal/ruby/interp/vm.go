@@ -58,9 +58,11 @@ type VM struct {
 	// counts the changes that could make any of that untrue.
 	sites       *[siteCount]siteCache
 	definitions int
-	calls       []*Call
-	growth      limit.Growth
-	spent       budget
+	// warmUp is how many times code runs before it is prepared.
+	warmUp int
+	calls  []*Call
+	growth limit.Growth
+	spent  budget
 	codePosition
 }
 
@@ -95,7 +97,7 @@ type budget struct {
 func New(ctx context.Context, world *World, host Host) *VM {
 	return &VM{
 		ctx: ctx, world: world, host: host, main: NewInstance(ObjectClass), status: Nil, sites: new([siteCount]siteCache),
-		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{},
+		opened: map[*Class]*members{}, methods: map[string][]cachedMethod{}, loaded: map[string]loadState{}, warmUp: usualWarmUp,
 		codePosition: codePosition{catching: make([]Object, 0, 4)},
 	}
 }

@@ -51,7 +51,7 @@ func (c Comparison) AgreeOrDecline(t testing.TB, snippets ...string) []error {
 	var asked []string
 	var ours []outcome
 	for i, snippet := range snippets {
-		result, err := evaluate(c.World, snippet)
+		result, err := c.evaluateBothWays(t, snippet)
 		reasons[i] = err
 		declined, isDecline := errors.AsType[*interp.Declined](err)
 		_, isStop := errors.AsType[*interp.Stopped](err)
@@ -70,6 +70,22 @@ func (c Comparison) AgreeOrDecline(t testing.TB, snippets ...string) []error {
 		}
 	}
 	return reasons
+}
+
+// evaluateBothWays requires that a snippet's result is the same whether it is walked or prepared.
+func (c Comparison) evaluateBothWays(t testing.TB, snippet string) (outcome, error) {
+	t.Helper()
+	walked, err := evaluate(NewVM(c.World), snippet)
+	if err != nil {
+		return walked, err
+	}
+	vm := NewVM(c.World)
+	vm.PrepareAtOnce()
+	prepared, err := evaluate(vm, snippet)
+	if err != nil || prepared.shown != walked.shown {
+		t.Errorf("%s\n  walked: %.2000s\n  prepared: %.2000s (%v)", snippet, walked.shown, prepared.shown, err)
+	}
+	return walked, nil
 }
 
 func (c Comparison) script() string {

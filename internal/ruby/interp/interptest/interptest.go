@@ -25,7 +25,7 @@ func NewVM(world *interp.World) *interp.VM {
 // Eval returns the inspected value of some code, or "CLASS: MESSAGE" if it raises.
 // The error is an *interp.Declined or an *interp.Stopped.
 func Eval(world *interp.World, code string) (string, error) {
-	result, err := evaluate(world, code)
+	result, err := evaluate(NewVM(world), code)
 	if result.unworded != nil {
 		return "", result.unworded
 	}
@@ -39,12 +39,11 @@ type outcome struct {
 	unworded error
 }
 
-func evaluate(world *interp.World, code string) (outcome, error) {
+func evaluate(vm *interp.VM, code string) (outcome, error) {
 	program, err := syntax.Parse(&diag.Source{Name: "code.rb", Text: code})
 	if err != nil {
 		return outcome{}, &interp.Declined{Reason: err.Error()}
 	}
-	vm := NewVM(world)
 	var result outcome
 	err = vm.Attempt(func() error {
 		last, err := vm.Run(program, nil)

@@ -47,46 +47,8 @@ func withOperator(call *Call) *Call {
 	operator := slices.Index(quickOperators, call.Name)
 	if !isHash && !isSplat(call.Args[0]) && operator > 0 {
 		call.Operator = Operator(operator)
-		call.Operands = &[2]Operand{operand(call.Receiver), operand(call.Args[0])}
-		call.Arithmetic = arithmeticDepth(call)
 	}
 	return call
-}
-
-// deepestArithmetic bounds the work that is wasted where the variables hold no numbers.
-const deepestArithmetic = 4
-
-func arithmeticDepth(call *Call) (depth uint8) {
-	if call.Operator > Xor && (call.Operator != Index || call.Operands[0].Local == nil) {
-		return 0
-	}
-	for _, operand := range call.Operands {
-		_, isNumber := operand.Node.(*Integer)
-		switch {
-		case operand.Local != nil || isNumber:
-		case operand.Operation == nil, operand.Operation.Arithmetic == 0, operand.Operation.Arithmetic == deepestArithmetic:
-			return 0
-		default:
-			depth = max(depth, operand.Operation.Arithmetic)
-		}
-	}
-	return depth + 1
-}
-
-func operand(n Node) Operand {
-	switch n := n.(type) {
-	case *Local:
-		return Operand{Local: n}
-	case *Call:
-		if n.Operator != 0 {
-			return Operand{Operation: n}
-		}
-	case *Sequence:
-		if len(n.Items) == 1 {
-			return operand(n.Items[0])
-		}
-	}
-	return Operand{Node: n}
 }
 
 // arguments reads all that follows a method's name. It is bare if it has neither parentheses nor arguments.

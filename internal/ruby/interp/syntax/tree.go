@@ -240,10 +240,6 @@ type (
 		Safe, Bare bool
 		// Operator is set for some calls that have a receiver, one plain argument and no block.
 		Operator Operator
-		// Operands then has the receiver and the argument.
-		Operands *[2]Operand
-		// Arithmetic, unless it is 0, is the depth of an operation that has only variables and numbers, and changes nothing.
-		Arithmetic uint8
 		// Binding is the evaluator's note of the built-in method that the call has found. Nothing else in a tree changes.
 		Binding atomic.Value
 	}
@@ -276,13 +272,6 @@ const (
 	Append
 	Index
 )
-
-// Operand is a node without its parentheses, in the first of these fields that fits it.
-type Operand struct {
-	Local     *Local
-	Operation *Call
-	Node      Node
-}
 
 // Arguments are what a call is given. BlockValue is &value; it and Block may be absent.
 type Arguments struct {
