@@ -59,14 +59,16 @@ func (p place) set(v value.Value) {
 	p.owner.Mutated(p.name, v)
 }
 
-// alias is an assignment such as $a = $b or $a = $b['key'], after which Puppet has one object in two places.
+// alias is an assignment such as $a = $b or $a = $b['key'], perhaps by way of a conditional, after which Puppet has one object in two places.
 // Values here never change, so this is all that tells such a pair from two that are only equal.
 type alias struct {
 	scope *Scope
 	// frame is nil for a variable of the scope itself.
-	frame      *frame
-	assignment *syntax.Assign
-	earlier    *alias
+	frame  *frame
+	target *syntax.Variable
+	// source is a *syntax.Variable or a *syntax.Access.
+	source  syntax.Node
+	earlier *alias
 	// places is nil until ends has been asked.
 	places []place
 }
@@ -75,23 +77,45 @@ type alias struct {
 type aliases struct {
 	latest  *alias
 	byPlace map[place][]*alias
+	// chosen is the expression that gave the value of the last if, case or selector to end, or nil.
+	chosen syntax.Node
+}
+
+// sourceOf returns the variable or the part that gave the value of an expression that has just been evaluated, or nil.
+func (s *Scope) sourceOf(n syntax.Node) syntax.Node {
+	switch n := n.(type) {
+	case *syntax.Variable, *syntax.Access:
+		return n
+	case *syntax.Paren:
+		return s.sourceOf(n.X)
+	case *syntax.Assign:
+		return s.sourceOf(n.Target)
+	case *syntax.Block:
+		if len(n.Statements) > 0 {
+			return s.sourceOf(n.Statements[len(n.Statements)-1])
+		}
+	case *syntax.If, *syntax.Case, *syntax.Selector:
+		return s.ev.shared.chosen
+	}
+	return nil
 }
 
 // noteAlias follows each assignment.
 func (s *Scope) noteAlias(n *syntax.Assign, v value.Value) {
 	kind := v.Kind()
-	_, isPlain := n.Target.(*syntax.Variable)
+	target, isPlain := n.Target.(*syntax.Variable)
 	if !isPlain || kind != value.KindArray && kind != value.KindHash && kind != value.KindString {
 		return
 	}
-	switch n.Value.(type) {
-	case *syntax.Variable, *syntax.Access:
-		latest := &s.ev.shared.latest
-		if s.frame != nil {
-			latest = &s.frame.aliases
-		}
-		*latest = &alias{scope: s, frame: s.frame, assignment: n, earlier: *latest}
+	source := s.sourceOf(n.Value)
+	if source == nil {
+		return
 	}
+	latest := &s.ev.shared.latest
+	if s.frame != nil {
+		latest = &s.frame.aliases
+	}
+	*latest = &alias{scope: s, frame: s.frame, target: target, source: source, earlier: *latest}
 }
 
 // within returns the scope as the assignment saw it.
@@ -111,8 +135,8 @@ func (a *alias) ends() []place {
 
 func (a *alias) findEnds() []place {
 	scope := a.within()
-	target, _ := scope.locate(a.assignment.Target.(*syntax.Variable).Name)
-	named, isVariable := a.assignment.Value.(*syntax.Variable)
+	target, _ := scope.locate(a.target.Name)
+	named, isVariable := a.source.(*syntax.Variable)
 	if !isVariable {
 		return []place{target}
 	}

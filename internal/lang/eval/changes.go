@@ -27,7 +27,7 @@ func (s *Scope) spread(to place, v value.Value, done map[place]bool) {
 				s.spread(end, v, done)
 			}
 		}
-		part, isPart := a.assignment.Value.(*syntax.Access)
+		part, isPart := a.source.(*syntax.Access)
 		if !isPart {
 			continue
 		}

@@ -19,11 +19,23 @@ func (s *Scope) branch(n *syntax.If) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case holds != n.Unless:
-		return s.block(n.Then)
-	case n.Else != nil:
-		return s.Eval(n.Else)
+		return s.choose(n.Then)
 	}
-	return value.Undef, nil
+	return s.choose(n.Else)
+}
+
+// choose evaluates the branch that a conditional takes, which may be absent, and notes where its value is from.
+func (s *Scope) choose(branch syntax.Node) (v value.Value, err error) {
+	switch branch := branch.(type) {
+	case nil:
+		v = value.Undef
+	case *syntax.Block:
+		v, err = s.block(branch)
+	default:
+		v, err = s.Eval(branch)
+	}
+	s.ev.shared.chosen = s.sourceOf(branch)
+	return v, err
 }
 
 func (s *Scope) caseOf(n *syntax.Case) (value.Value, error) {
@@ -32,7 +44,7 @@ func (s *Scope) caseOf(n *syntax.Case) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	var fallback *syntax.Block
+	var fallback syntax.Node
 	for i := range n.Options {
 		option := &n.Options[i]
 		for _, candidate := range option.Values {
@@ -41,14 +53,11 @@ func (s *Scope) caseOf(n *syntax.Case) (value.Value, error) {
 			} else if chosen, err := s.chooses(test, candidate); err != nil {
 				return nil, err
 			} else if chosen {
-				return s.block(option.Body)
+				return s.choose(option.Body)
 			}
 		}
 	}
-	if fallback == nil {
-		return value.Undef, nil
-	}
-	return s.block(fallback)
+	return s.choose(fallback)
 }
 
 func (s *Scope) selector(n *syntax.Selector) (value.Value, error) {
@@ -65,13 +74,13 @@ func (s *Scope) selector(n *syntax.Selector) (value.Value, error) {
 		} else if chosen, err := s.chooses(test, option.Key); err != nil {
 			return nil, err
 		} else if chosen {
-			return s.Eval(option.Value)
+			return s.choose(option.Value)
 		}
 	}
 	if fallback == nil {
 		return nil, Errorf(n.Test.Pos(), "No matching entry for selector parameter with value '%s'", test)
 	}
-	return s.Eval(fallback)
+	return s.choose(fallback)
 }
 
 func isDefault(n syntax.Node) bool {
