@@ -89,12 +89,7 @@ func (e *Entry) conceal(text string) string {
 		password, _ := u.User.Password()
 		secrets = append(secrets, cmp.Or(password, u.User.Username()), u.RawQuery)
 	}
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, value.Redacted)
-		}
-	}
-	return text
+	return value.SecretsOf(secrets...).Scrub(text)
 }
 
 // failure names the entry in an error, and leaves out its credentials.

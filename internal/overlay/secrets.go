@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ const shortestSecret = 4
 // secrets holds the values that stand under a secret's name in a job's inputs or
 // results. Templates copy them into other values, where no name marks them.
 type secrets struct {
-	texts []string
+	texts value.Secrets
 }
 
 func (j *Job) secrets(documents []py.Value) *secrets {
@@ -32,9 +31,6 @@ func (j *Job) secrets(documents []py.Value) *secrets {
 	for _, document := range documents {
 		s.learn(document, false)
 	}
-	slices.Sort(s.texts)
-	s.texts = slices.Compact(s.texts)
-	slices.SortStableFunc(s.texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return s
 }
 
@@ -64,7 +60,7 @@ func (s *secrets) learn(v py.Value, secret bool) {
 			s.learn(item, secret)
 		}
 	} else if text := strings.TrimSpace(py.ToStr(v)); secret && !isSwitch(v) && len(text) >= shortestSecret {
-		s.texts = append(s.texts, text)
+		s.texts.Add(text)
 	}
 }
 
@@ -73,7 +69,7 @@ func (s *secrets) hide(v py.Value, secret bool) py.Value {
 	if mapping, ok := v.(*py.Dict); ok {
 		// The old value is likely to hold the last password where the new one holds a known one.
 		now, replaces := mapping.Get(newValue)
-		holdsKnown := replaces && s.areIn(withoutLogins(py.ToStr(now)))
+		holdsKnown := replaces && s.texts.AreIn(withoutLogins(py.ToStr(now)))
 		out := &py.Dict{}
 		for _, e := range mapping.Entries() {
 			out.Set(e.Key, s.hide(e.Value, secret || isSecretKey(e.Key) || holdsKnown && py.Equal(e.Key, oldValue)))
@@ -91,18 +87,11 @@ func (s *secrets) hide(v py.Value, secret bool) py.Value {
 	if secret && !isSwitch(v) || strings.Contains(text, "PRIVATE KEY") {
 		return py.Str(value.Redacted)
 	}
-	shown := withoutLogins(text)
-	for _, known := range s.texts {
-		shown = strings.ReplaceAll(shown, known, value.Redacted)
-	}
+	shown := s.texts.Scrub(withoutLogins(text))
 	if shown == text {
 		return v
 	}
 	return py.Str(shown)
-}
-
-func (s *secrets) areIn(text string) bool {
-	return slices.ContainsFunc(s.texts, func(known string) bool { return strings.Contains(text, known) })
 }
 
 // withoutLogins redacts the passwords of URLs, connection strings and command lines.

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"html"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -25,8 +24,8 @@ type Secrets struct {
 	texts map[string]bool
 	// quiet holds the concat files that have show_diff => false.
 	quiet map[string]bool
-	// sorted has the texts that are sought within others, longest first. It is nil when out of date.
-	sorted []string
+	// sought has the texts that are sought within others, in each spelling. It is nil when out of date.
+	sought *value.Secrets
 }
 
 // NewSecrets returns Secrets that knows of none.
@@ -77,7 +76,7 @@ func (s *Secrets) add(v value.Value, secret bool) {
 		s.add(v.Arguments, false) // they mostly say where a secret is kept
 	case value.String:
 		if text := strings.TrimSpace(string(v)); secret && text != "" {
-			s.texts[text], s.sorted = true, nil
+			s.texts[text], s.sought = true, nil
 		}
 	}
 }
@@ -102,32 +101,35 @@ func (s *Secrets) HidesText(text string) bool {
 	return s.texts[strings.TrimSpace(text)] || strings.Contains(text, "PRIVATE KEY-----") || strings.Contains(text, "PRIVATE KEY BLOCK-----")
 }
 
-// within returns the secrets that any of some texts holds, longest first.
-func (s *Secrets) within(texts ...string) []string {
-	if s.sorted == nil {
-		s.sorted = slices.DeleteFunc(slices.Collect(maps.Keys(s.texts)), func(text string) bool { return len(text) < shortestScrubbed })
-		for _, secret := range s.sorted {
-			quoted := strconv.Quote(secret)
-			s.sorted = append(s.sorted, url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
-				quoted[1:len(quoted)-1], html.EscapeString(secret), hex.EncodeToString([]byte(secret)))
-		}
-		slices.SortFunc(s.sorted, longestFirst)
-		s.sorted = slices.Compact(s.sorted)
+// within returns the secrets that any of some texts holds.
+func (s *Secrets) within(texts ...string) (found []string) {
+	if s.sought == nil {
+		s.sought = spellings(s.texts)
 	}
-	if len(s.sorted) == 0 {
+	if s.sought.Longest() == 0 {
 		return nil
 	}
-	var found []string
-	for _, secret := range s.sorted {
-		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, secret) }) {
-			found = append(found, secret)
-		}
-	}
 	for _, text := range texts {
+		for start, end := range s.sought.Places(text) {
+			found = append(found, text[start:end])
+		}
 		found = append(found, s.inBase64(text)...)
 	}
-	slices.SortFunc(found, longestFirst)
 	return found
+}
+
+// spellings returns some secrets as they are, and as code encodes them.
+func spellings(secrets map[string]bool) *value.Secrets {
+	all := &value.Secrets{}
+	for secret := range secrets {
+		if len(secret) < shortestScrubbed {
+			continue
+		}
+		quoted, inQuery := strconv.Quote(secret), url.QueryEscape(secret)
+		all.Add(secret, quoted[1:len(quoted)-1], html.EscapeString(secret), hex.EncodeToString([]byte(secret)))
+		all.Add(inQuery, strings.ReplaceAll(inQuery, "+", "%20"), url.PathEscape(secret))
+	}
+	return all
 }
 
 // base64Run takes in the later lines of a long one, which encoders wrap at 60 characters or more.
@@ -137,17 +139,12 @@ var standardBase64 = strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "",
 
 // inBase64 returns the parts of a text that hold a secret once they are decoded, as a header for basic authentication does.
 func (s *Secrets) inBase64(text string) (found []string) {
-	shortest := len(s.sorted[len(s.sorted)-1])
 	for _, run := range base64Run.FindAllString(text, -1) {
-		if base64.RawStdEncoding.DecodedLen(len(run)) < shortest {
-			continue
-		}
 		digits := standardBase64.Replace(run)
 		// The encoded part need not begin with the run.
 		for skipped := range 4 {
 			decoded, _ := base64.RawStdEncoding.DecodeString(digits[skipped:]) // A stray last digit loses nothing before it.
-			plain := string(decoded)
-			if slices.ContainsFunc(s.sorted, func(secret string) bool { return strings.Contains(plain, secret) }) {
+			if s.sought.AreIn(string(decoded)) {
 				found = append(found, run)
 				break
 			}
@@ -156,21 +153,14 @@ func (s *Secrets) inBase64(text string) (found []string) {
 	return found
 }
 
-func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-
-func redact(text string, secrets []string) string {
-	if len(secrets) == 0 {
+// Scrub returns a text without the secrets in it.
+func (s *Secrets) Scrub(text string) string {
+	found := s.within(text)
+	if found == nil {
 		return text
 	}
-	pairs := make([]string, 0, 2*len(secrets))
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, value.Redacted)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return value.SecretsOf(found...).Scrub(text)
 }
-
-// Scrub returns a text without the secrets in it.
-func (s *Secrets) Scrub(text string) string { return redact(text, s.within(text)) }
 
 // LineScrubber returns Scrub for single lines of some texts, which may each hold part of a secret.
 func (s *Secrets) LineScrubber(texts ...string) func(line string) string {
@@ -182,8 +172,7 @@ func (s *Secrets) LineScrubber(texts ...string) func(line string) string {
 			}
 		}
 	}
-	slices.SortFunc(pieces, longestFirst)
-	return func(line string) string { return redact(line, pieces) }
+	return value.SecretsOf(pieces...).Scrub
 }
 
 // Redact returns a value as it may be shown, and what was left out of it. If
@@ -218,7 +207,7 @@ func (s *Secrets) Redact(v value.Value, secret bool) (shown value.Value, hidden 
 		}
 		if found := s.within(text); len(found) > 0 {
 			hidden = append(hidden, value.Strings(found))
-			return value.String(redact(text, found))
+			return value.String(value.SecretsOf(found...).Scrub(text))
 		}
 		return v
 	}

@@ -43,8 +43,8 @@ type node struct {
 	// instance is nil for all but primitives, and may be while a Deferred is pending.
 	instance resource.Instance
 	pending  bool
-	// secrets holds the text of each Sensitive value in decl.
-	secrets []string
+	// secrets holds the text of each Sensitive value in decl. It is nil if there is none.
+	secrets *value.Secrets
 
 	// first and last are the same vertex, except in a container.
 	first, last graph.Vertex

@@ -19,29 +19,19 @@ type undoRecorder struct {
 	told int
 	// cached says that reading it again may not show its changes.
 	cached bool
-	// secrets has those of the first scanned resources of the run.
-	secrets []string
-	isKnown map[string]bool
-	scanned int
 }
 
 // record adds the observer for a recorder, if there is one.
 func (t *Transaction) record(recorder *undo.Recorder) {
 	if recorder != nil {
-		t.observers = append(t.observers, &undoRecorder{t: t, recorder: recorder, isKnown: map[string]bool{}})
+		t.observers = append(t.observers, &undoRecorder{t: t, recorder: recorder})
 		t.opts.Run.AwaitRecord = recorder.Await
 	}
 }
 
 func (r *undoRecorder) step(n *node) undo.Step {
 	r.open = n
-	for _, other := range r.t.all[min(r.scanned, len(r.t.all)):] {
-		r.addSecrets(other)
-	}
-	r.scanned = len(r.t.all)
-	// A value that was resolved or amended in this turn came after the scan.
-	r.addSecrets(n)
-	step := undo.Step{Resource: n.label, Secret: slices.ContainsFunc(n.decl.Params, isSensitive), Secrets: r.secrets}
+	step := undo.Step{Resource: n.label, Secret: slices.ContainsFunc(n.decl.Params, isSensitive), Secrets: &r.t.secrets}
 	step.Refreshes = r.refreshedBy(n)
 	return step
 }
@@ -66,15 +56,6 @@ func (r *undoRecorder) coming(n *node, most int) (files []undo.Coming) {
 		}
 	}
 	return files
-}
-
-func (r *undoRecorder) addSecrets(n *node) {
-	for _, secret := range n.secrets {
-		if !r.isKnown[secret] {
-			r.isKnown[secret] = true
-			r.secrets = append(r.secrets, secret)
-		}
-	}
 }
 
 const commandIsLost = "what its command did cannot be reversed"
@@ -143,7 +124,7 @@ func (r *undoRecorder) settle(n *node) {
 	var messages []string
 	for _, event := range n.status.Events[r.told:] {
 		// A resource that has no secret itself may be replacing another's.
-		message := scrub(event.Message, r.secrets)
+		message := r.t.secrets.Scrub(event.Message)
 		if event.Property != "" {
 			message = event.Property + ": " + message
 		}

@@ -90,7 +90,7 @@ func (t *Transaction) repeatTurn(place int, due, disturbed map[*node]bool) error
 	if !isDue && n.inbox.count == 0 {
 		return nil
 	}
-	if len(n.secrets) > 0 {
+	if n.secrets != nil {
 		t.secretHolder.Store(n)
 		defer t.secretHolder.Store(nil)
 	}

@@ -17,24 +17,24 @@ const shortestScrubbed = 5
 // collectSecrets notes the text of the node's Sensitive and secret values.
 // Types keep those out of their own words, but a program that fails may quote them.
 func (n *node) collectSecrets() {
-	isListed := len(n.secrets) > 0
-	n.secrets = nil
+	var texts []string
 	for _, p := range n.decl.Params {
 		a := n.kind.schema.Attribute(p.Name)
 		if a == nil || a.Role != resource.Namevar {
-			n.secrets = appendSecrets(n.secrets, p.Value, a != nil && a.Secret)
+			texts = appendSecrets(texts, p.Value, a != nil && a.Secret)
 		}
 	}
 	// A program is given the value of NAME=VALUE alone, and its output is logged line by line.
 	if variables, given := n.decl.Get("environment"); given {
 		for _, setting := range appendSecrets(nil, variables, false) {
 			_, text, _ := strings.Cut(setting, "=")
-			n.secrets = appendSecrets(n.secrets, value.Strings(strings.Split(text, "\n")), true)
+			texts = appendSecrets(texts, value.Strings(strings.Split(text, "\n")), true)
 		}
 	}
-	slices.SortFunc(n.secrets, func(a, b string) int { return len(b) - len(a) })
-	if len(n.secrets) > 0 && !isListed {
-		n.t.withSecrets = append(n.t.withSecrets, n)
+	n.secrets = nil
+	if texts != nil {
+		n.secrets = value.SecretsOf(texts...)
+		n.t.secrets.Add(texts...)
 	}
 }
 
@@ -66,26 +66,12 @@ func (t *Transaction) Scrub(message string) string {
 	return message
 }
 
-// quotesSecret implements Run.QuotesSecret.
-func (t *Transaction) quotesSecret(text string) bool {
-	return slices.ContainsFunc(t.withSecrets, func(n *node) bool {
-		return slices.ContainsFunc(n.secrets, func(secret string) bool { return strings.Contains(text, secret) })
-	})
-}
-
-func (n *node) scrub(message string) string { return scrub(message, n.secrets) }
-
-func scrub(message string, secrets []string) string {
-	for _, secret := range secrets {
-		message = strings.ReplaceAll(message, secret, value.Redacted)
-	}
-	return message
-}
+func (n *node) scrub(message string) string { return n.secrets.Scrub(message) }
 
 // scrubError also drops the source line that an error would be shown with,
 // since the secret may be written there.
 func (n *node) scrubError(err error) error {
-	if err == nil || len(n.secrets) == 0 && !slices.ContainsFunc(n.decl.Params, isSensitive) {
+	if err == nil || n.secrets == nil && !slices.ContainsFunc(n.decl.Params, isSensitive) {
 		return err
 	}
 	return errors.New(n.scrub(err.Error()))

@@ -103,8 +103,8 @@ type Transaction struct {
 	// previewing says that nothing changes, whatever a resource's noop says, and that
 	// reading goes on past a failure, which a change that comes first may well prevent.
 	previewing bool
-	// withSecrets lists the resources that have any.
-	withSecrets []*node
+	// secrets has those of all the resources.
+	secrets value.Secrets
 	// secretHolder is the resource whose turn it is, if that has secrets.
 	secretHolder atomic.Pointer[node]
 	// turns counts the vertices that have had their turn.
@@ -141,7 +141,7 @@ func New(cat *catalog.Catalog, opts Options) (*Transaction, error) {
 	}
 	// This comes last, so that it records no change that another refuses.
 	t.record(opts.Record)
-	opts.Run.Catalog, opts.Run.Touched, opts.Run.QuotesSecret = t, t.ahead.drop, t.quotesSecret
+	opts.Run.Catalog, opts.Run.Touched, opts.Run.QuotesSecret = t, t.ahead.drop, t.secrets.AreIn
 	opts.Run.Epoch = func() uint64 { return t.ahead.epoch }
 	if err := t.declareCatalog(cat); err != nil {
 		return nil, err

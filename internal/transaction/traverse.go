@@ -142,7 +142,7 @@ func (t *Transaction) takeTurn(n *node, provider string) error {
 	defer t.walk.Finish(n.first)
 	t.order = append(t.order, n)
 	t.turns++
-	if len(n.secrets) > 0 {
+	if n.secrets != nil {
 		t.secretHolder.Store(n)
 		defer t.secretHolder.Store(nil)
 	}

@@ -1,12 +1,9 @@
 package undo
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"bunraku/internal/host"
 	"bunraku/internal/resource"
@@ -143,7 +140,7 @@ func (r *Recorder) capture(step *Step, path string, extent resource.Extent) (was
 }
 
 func (r *Recorder) isSecretLink(path string, image *Image) bool {
-	return image.Kind == link && (r.secrets.holds[path] || quotes([]byte(image.Target), r.knownSecrets))
+	return image.Kind == link && (r.secrets.holds[path] || r.knownSecrets.AreIn(string(image.Target)))
 }
 
 func (r *Recorder) storableImage(path string, image *Image) *Image {
@@ -173,13 +170,13 @@ func (r *Recorder) captureWithin(step *Step, dir string) error {
 }
 
 // admit says why a file's content is not to be kept, or takes room for it. A file too large to hold is returned open.
-func (r *Recorder) admit(path string, image *Image, secrets []string) (large *os.File, lost string) {
+func (r *Recorder) admit(path string, image *Image, secrets *value.Secrets) (large *os.File, lost string) {
 	lost = "the old content of " + path + " was not kept, since "
 	const sensitive = "it may hold a Sensitive value"
 	switch {
 	case image.Size == 0:
 		return nil, ""
-	case r.secrets.holds[path], quotes(image.content, secrets):
+	case r.secrets.holds[path], secrets.AreIn(string(image.content)):
 		return nil, lost + sensitive
 	case image.Size > min(r.room, largestSummed):
 		return nil, lost + "history_size or the disk has no room for it"
@@ -197,29 +194,23 @@ func (r *Recorder) admit(path string, image *Image, secrets []string) (large *os
 	return large, ""
 }
 
-func quotes(content []byte, secrets []string) bool {
-	return slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(content, []byte(secret)) })
-}
-
 // fileQuotes reads in pieces that overlap by the length of the longest secret.
-func fileQuotes(file *os.File, size int64, secrets []string) bool {
-	if len(secrets) == 0 {
+func fileQuotes(file *os.File, size int64, secrets *value.Secrets) bool {
+	if secrets.Longest() == 0 {
 		return false
 	}
-	longest := slices.MaxFunc(secrets, func(a, b string) int { return len(a) - len(b) })
-	piece := make([]byte, largestHeld+len(longest))
+	piece := make([]byte, largestHeld+secrets.Longest())
 	for offset := int64(0); offset < size; offset += largestHeld {
 		n, _ := file.ReadAt(piece, offset) // What cannot be read cannot be copied either.
-		if quotes(piece[:n], secrets) {
+		if secrets.AreIn(string(piece[:n])) {
 			return true
 		}
 	}
 	return false
 }
 
-func isSecret(v value.Value, secrets []string) bool {
-	text := v.String()
-	return value.HasSensitive(v) || slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) })
+func isSecret(v value.Value, secrets *value.Secrets) bool {
+	return value.HasSensitive(v) || secrets.AreIn(v.String())
 }
 
 // lookAgain returns how a turn has left its paths.

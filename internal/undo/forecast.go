@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"bunraku/internal/resource"
+	"bunraku/internal/value"
 )
 
 // A sync for each of many files would slow a run by a fifth. So one sync also takes in a forecast: the
@@ -59,7 +60,7 @@ func (r *Recorder) addForecast(step *Step) {
 }
 
 // foresee leaves to its own turn any file that is not plain, small and free of secrets.
-func (r *Recorder) foresee(coming Coming, secrets []string) {
+func (r *Recorder) foresee(coming Coming, secrets *value.Secrets) {
 	path := r.realPath(resource.Place{Path: coming.Path()})
 	if r.paths[path] != nil {
 		return

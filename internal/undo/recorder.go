@@ -51,7 +51,7 @@ type Recorder struct {
 	paths   map[string]*recordedPath
 	secrets *secretPaths
 	// knownSecrets is the Secrets of the last step.
-	knownSecrets []string
+	knownSecrets *value.Secrets
 	// folders has the real path of each folder, until something may have changed those.
 	folders map[string]string
 	// opaque is the number of actions up to the last whose effects are not all known.
@@ -77,7 +77,7 @@ type Step struct {
 	// Secret says that the resource has a Sensitive value.
 	Secret bool
 	// Secrets holds the text of every Sensitive value in the run.
-	Secrets []string
+	Secrets *value.Secrets
 	// Coming, if set, lists some of the next resources. Up to the last of them, only files are changed.
 	Coming func(most int) []Coming
 }
@@ -241,7 +241,7 @@ func (r *Recorder) addBacks(step *Step) {
 }
 
 // storable returns a declaration for the record, or else why it cannot be kept.
-func storable(decl *catalog.Resource, secrets []string) (encoded json.RawMessage, lost string) {
+func storable(decl *catalog.Resource, secrets *value.Secrets) (encoded json.RawMessage, lost string) {
 	for _, p := range decl.Params {
 		if isSecret(p.Value, secrets) {
 			return nil, "that takes the Sensitive value of " + p.Name + ", which is not kept"

@@ -112,45 +112,44 @@ const shortestHidden = 5
 
 // hideSecrets takes secrets out of a result, since a task that fails often quotes its input.
 func hideSecrets(result *value.Hash, secrets []string) *value.Hash {
-	var pairs []string
+	hide := &value.Secrets{}
 	for _, secret := range secrets {
 		if len(secret) >= shortestHidden {
 			inJSON := json.AppendString(nil, secret)
-			pairs = append(pairs, secret, value.Redacted, string(inJSON[1:len(inJSON)-1]), value.Redacted)
+			hide.Add(secret, string(inJSON[1:len(inJSON)-1]))
 		}
 	}
-	if len(pairs) == 0 {
+	if hide.Longest() == 0 {
 		return result
 	}
-	hide := strings.NewReplacer(pairs...)
 	hidden := value.NewHash(result.Len())
 	// The outer keys and an error's own stay, since they say whether it failed and why.
 	for key, v := range result.All() {
-		hidden.Set(key, replaceText(v, hide, key != value.String("_error")))
+		hidden.Set(key, scrubAll(v, hide, key != value.String("_error")))
 	}
 	return hidden
 }
 
-func replaceText(v value.Value, replacer *strings.Replacer, inKeys bool) value.Value {
+func scrubAll(v value.Value, hide *value.Secrets, inKeys bool) value.Value {
 	switch v := v.(type) {
 	case value.String, value.Int:
-		replaced := replacer.Replace(v.String())
+		replaced := hide.Scrub(v.String())
 		if replaced != v.String() {
 			return value.String(replaced)
 		}
 	case value.Array:
 		items := make(value.Array, len(v))
 		for i, item := range v {
-			items[i] = replaceText(item, replacer, true)
+			items[i] = scrubAll(item, hide, true)
 		}
 		return items
 	case *value.Hash:
 		entries := value.NewHash(v.Len())
 		for key, item := range v.All() {
 			if inKeys {
-				key = replaceText(key, replacer, true)
+				key = scrubAll(key, hide, true)
 			}
-			entries.Set(key, replaceText(item, replacer, true))
+			entries.Set(key, scrubAll(item, hide, true))
 		}
 		return entries
 	}

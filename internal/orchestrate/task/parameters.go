@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"bunraku/internal/diag"
@@ -154,12 +153,8 @@ func (p Parameter) IsRequired(aliases datatype.Resolver) bool {
 	return !optional && p.Default == value.Undef
 }
 
-// Secrets returns the strings inside the sensitive values of some parameters, the longest first.
-func Secrets(parameters *value.Hash) []string {
-	secrets := appendSecrets(nil, parameters, false)
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return secrets
-}
+// Secrets returns the strings inside the sensitive values of some parameters.
+func Secrets(parameters *value.Hash) []string { return appendSecrets(nil, parameters, false) }
 
 func appendSecrets(texts []string, v value.Value, isSecret bool) []string {
 	for _, leaf := range value.Flatten(v) {

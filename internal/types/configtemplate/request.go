@@ -175,12 +175,13 @@ func (r request) conceal(err error) error {
 		concealed.Message, concealed.Pos = located.Message, located.Pos
 		concealed.Pos.Source = &diag.Source{Name: located.Pos.File()}
 	}
+	var hidden value.Secrets
 	for _, p := range r.Resource.Params {
 		for _, secret := range secrets(nil, p.Value, false) {
-			quoted := py.Repr(py.Str(secret))
-			concealed.Message = strings.NewReplacer(secret, value.Redacted, quoted, value.Redacted).Replace(concealed.Message)
+			hidden.Add(secret, py.Repr(py.Str(secret)))
 		}
 	}
+	concealed.Message = hidden.Scrub(concealed.Message)
 	return concealed
 }
 

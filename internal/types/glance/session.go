@@ -129,17 +129,8 @@ func (s *session) reason(body []byte) string {
 		fields = inner.(*value.Hash)
 	}
 	message := strings.ReplaceAll(text(fields, "message"), "<br />", " ")
-	return conceal(strings.Join(strings.Fields(message), " "),
-		s.provider.Token(), s.credentials["password"], s.credentials["application_credential_secret"])
-}
-
-func conceal(message string, secrets ...string) string {
-	for _, secret := range secrets {
-		if secret != "" {
-			message = strings.ReplaceAll(message, secret, value.Redacted)
-		}
-	}
-	return message
+	secrets := value.SecretsOf(s.provider.Token(), s.credentials["password"], s.credentials["application_credential_secret"])
+	return secrets.Scrub(strings.Join(strings.Fields(message), " "))
 }
 
 // send makes one attempt, and hands the answer's body to consume. If the token

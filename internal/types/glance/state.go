@@ -142,7 +142,7 @@ func (s *state) Apply(change resource.Change) error {
 	}
 	if err := s.create(); err != nil {
 		// Glance quotes an address that it refuses, and an address may hold a password.
-		return fmt.Errorf("%s", conceal(err.Error(), s.secretAddresses()...))
+		return fmt.Errorf("%s", value.SecretsOf(s.secretAddresses()...).Scrub(err.Error()))
 	}
 	return nil
 }

@@ -57,6 +57,18 @@ func TestAPlantedSecretIsInNoRecord(t *testing.T) {
 	}
 }
 
+func TestASecretThatHoldsAnotherIsHiddenWhole(t *testing.T) {
+	n := newNode(t)
+	n.write("hosts", "10.0.0.1 web # sesame-longer\n")
+	n.apply(2, `
+		file { 'DIR/short': content => Sensitive('sesame') }
+		file { 'DIR/long': content => Sensitive('sesame-longer') }
+		host { 'web': ip => '10.0.0.1', comment => 'open', target => 'DIR/hosts' }`)
+	if records := n.records(); strings.Contains(records, "longer") || !strings.Contains(records, "changed '[redacted]' to 'open'") {
+		t.Errorf("the records are %s", records)
+	}
+}
+
 func TestALinkToASecretIsRemovedOnlyIfItIsAsTheRunLeftIt(t *testing.T) {
 	n := newNode(t)
 	relink := func(target string) {
