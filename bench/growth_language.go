@@ -78,7 +78,7 @@ func hieraCases() []growthCase {
 			s.hierarchy(2, func(int) string { return "lookup_options: {users: {merge: deep}}\n" + users(n) })
 			s.timeCompile(n, `$x = Integer[1, $n - 1].map |$i| { lookup("users.name${i}") }`)
 		}},
-		{"lookup('users')[NAME] for each key", 500, func(s *scene, n int) {
+		{"lookup('users')[NAME] for each key", 2000, func(s *scene, n int) {
 			s.hierarchy(1, func(int) string { return users(n) })
 			s.timeCompile(n, `$x = $list.map |$name| { lookup('users')[$name] }`)
 		}},

@@ -79,10 +79,15 @@ func (b *budget) admit(v value.Value, err error) (value.Value, error) {
 	if text, ok := v.(value.String); ok {
 		return v, b.allow(len(text))
 	}
+	id := identify(v)
+	// One that was weighed before takes no new memory, as when a lookup gives the same hash again.
+	if w, isOld := b.weights[id]; isOld {
+		return v, w.check()
+	}
 	if err := b.weigh(v).check(); err != nil {
 		return nil, err
 	}
-	return v, b.allow(identify(v).length * limit.ItemSize)
+	return v, b.allow(id.length * limit.ItemSize)
 }
 
 func (w weight) check() error {
