@@ -84,22 +84,24 @@ func (vm *VM) inspectInto(out *strings.Builder, v Object, within []Object) {
 	vm.checkLength(out.Len())
 	switch v := v.(type) {
 	case *Array:
+		within = append(within, v)
 		out.WriteByte('[')
 		for i, item := range v.Items() {
 			if i > 0 {
 				out.WriteString(", ")
 			}
-			vm.inspectInto(out, item, append(within, v))
+			vm.inspectInto(out, item, within)
 		}
 		out.WriteByte(']')
 	case *Hash:
+		within = append(within, v)
 		out.WriteByte('{')
 		separator := ""
 		for key, item := range v.All() {
 			out.WriteString(separator)
-			vm.inspectInto(out, key, append(within, v))
+			vm.inspectInto(out, key, within)
 			out.WriteString("=>")
-			vm.inspectInto(out, item, append(within, v))
+			vm.inspectInto(out, item, within)
 			separator = ", "
 		}
 		out.WriteByte('}')

@@ -86,6 +86,9 @@ func InspectBytes(s string) string { return inspect(s, false) }
 
 func inspect(s string, isText bool) string {
 	const special, letters = "\"\\\n\r\t\f\v\b\a\x1b", `"\nrtfvbae`
+	if isShownAsItIs(s) {
+		return `"` + s + `"`
+	}
 	var out strings.Builder
 	out.WriteByte('"')
 	for s != "" {
@@ -111,6 +114,15 @@ func inspect(s string, isText bool) string {
 	}
 	out.WriteByte('"')
 	return out.String()
+}
+
+func isShownAsItIs(s string) bool {
+	for _, b := range []byte(s) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' || b == '#' {
+			return false
+		}
+	}
+	return true
 }
 
 // IsASCII is ascii_only?.

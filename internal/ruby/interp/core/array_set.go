@@ -48,10 +48,32 @@ func keySetOf(c *Call, a *Array) keySet {
 	return set
 }
 
+// fewItems is how many keys are sooner compared one by one than looked up.
+const fewItems = 4
+
+// sharedKeys returns a set that answers for some items as that of the other array would.
+// Code asks whether one item is in a large array by subtracting that.
+func sharedKeys(c *Call, items []Object, other *Array) keySet {
+	if len(items) > fewItems {
+		return keySetOf(c, other)
+	}
+	var wanted []interp.Key
+	for _, item := range items {
+		wanted = append(wanted, interp.KeyOf(item))
+	}
+	shared := keySet{}
+	for _, item := range scanned(c, other) {
+		if slices.Contains(wanted, interp.KeyOf(item)) {
+			shared.add(item)
+		}
+	}
+	return shared
+}
+
 func difference(c *Call, a *Array, others ...*Array) *Array {
 	items := copyOf(c, a.Items()).Items()
 	for _, other := range others {
-		items = slices.DeleteFunc(items, keySetOf(c, other).has)
+		items = slices.DeleteFunc(items, sharedKeys(c, items, other).has)
 	}
 	return interp.NewArray(items)
 }
@@ -59,7 +81,7 @@ func difference(c *Call, a *Array, others ...*Array) *Array {
 func intersection(c *Call, a *Array, others ...*Array) *Array {
 	items := copyOf(c, a.Items()).Items()
 	for _, other := range others {
-		theirs, seen := keySetOf(c, other), keySet{}
+		theirs, seen := sharedKeys(c, items, other), keySet{}
 		items = slices.DeleteFunc(items, func(item Object) bool { return !theirs.has(item) || !seen.add(item) })
 	}
 	return interp.NewArray(items)

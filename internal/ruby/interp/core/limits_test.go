@@ -57,6 +57,13 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestASearchThatEndsEarlyIsNotChargedForTheRest(t *testing.T) {
+	got, err := interptest.Eval(world, `a = (1..50_000).to_a; h = a.to_h { |i| [i, i] }; a.sum { h.first[0] + a.find(&:even?) }`)
+	if got != "150000" || err != nil {
+		t.Errorf("got %s and %v", got, err)
+	}
+}
+
 // BenchmarkMethods times common work at two sizes. Ten times the size should cost about ten times as much.
 func BenchmarkMethods(b *testing.B) {
 	for name, code := range map[string]string{

@@ -71,15 +71,16 @@ func walk(c *Call, visit func(element) error) error { return walkOver(c, c.Self,
 
 func walkOver(c *Call, collection Object, visit func(element) error) error {
 	var err error
+	// Only what is visited counts as steps, since first and find stop early.
+	visited := 0
 	switch collection := collection.(type) {
 	case *Array:
-		c.Spend(collection.Len() / itemsPerStep)
-		for i := 0; err == nil && i < collection.Len(); i++ {
-			err = visit(element{value: collection.At(i)})
+		for ; err == nil && visited < collection.Len(); visited++ {
+			err = visit(element{value: collection.At(visited)})
 		}
 	case *Hash:
-		c.Spend(collection.Len() / itemsPerStep)
 		err = eachEntry(collection, func(key, v Object) error {
+			visited++
 			return visit(element{value: interp.ArrayOf(key, v), isPair: true})
 		})
 	case *Range:
@@ -87,6 +88,7 @@ func walkOver(c *Call, collection Object, visit func(element) error) error {
 	default:
 		_, err = resultOfEach(c, collection, visit)
 	}
+	c.Spend(visited / itemsPerStep)
 	if errors.Is(err, errEnough) {
 		return nil
 	}
