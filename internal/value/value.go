@@ -5,6 +5,7 @@
 //	hash.go       the ordered Hash; index.go finds its keys
 //	equal.go      exact equality, and the identity of hash keys
 //	sensitive.go  Sensitive, and redaction
+//	copier.go     telling equal collections apart, and copying them where Puppet does
 //	secrets.go    finding known secrets in a text
 //	name.go       the spelling of type names and references
 //	text.go       how values read when interpolated, and in messages

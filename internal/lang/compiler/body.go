@@ -120,8 +120,9 @@ func (b *body) Attribute(ref value.Ref, key value.Value, pos diag.Pos) (value.Va
 	if key.Kind() != value.KindString || !r.accepts(name) {
 		return nil, eval.Errorf(pos, "The resource %s['%s'] does not have a parameter called '%s'", ref.Type, ref.Title, name)
 	}
-	if v := r.attributes.value(name); v != value.Undef {
-		return passed(v), nil
+	v := r.attributes.value(name)
+	if v == value.Undef {
+		v = r.in.defaultsFor(r.ref.Type).value(name)
 	}
-	return passed(r.in.defaultsFor(r.ref.Type).value(name)), nil
+	return b.c.copier.Copy(passed(v)), nil
 }

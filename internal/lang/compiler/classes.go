@@ -216,8 +216,11 @@ func (b *body) lookUpParameters() error {
 func (b *body) bindParameters() error {
 	r := b.resource
 	args := slices.DeleteFunc(r.arguments(), isNameArgument)
+	for i := range args {
+		args[i].Value = b.c.copier.Copy(args[i].Value)
+	}
 	return b.scope.BindParameters(r.ref.Label(), r.def.params, args, func(p *syntax.Param, v value.Value) (value.Value, error) {
-		return passed(v), r.setValue(p.Name, v, p.At, catalog.FromDefault)
+		return b.c.copier.Copy(passed(v)), r.setValue(p.Name, v, p.At, catalog.FromDefault)
 	})
 }
 

@@ -87,6 +87,9 @@ type Compiler struct {
 	// node is the body of the node statement, or top if there is none.
 	node *body
 
+	// copier copies a value as it becomes an attribute that code can read.
+	copier value.Copier
+
 	definitions map[string]*definition // classes and defines share one set of names
 	nodes       []*definition
 	nodeNames   map[string]*definition

@@ -125,6 +125,9 @@ func (s *Scope) indexArray(n *syntax.Access, items, keys value.Array) (value.Val
 	}
 	if len(keys) == 2 {
 		from, to := span(len(items), numbers[0], numbers[1])
+		if to-from < value.LargeCopy {
+			return slices.Clone(items[from:to]), nil // Ruby can tell it from another slice of the same items.
+		}
 		return items[from:to:to], nil
 	}
 	if from, to := span(len(items), numbers[0], 1); from < to {

@@ -58,19 +58,53 @@ func (s *search) fromHash(level *resolvedLevel, at *location, k key) (Found, err
 		return Found{}, nil
 	}
 	pos := at.data.position(root)
-	hash, isHash := v.(*value.Hash)
-	if isHash && k.narrow {
-		v = at.narrowed(k, hash)
-	} else if at.isPlain(root, v) {
-		return Found{Value: v, Pos: pos}, nil
-	}
-	err := checkValue(root, v)
-	if err == nil && level.function == eyamlFunction {
-		v, err = s.decrypt(v, root, level.options)
-	} else if err == nil {
-		v, err = s.interpolate(v, true)
+	var err error
+	if level.function == eyamlFunction {
+		v, err = s.decryptedOnce(level, at, k, v)
+	} else {
+		v, err = s.interpolated(at, k, v)
 	}
 	return Found{Value: v, Pos: pos}, diag.Locate(err, pos.LineOnly())
+}
+
+// interpolated returns a new copy of what is written, as each of Puppet's lookups does.
+func (s *search) interpolated(at *location, k key, written value.Value) (value.Value, error) {
+	hash, isHash := written.(*value.Hash)
+	if isHash && k.narrow {
+		written = at.narrowed(k, hash)
+	} else if at.isPlain(k.root, written) {
+		return s.copier.Copy(written), nil
+	}
+	if err := checkValue(k.root, written); err != nil {
+		return nil, err
+	}
+	return s.interpolate(written, true)
+}
+
+// decryptedOnce keeps its first answer, as Puppet's eyaml backend does. So a variable has the value that it had then.
+func (s *search) decryptedOnce(level *resolvedLevel, at *location, k key, written value.Value) (value.Value, error) {
+	v, known := at.answers[k.root]
+	if !known {
+		err := checkValue(k.root, written)
+		if err == nil {
+			v, err = s.decrypt(written, k.root, level.options)
+		}
+		if err != nil {
+			return nil, err
+		}
+		at.keepAnswer(k.root, v)
+	}
+	if hash, isHash := v.(*value.Hash); isHash && k.narrow {
+		return at.narrowed(k, hash), nil
+	}
+	return v, nil
+}
+
+func (at *location) keepAnswer(name string, v value.Value) {
+	if at.answers == nil {
+		at.answers = map[string]value.Value{}
+	}
+	at.answers[name] = v
 }
 
 func (s *search) loadHash(level *resolvedLevel, at *location) (*dataFile, error) {
@@ -153,10 +187,7 @@ func (s *search) ask(level *resolvedLevel, at *location, name string, argument v
 		if v, err = s.call(level, at, append(make(value.Array, 0, 3), argument)); err != nil || v == nil {
 			return Found{}, err
 		}
-		if at.answers == nil {
-			at.answers = map[string]value.Value{}
-		}
-		at.answers[name] = v
+		at.keepAnswer(name, v)
 	}
 	return Found{Value: v, Pos: diag.At(at.target, 0)}, nil
 }

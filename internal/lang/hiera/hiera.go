@@ -9,6 +9,7 @@
 //	key.go          dotted keys; split.go offers their syntax to get()
 //	interpolate.go  %{...}
 //	merge.go        merge strategies; deep.go has the deep one
+//	merge_again.go  not merging the same large values twice
 //	merge_many.go   the same merges over many levels in one pass
 //	layer.go        finding each layer's configuration
 //	config.go       hiera.yaml version 5; config_legacy.go has 3 and 4
@@ -121,6 +122,9 @@ type session struct {
 	// secrets holds each string that had something decrypted in it, which no explanation shows.
 	secrets       map[string]bool
 	functionFiles fileCache[value.Value]
+	copier        value.Copier
+	// merges holds the last merge of large values, by the first of them.
+	merges map[value.Address]lastMerge
 	// pending holds the keys being resolved, to find recursion.
 	pending []string
 	// nested counts the lookups that the outermost one has led to.

@@ -125,14 +125,8 @@ func (s *search) mergeAll(how *strategy, count int, source func(int) (Found, err
 		return Found{}, nil
 	}
 	result := all[0]
-	if how.kind == uniqueMerge {
-		all[0].Value = value.Flatten(result.Value)
-	}
 	var err error
-	result.Value = how.mergeAtOnce(all)
-	if result.Value == nil {
-		result.Value, err = how.mergeInTurn(all)
-	}
+	result.Value, err = s.mergeUnlessKnown(how, all)
 	if err != nil {
 		return Found{}, err
 	}
@@ -142,6 +136,23 @@ func (s *search) mergeAll(how *strategy, count int, source func(int) (Found, err
 	}
 	s.explain.event("result", "", result.Value)
 	return result, nil
+}
+
+// mergeFound may change the list.
+func (s *session) mergeFound(how *strategy, all []Found) (value.Value, error) {
+	if how.kind == deepMerge {
+		// Puppet merges into a copy of each lower value, which a backend may have kept.
+		for i := 1; i < len(all); i++ {
+			all[i].Value = s.copier.Copy(all[i].Value)
+		}
+	}
+	if how.kind == uniqueMerge {
+		all[0].Value = value.Flatten(all[0].Value)
+	}
+	if merged := how.mergeAtOnce(all); merged != nil {
+		return merged, nil
+	}
+	return how.mergeInTurn(all)
 }
 
 // mergeInTurn merges each value into what those before it gave.

@@ -48,7 +48,7 @@ func (g generator) data(depth int) value.Value {
 
 func merged(t *testing.T, kind strategyKind, levels ...value.Value) value.Value {
 	t.Helper()
-	found, err := (&search{}).combine(&strategy{kind: kind}, len(levels), func(i int) (Found, error) { return Found{Value: levels[i]}, nil })
+	found, err := (&search{session: &session{}}).combine(&strategy{kind: kind}, len(levels), func(i int) (Found, error) { return Found{Value: levels[i]}, nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,7 +150,7 @@ func FuzzAKeyDigsOutWhatWasBuried(f *testing.F) {
 			return
 		}
 		if whole, err := bury(k.path, value.Int(7)); err == nil {
-			if got, err := (&search{}).dig(k, whole); err != nil || got != value.Int(7) {
+			if got, err := (&search{session: &session{}}).dig(k, whole); err != nil || got != value.Int(7) {
 				t.Fatalf("got %v, %v", got, err)
 			}
 		}

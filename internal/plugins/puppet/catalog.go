@@ -98,7 +98,7 @@ func resourceParameter(c *interp.Call) (interp.Object, error) {
 		return interp.NewString(declared.Title), nil
 	}
 	v, _ := declared.Get(name)
-	return runtimeOf(c).converted(v, false), nil
+	return runtimeOf(c).attributeValue(v), nil
 }
 
 func resourceEqual(c *interp.Call) (interp.Object, error) {
@@ -120,7 +120,7 @@ func resourceHash(c *interp.Call) (interp.Object, error) {
 	hash := interp.NewHash()
 	hash.Set(c.VM, interp.Symbol("name"), interp.NewString(declared.Title))
 	for _, p := range declared.Params {
-		hash.Set(c.VM, interp.Symbol(p.Name), runtimeOf(c).converted(p.Value, false))
+		hash.Set(c.VM, interp.Symbol(p.Name), runtimeOf(c).attributeValue(p.Value))
 	}
 	return hash, nil
 }
@@ -174,4 +174,9 @@ func typeName(name string) string {
 		interp.Decline("an unusual name of a type")
 	}
 	return value.TypeName(name)
+}
+
+// attributeValue is a copy, since a resource does not hold the very collection that it was declared with.
+func (r *Runtime) attributeValue(v value.Value) interp.Object {
+	return r.converted(r.copier.Copy(v), false)
 }

@@ -129,7 +129,7 @@ func (r *Runtime) callLegacy(f *legacyFunction, scope *scopeObject, args *interp
 }
 
 // legacyArguments converts for the older API, which sees undef as ”, and newer kinds of value as text.
-// Puppet copies each array and hash. Here that is needed only if other Ruby code may hold the same object.
+// Puppet copies each array and hash. What other Ruby code may hold is copied however large it is.
 func (r *Runtime) legacyArguments(values []value.Value, fromRuby bool) *interp.Array {
 	args := make([]interp.Object, len(values))
 	for i, v := range values {
@@ -139,7 +139,7 @@ func (r *Runtime) legacyArguments(values []value.Value, fromRuby bool) *interp.A
 		if fromRuby {
 			args[i] = r.rebuilt(v, true)
 		} else {
-			args[i] = r.converted(v, true)
+			args[i] = r.converted(r.copier.Copy(v), true)
 		}
 	}
 	return interp.NewArray(args)

@@ -53,6 +53,7 @@ type Runtime struct {
 	created     map[string]*definition
 	functions   map[string]*function
 	legacy      map[string]*legacyFunction
+	copier      value.Copier
 	// plain holds large arguments that the older API takes as they are.
 	plain  map[*value.Hash]bool
 	caches map[*value.Hash]*backendCache

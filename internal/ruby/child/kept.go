@@ -17,46 +17,28 @@ const (
 // Values do not change once they are made, so each is known by its address.
 type keptValues struct {
 	// seen holds those that were sent once. The second time they are kept.
-	seen    map[collectionAddress]bool
-	numbers map[collectionAddress]int
+	seen    map[value.Address]bool
+	numbers map[value.Address]int
 	values  []value.Value
 	bytes   int
-}
-
-type collectionAddress struct {
-	hash   *value.Hash
-	first  *value.Value
-	length int
-}
-
-func addressOf(v value.Value) collectionAddress {
-	switch v := v.(type) {
-	case *value.Hash:
-		return collectionAddress{hash: v, length: v.Len()}
-	case value.Array:
-		if len(v) > 0 {
-			return collectionAddress{first: &v[0], length: len(v)}
-		}
-	}
-	return collectionAddress{}
 }
 
 // note records that a value of some size is being sent in full. It returns
 // the number under which Ruby should keep it, if it should.
 func (k *keptValues) note(v value.Value, size int) (number int, keep bool) {
-	at := addressOf(v)
+	at := value.AddressOf(v)
 	if size < keptSize || k.bytes+size > maxKeptBytes {
 		return 0, false
 	}
 	if !k.seen[at] {
 		if k.seen == nil || len(k.seen) >= maxSeen {
-			k.seen = map[collectionAddress]bool{}
+			k.seen = map[value.Address]bool{}
 		}
 		k.seen[at] = true
 		return 0, false
 	}
 	if k.numbers == nil {
-		k.numbers = map[collectionAddress]int{}
+		k.numbers = map[value.Address]int{}
 	}
 	k.numbers[at] = len(k.values)
 	k.values = append(k.values, v)
@@ -67,7 +49,7 @@ func (k *keptValues) note(v value.Value, size int) (number int, keep bool) {
 // forgetFrom undoes the keeping of values whose message was not sent.
 func (k *keptValues) forgetFrom(count int) {
 	for _, v := range k.values[count:] {
-		delete(k.numbers, addressOf(v))
+		delete(k.numbers, value.AddressOf(v))
 	}
 	k.values = k.values[:count]
 }
@@ -80,12 +62,12 @@ type sharedCollection struct {
 }
 
 // repeatsIn finds those of a message. What Ruby has kept is not looked into.
-func (k *keptValues) repeatsIn(message value.Value) map[collectionAddress]*sharedCollection {
-	seen, repeats := map[collectionAddress]bool{}, map[collectionAddress]*sharedCollection{}
+func (k *keptValues) repeatsIn(message value.Value) map[value.Address]*sharedCollection {
+	seen, repeats := map[value.Address]bool{}, map[value.Address]*sharedCollection{}
 	var visit func(v value.Value)
 	visit = func(v value.Value) {
-		at := addressOf(v)
-		if at.length == 0 || repeats[at] != nil {
+		at := value.AddressOf(v)
+		if at.Len() == 0 || repeats[at] != nil {
 			return
 		}
 		if seen[at] {
@@ -100,7 +82,8 @@ func (k *keptValues) repeatsIn(message value.Value) map[collectionAddress]*share
 		for _, item := range items {
 			visit(item)
 		}
-		for _, item := range at.hash.All() {
+		hash, _ := v.(*value.Hash)
+		for _, item := range hash.All() {
 			visit(item)
 		}
 	}

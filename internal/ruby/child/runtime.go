@@ -129,7 +129,7 @@ type Runtime struct {
 	handles []value.Value
 	raised  []error
 	// repeats belongs to the message that is being sent.
-	repeats map[collectionAddress]*sharedCollection
+	repeats map[value.Address]*sharedCollection
 	// references counts the handles and own objects that have been sent.
 	references int
 	kept       keptValues

@@ -59,7 +59,7 @@ func (r *Runtime) encode(out []byte, v value.Value, depth int) ([]byte, error) {
 
 // encodeShared writes an array or a hash that the message may hold more than once.
 func (r *Runtime) encodeShared(out []byte, v value.Value, depth int) ([]byte, error) {
-	use := r.repeats[addressOf(v)]
+	use := r.repeats[value.AddressOf(v)]
 	switch {
 	case use == nil:
 		return r.encodeCollection(out, v, depth)
@@ -78,7 +78,7 @@ func numbered(out []byte, name string, number int) []byte {
 
 // encodeCollection writes an array or a hash, or only its number if Ruby has kept it.
 func (r *Runtime) encodeCollection(out []byte, v value.Value, depth int) ([]byte, error) {
-	number, isKept := r.kept.numbers[addressOf(v)]
+	number, isKept := r.kept.numbers[value.AddressOf(v)]
 	if isKept {
 		return r.encode(append(out, 'x'), value.Array{value.String("kept"), value.Int(number)}, 0)
 	}

@@ -15,6 +15,8 @@ type Array struct {
 	origin *arrayOrigin
 	// bytes stands in for the items of String#bytes until they are needed as a slice.
 	bytes string
+	// deletions is set while items may have gaps.
+	deletions *deletions
 }
 
 type arrayOrigin struct {
@@ -53,6 +55,9 @@ func (a *Array) Len() int {
 	if a.awaitsImport() {
 		return len(a.origin.source)
 	}
+	if a.deletions != nil {
+		return len(a.items) - a.deletions.gaps
+	}
 	return len(a.items) + len(a.bytes)
 }
 
@@ -63,6 +68,9 @@ func (a *Array) Items() []Object {
 		a.items = a.origin.importer.ImportAll(a.origin.source)
 		a.origin.importer.imports.items += len(a.items)
 		a.origin.importer = nil
+	}
+	if a.deletions != nil {
+		a.closeGaps()
 	}
 	if a.bytes != "" {
 		a.items = make([]Object, len(a.bytes))
@@ -97,7 +105,7 @@ func (a *Array) item(i int) Object {
 func (a *Array) SetItems(vm *VM, items []Object) {
 	vm.Modify(a)
 	vm.checkCount(len(items))
-	a.items, a.origin, a.bytes = items, nil, ""
+	a.items, a.origin, a.bytes, a.deletions = items, nil, "", nil
 }
 
 // Push adds items at the end.

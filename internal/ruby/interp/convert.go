@@ -21,7 +21,7 @@ type imports struct {
 }
 
 type importSet struct {
-	known map[identity]Object
+	known map[value.Address]Object
 	// stamp is what imports.changes was when known was empty.
 	stamp int
 	items int
@@ -29,13 +29,6 @@ type importSet struct {
 
 func (s importSet) isUsable(changes int) bool {
 	return s.stamp == changes && s.items <= mostImportedItems
-}
-
-// identity tells one Puppet array or hash from another that is equal to it.
-type identity struct {
-	hash   *value.Hash
-	first  *value.Value
-	length int
 }
 
 // begin keeps an attempt from seeing what an earlier one did to its arguments.
@@ -97,10 +90,7 @@ func (vm *VM) ImportAll(values []value.Value) []Object {
 func (vm *VM) importCollection(v value.Value) Object {
 	hash, isHash := v.(*value.Hash)
 	items, _ := v.(value.Array)
-	id := identity{hash: hash, length: len(items)}
-	if len(items) > 0 {
-		id.first = &items[0]
-	}
+	id := value.AddressOf(v)
 	known, found := vm.imports.known[id]
 	if found {
 		return known
@@ -111,14 +101,14 @@ func (vm *VM) importCollection(v value.Value) Object {
 	} else {
 		made = &Array{Header: Header{imported: true}, origin: &arrayOrigin{items, vm, vm.imports.changes}}
 	}
-	if id == (identity{}) {
+	if id == (value.Address{}) {
 		return made
 	}
 	if vm.imports.known == nil {
-		vm.imports.known = map[identity]Object{}
+		vm.imports.known = map[value.Address]Object{}
 	}
 	vm.imports.known[id] = made
-	vm.imports.items += hash.Len() + len(items)
+	vm.imports.items += id.Len()
 	return made
 }
 

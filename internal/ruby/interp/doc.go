@@ -4,6 +4,7 @@
 //
 //	object.go      Object, and the values that cannot change
 //	string.go, array.go, hash.go   the values that can
+//	array_delete.go deleting many items, one at a time
 //	hash_unread.go copying and merging Puppet's hashes without reading them
 //	class.go       classes and modules; builtin.go names those of the core
 //	exception.go   exceptions, declining, and the errors that carry jumps

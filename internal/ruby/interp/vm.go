@@ -58,6 +58,7 @@ type VM struct {
 	// counts the changes that could make any of that untrue.
 	sites       *[siteCount]siteCache
 	definitions int
+	deleting    deleteStreak
 	// warmUp is how many times code runs before it is prepared.
 	warmUp int
 	calls  []*Call

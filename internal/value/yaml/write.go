@@ -41,7 +41,7 @@ func (w Writer) Append(out []byte, v value.Value) []byte {
 		d.width = w.LineWidth
 	}
 	if w.Aliases {
-		d.shared = map[identity]*anchor{}
+		d.shared = map[value.Address]*anchor{}
 		d.findShared(v)
 	}
 	d.indicator("---", false)
@@ -54,13 +54,6 @@ func (w Writer) Append(out []byte, v value.Value) []byte {
 	return d.out
 }
 
-// identity tells one array or hash from an equal one.
-type identity struct {
-	hash   *value.Hash
-	first  *value.Value
-	length int
-}
-
 type anchor struct {
 	number  int // 0 while it has occurred once
 	written bool
@@ -69,25 +62,13 @@ type anchor struct {
 type document struct {
 	Writer
 	emitter
-	shared  map[identity]*anchor
+	shared  map[value.Address]*anchor
 	anchors int
 }
 
-func identityOf(v value.Value) (identity, bool) {
-	switch v := v.(type) {
-	case *value.Hash:
-		return identity{hash: v}, v != nil
-	case value.Array:
-		if len(v) > 0 {
-			return identity{first: &v[0], length: len(v)}, true
-		}
-	}
-	return identity{}, false
-}
-
 func (d *document) findShared(v value.Value) {
-	id, ok := identityOf(v)
-	if !ok {
+	id := value.AddressOf(v)
+	if id == (value.Address{}) {
 		return
 	}
 	if seen := d.shared[id]; seen != nil {
@@ -102,7 +83,8 @@ func (d *document) findShared(v value.Value) {
 	for _, item := range items {
 		d.findShared(item)
 	}
-	for key, item := range id.hash.All() {
+	hash, _ := v.(*value.Hash)
+	for key, item := range hash.All() {
 		d.findShared(key)
 		d.findShared(item)
 	}
@@ -110,7 +92,7 @@ func (d *document) findShared(v value.Value) {
 
 // aliased writes v's anchor or alias, if it has one, and reports an alias.
 func (d *document) aliased(v value.Value) bool {
-	id, _ := identityOf(v)
+	id := value.AddressOf(v)
 	a := d.shared[id]
 	if a == nil || a.number == 0 {
 		return false

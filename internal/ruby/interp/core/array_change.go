@@ -229,7 +229,21 @@ func deleteAt(c *Call, a *Array) Object {
 
 func deleteEqual(c *Call, a *Array) (Object, error) {
 	sought, block := c.Arg(0), c.Block()
-	var removed Object
+	removed, done := a.DeleteIndexed(c.VM, sought)
+	if !done {
+		removed = deleteBySearch(c, a, sought)
+	}
+	switch {
+	case removed != nil:
+		return removed, nil
+	case block != nil:
+		return c.Yield(sought)
+	}
+	return interp.Nil, nil
+}
+
+// deleteBySearch returns the last item that it removes, or Go's nil.
+func deleteBySearch(c *Call, a *Array, sought Object) (removed Object) {
 	text, seeksText := sought.(*String)
 	items := scanned(c, a)
 	kept := items[:0]
@@ -243,14 +257,10 @@ func deleteEqual(c *Call, a *Array) (Object, error) {
 		c.Modify(a)
 		removed = item
 	}
-	switch {
-	case removed != nil:
+	if removed != nil {
 		a.SetItems(c.VM, kept)
-		return removed, nil
-	case block != nil:
-		return c.Yield(sought)
 	}
-	return interp.Nil, nil
+	return removed
 }
 
 func mapInPlace(c *Call, a *Array) (Object, error) {
