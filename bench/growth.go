@@ -22,7 +22,7 @@ type growthCase struct {
 
 // growthCases gathers the tables. To add a case, add a row to one of them.
 func growthCases() []growthCase {
-	return slices.Concat(graphCases(), fileCases(), editCases(), systemCases(), rubyCases(), commandCases(), languageCases(), hieraCases())
+	return slices.Concat(graphCases(), fileCases(), editCases(), systemCases(), rubyCases(), commandCases(), reviewCases(), languageCases(), hieraCases())
 }
 
 // expense is what one command took. Memory is in KiB.

@@ -82,6 +82,14 @@ func hieraCases() []growthCase {
 			s.hierarchy(1, func(int) string { return users(n) })
 			s.timeCompile(n, `$x = $list.map |$name| { lookup('users')[$name] }`)
 		}},
+		{"lookup('users.NAME'), where each has an interpolation", 1000, func(s *scene, n int) {
+			s.hierarchy(1, func(int) string { return "users:\n" + repeated(n, "  name%d: {home: '/%%{facts.unset}'}") })
+			s.timeCompile(n, `$x = $list.map |$name| { lookup("users.${name}") }`)
+		}},
+		{"lookup('users')[NAME], merged from two levels", 2000, func(s *scene, n int) {
+			s.hierarchy(2, func(int) string { return users(n) })
+			s.timeCompile(n, `$x = $list.map |$name| { lookup('users', Hash, 'deep')[$name] }`)
+		}},
 		{"deep and unique merges over many levels", 50, func(s *scene, n int) {
 			s.hierarchy(n, func(level int) string {
 				names := strings.ReplaceAll(repeated(40, "    - L%d"), "L", fmt.Sprint("l", level, "_"))

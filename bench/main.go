@@ -8,7 +8,7 @@
 //	check.go    a check of 200 nodes, beside two compiles
 //	code.go     deploying environments, beside g10k
 //	growth.go   how time and memory grow with ten times the work; scene.go is where a case lays that out
-//	growth_*.go its cases: types and commands, those that use the machine's own files, and the language
+//	growth_*.go its cases: types and commands, those that use the machine's own files, reviews, and the language
 //	drift.go    what recording a run costs, and how soon a watcher repairs
 //	fleet.go    the server beside Puppet Server, and under a fleet's load, for docs/server.md
 //	fleet_server.go, fleet_agent.go  starting and watching a server; its clients

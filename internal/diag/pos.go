@@ -106,8 +106,17 @@ func (p Pos) LineText() (string, bool) {
 	if p.Source == nil {
 		return "", false
 	}
-	number := int32(0)
-	for line := range strings.Lines(p.Source.Text) {
+	// Counting the lines of a whole block is many times as fast as visiting each.
+	const block = 4096
+	text, number := p.Source.Text, int32(0)
+	for len(text) > block {
+		ended := int32(strings.Count(text[:block], "\n"))
+		if number+ended+1 >= p.Line {
+			break
+		}
+		text, number = text[block:], number+ended
+	}
+	for line := range strings.Lines(text) {
 		if number++; number == p.Line {
 			return strings.TrimRight(line, "\r\n"), true
 		}

@@ -24,6 +24,13 @@ func Nearest(name string, known []string) string {
 
 // editDistance counts insertions, deletions, substitutions and swaps of neighbours.
 func editDistance(a, b []rune) int {
+	// Names mostly share their module, and only what lies between the shared ends counts.
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

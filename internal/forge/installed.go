@@ -52,6 +52,8 @@ type Installed struct {
 	All, Visible []*Module
 	byFolder     map[string]*Module
 	byName       map[string]*Module
+	// users holds the visible modules that need each, once requiredBy has been asked.
+	users map[*Module][]*Module
 }
 
 // Scan reads the modules on a module path.
@@ -82,13 +84,19 @@ func Scan(modulePath []string) *Installed {
 func (in *Installed) find(name Name) *Module { return in.byName[name.key()] }
 
 func (in *Installed) requiredBy(m *Module) []*Module {
-	var users []*Module
-	for _, user := range in.Visible {
-		if user != m && slices.ContainsFunc(user.dependencies(), func(d Dependency) bool { return in.find(d.Name) == m }) {
-			users = append(users, user)
+	if in.users == nil {
+		in.users = map[*Module][]*Module{}
+		for _, user := range in.Visible {
+			for _, d := range user.dependencies() {
+				needed := in.find(d.Name)
+				earlier := in.users[needed]
+				if needed != user && (earlier == nil || earlier[len(earlier)-1] != user) {
+					in.users[needed] = append(earlier, user)
+				}
+			}
 		}
 	}
-	return users
+	return slices.Clone(in.users[m])
 }
 
 func (in *Installed) unreadable() (warnings []string) {

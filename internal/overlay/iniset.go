@@ -15,19 +15,21 @@ func (f *iniFile) override(data py.Value) {
 	if !ok {
 		py.Raise("overrides for INI must be a mapping, not a value of type %s", data.TypeName())
 	}
+	editors := sectionEditors{}
+	defer editors.finish()
 	for _, e := range overrides.Entries() {
 		name := iniName(e.Key)
 		options, isSection := e.Value.(*py.Dict)
-		switch preamble := f.section(""); {
+		switch preamble := editors.of(f.section("")); {
 		case isSection:
-			s := f.namedSection(name)
+			s := editors.of(f.namedSection(name))
 			for _, option := range options.Entries() {
 				f.set(s, iniName(option.Key), option.Value)
 			}
-		case slices.ContainsFunc(preamble.entries, named(name)):
+		case preamble.has(name):
 			f.set(preamble, name, e.Value)
 		default:
-			f.set(f.namedSection(f.DefaultSection), name, e.Value)
+			f.set(editors.of(f.namedSection(f.DefaultSection)), name, e.Value)
 		}
 	}
 }
@@ -59,23 +61,13 @@ func (f *iniFile) addDefaultSection() {
 	}
 }
 
-func named(name string) func(*entry) bool {
-	return func(e *entry) bool { return e.name == name }
-}
-
-func (f *iniFile) set(s *section, name string, v py.Value) {
+func (f *iniFile) set(s *sectionEditor, name string, v py.Value) {
 	if name[0] == '[' {
 		py.Raise("%s cannot be the name of an option: it would open a section", py.Repr(py.Str(name)))
 	}
-	s.entries = slices.DeleteFunc(s.entries, named(name))
-	at, indent := len(s.entries), ""
-	if comment := slices.IndexFunc(s.entries, commentedOut(name)); comment >= 0 && s.name == defaultSection {
-		at = comment + 1
-		// An option below that is indented deeper would read as a continuation.
-		if next := slices.IndexFunc(s.entries[at:], func(e *entry) bool { return e.name != "" }); next >= 0 {
-			indent = s.entries[at+next].indent
-		}
-	}
+	s.remove(name)
+	comment := s.commentedOut(name)
+	indent := s.indentBelow(comment)
 	var added []*entry
 	lineBreaks := strings.NewReplacer("\r\n", "\n\t"+indent, "\r", "\n\t"+indent, "\n", "\n\t"+indent)
 	for _, text := range iniValues(v) {
@@ -84,16 +76,7 @@ func (f *iniFile) set(s *section, name string, v py.Value) {
 	if py.IsNone(v) && !f.IgnoreNone {
 		added[0].value, added[0].valueless = "", true
 	}
-	s.entries = slices.Insert(s.entries, at, added...)
-}
-
-// commentedOut matches "#name", "#name = ..." and "#name: ...".
-func commentedOut(name string) func(*entry) bool {
-	return func(e *entry) bool {
-		rest, ok := strings.CutPrefix(e.value, "#"+name)
-		rest = strings.TrimSpace(rest)
-		return ok && e.name == "" && (rest == "" || rest[0] == '=' || rest[0] == ':')
-	}
+	s.add(comment, added)
 }
 
 // iniValues returns the value of each line that an override writes.

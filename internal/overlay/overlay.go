@@ -6,6 +6,7 @@
 //	variables.go  the variables that describe the source
 //	ini.go        INI, read and written with its comments and order
 //	iniset.go     overrides applied to INI
+//	iniedit.go    gathering the changes to one section
 //	merge.go      overrides applied to JSON and YAML
 //	diff.go       the keys added, removed and changed between two texts
 //	secrets.go    keeping passwords out of that difference

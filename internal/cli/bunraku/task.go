@@ -115,23 +115,19 @@ func (a *app) taskShowCommand() *cobra.Command {
 }
 
 func (w *workspace) listTasks(format cli.Format, filter string) error {
-	names, err := w.modules.Names()
+	tasks, err := w.modules.List(filter)
 	if err != nil {
 		return err
 	}
 	rows := value.Array{}
 	table := tabwriter.NewWriter(cli.Text(w.cmd), 0, 0, 2, ' ', 0)
-	for _, name := range names {
-		if !strings.Contains(name, filter) {
-			continue
-		}
-		t, err := w.modules.Find(name)
-		if err != nil {
-			w.warn(err.Error())
+	for _, t := range tasks {
+		if t.Err != nil {
+			w.warn(t.Err.Error())
 		} else if !t.Private {
-			rows = append(rows, value.Strings([]string{name, t.Description}))
+			rows = append(rows, value.Strings([]string{t.Name, t.Description}))
 			summary, _, _ := strings.Cut(t.Description, "\n")
-			fmt.Fprintf(table, "%s\t%s\n", name, summary)
+			fmt.Fprintf(table, "%s\t%s\n", t.Name, summary)
 		}
 	}
 	if format.IsJSON() {

@@ -86,18 +86,23 @@ func (m Modules) files(module string) (map[string][]string, error) {
 	return byTask, nil
 }
 
-// Names returns the name of every task, sorted.
-func (m Modules) Names() ([]string, error) {
-	var names []string
+// allFiles is files for every module.
+func (m Modules) allFiles() (map[string][]string, error) {
+	all := map[string][]string{}
 	for module := range m {
 		byTask, err := m.files(module)
 		if err != nil {
 			return nil, err
 		}
-		names = slices.AppendSeq(names, maps.Keys(byTask))
+		maps.Copy(all, byTask)
 	}
-	slices.Sort(names)
-	return names, nil
+	return all, nil
+}
+
+// Names returns the name of every task, sorted.
+func (m Modules) Names() ([]string, error) {
+	byTask, err := m.allFiles()
+	return slices.Sorted(maps.Keys(byTask)), err
 }
 
 // Find reads the task of a name.
@@ -116,8 +121,32 @@ func (m Modules) Find(name string) (*Task, error) {
 	if byTask[name] == nil {
 		return nil, m.unknown(name, "it is not in "+filepath.Join(m[module], "tasks"))
 	}
+	return m.read(name, byTask[name])
+}
+
+// Listed is a task, or why it cannot be read.
+type Listed struct {
+	*Task
+	Err error
+}
+
+// List reads the tasks whose names hold some text, in the order of their names.
+func (m Modules) List(part string) ([]Listed, error) {
+	byTask, err := m.allFiles()
+	var tasks []Listed
+	for _, name := range slices.Sorted(maps.Keys(byTask)) {
+		if strings.Contains(name, part) {
+			t, err := m.read(name, byTask[name])
+			tasks = append(tasks, Listed{t, err})
+		}
+	}
+	return tasks, err
+}
+
+func (m Modules) read(name string, files []string) (*Task, error) {
+	module, _, _ := strings.Cut(name, "::")
 	t := &Task{Name: name, Module: module, Raw: value.NewHash(0), modules: m}
-	for _, file := range byTask[name] {
+	for _, file := range files {
 		if filepath.Ext(file) != ".json" {
 			t.executables = append(t.executables, file)
 		} else if err := t.readMetadata(filepath.Join(t.Dir(), "tasks", file)); err != nil {
