@@ -29,6 +29,8 @@ type tierChoices struct {
 	childOnly string
 	// reasons says, by path, why a function has moved to the child.
 	reasons map[string]string
+	// copier copies the results of the older API, as Puppet does.
+	copier value.Copier
 	callHistory
 }
 
@@ -55,7 +57,11 @@ func (h *Host) Function(plugin *loader.Plugin) (*fn.Func, error) {
 			Plugin: plugin, Scope: &call.scope, Args: c.Args, Block: call.scope.blockForRuby(c.Block), FromRuby: h.calledFromRuby,
 		}
 		h.calledFromRuby = false
-		return h.call(call)
+		result, err := h.call(call)
+		if err == nil && plugin.Kind == loader.LegacyFunction {
+			result = h.copier.Copy(result)
+		}
+		return result, err
 	})
 	h.pluginOf[f] = plugin
 	return f, nil

@@ -49,9 +49,10 @@ func (p *parser) defineDef() Definition {
 }
 
 func (p *parser) functionDef() Definition {
+	defer p.beginRepeated()()
 	return &FunctionDef{
 		Place: Place{p.advance().at}, Name: p.definitionName(), Params: p.parenthesizedParams(),
-		Returns: p.returnType(), Body: p.repeatedBlock(),
+		Returns: p.returnType(), Body: p.block(),
 	}
 }
 

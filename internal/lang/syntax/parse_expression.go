@@ -163,7 +163,8 @@ func (p *parser) call(call *Call) Node {
 		call.Args = args
 	}
 	if p.tok.kind == tPipe {
-		call.Lambda = &Lambda{Place: Place{p.advance().at}, Params: p.params(tPipe), Returns: p.returnType(), Body: p.repeatedBlock()}
+		defer p.beginRepeated()()
+		call.Lambda = &Lambda{Place: Place{p.advance().at}, Params: p.params(tPipe), Returns: p.returnType(), Body: p.block()}
 	}
 	return call
 }

@@ -13,13 +13,12 @@ func (p *parser) block() *Block {
 	return block
 }
 
-// repeatedBlock reads a body whose results one piece of code may collect. Its
+// beginRepeated comes before code whose results one piece of code may collect, and returns what ends that. Its
 // arrays and hashes are not made constant: to_yaml writes an alias for one that
 // it meets twice, and Puppet makes a new one each time.
-func (p *parser) repeatedBlock() *Block {
+func (p *parser) beginRepeated() (end func()) {
 	p.repeats++
-	defer func() { p.repeats-- }()
-	return p.block()
+	return func() { p.repeats-- }
 }
 
 // statements reads up to a closing brace or the end. First, if not nil, has

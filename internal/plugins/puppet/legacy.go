@@ -128,6 +128,40 @@ func (r *Runtime) callLegacy(f *legacyFunction, scope *scopeObject, args *interp
 	return interp.Nil, nil
 }
 
+// callLegacyFromRuby is callLegacy with the conversion that a result otherwise gets on its way to Puppet.
+func (r *Runtime) callLegacyFromRuby(f *legacyFunction, scope *scopeObject, args *interp.Array) (interp.Object, error) {
+	result, err := r.callLegacy(f, scope, args)
+	if err != nil {
+		return nil, err
+	}
+	return r.legacyResult(result), nil
+}
+
+// legacyResult copies every array and hash, with nil for :undef.
+func (r *Runtime) legacyResult(v interp.Object) interp.Object {
+	r.vm.Enter()
+	defer r.vm.Leave()
+	switch v := v.(type) {
+	case *interp.Array:
+		items := make([]interp.Object, v.Len())
+		for i, item := range v.Items() {
+			items[i] = r.legacyResult(item)
+		}
+		return interp.NewArray(items)
+	case *interp.Hash:
+		hash := interp.NewHashWithRoom(v.Len())
+		for key, item := range v.All() {
+			hash.Set(r.vm, r.legacyResult(key), r.legacyResult(item))
+		}
+		return hash
+	case interp.Symbol:
+		if v == "undef" {
+			return interp.Nil
+		}
+	}
+	return v
+}
+
 // legacyArguments converts for the older API, which sees undef as ”, and newer kinds of value as text.
 // Puppet copies each array and hash. What other Ruby code may hold is copied however large it is.
 func (r *Runtime) legacyArguments(values []value.Value, fromRuby bool) *interp.Array {
@@ -232,7 +266,7 @@ func callByMethodName(c *interp.Call) (interp.Object, error) {
 	case err != nil:
 		return nil, err
 	case f != nil:
-		return r.callLegacy(f, scope, args)
+		return r.callLegacyFromRuby(f, scope, args)
 	case !r.hasFunction(scope.in(c).Top(), name):
 		interp.Decline("the unknown function %s", name)
 	}

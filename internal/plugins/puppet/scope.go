@@ -204,7 +204,7 @@ func callPuppet(c *interp.Call, scope ruby.Scope, name string, args []interp.Obj
 	values := r.exportAll(args, c.Lend)
 	// A file may define more functions of the older API than the one that it is named for.
 	if r.legacy[name] != nil && block == nil && !r.hasFunction(scope, name) {
-		return r.callLegacy(r.legacy[name], &scopeObject{scope: scope}, r.legacyArguments(values, true))
+		return r.callLegacyFromRuby(r.legacy[name], &scopeObject{scope: scope}, r.legacyArguments(values, true))
 	}
 	r.beforeLeaving()
 	return r.entering(scope.Call(name, values, block))

@@ -2,11 +2,12 @@ package rubytest
 
 import "testing"
 
-// copiers has m::f, which counts the anchors in the YAML of its arguments, a function of the older API, and data.
+// copiers has m::f, which counts the anchors in the YAML of its arguments, functions of the older API, and data.
 func copiers(t *testing.T) *node {
 	t.Helper()
 	return interpreted(t, function(`args.to_yaml.count('&')`), map[string]string{
-		"puppet/parser/functions/old.rb": `Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args[0] }`,
+		"puppet/parser/functions/old.rb":   `Puppet::Parser::Functions.newfunction(:old, type: :rvalue) { |args| args[0] }`,
+		"puppet/parser/functions/twice.rb": `Puppet::Parser::Functions.newfunction(:twice, type: :rvalue) { |args| args * 2 }`,
 		"puppet/functions/m/get.rb": `Puppet::Functions.create_function(:'m::get', Puppet::Functions::InternalFunction) do
   dispatch(:get) { scope_param }
   def get(scope) = scope.findresource('Notify[n]')[:message]
@@ -24,7 +25,10 @@ m::fresh: "%{v}"`,
 // Each count is Puppet 7.23's.
 func TestYAMLHasAnchorsOnlyWherePuppetHasOneObject(t *testing.T) {
 	for code, count := range map[string]string{
-		`$n = m::f($h, $h)`:                          "1",
+		`$n = m::f($h, $h)`:                               "1",
+		`$n = m::f(twice($h))`:                            "0",
+		`function d($p = [1]) { $p } $n = m::f(d(), d())`: "0",
+		`$n = inline_template('<%= [@h, scope.function_old([@h])].to_yaml.count("&") %>')`: "0",
 		`$n = m::f($h, $h + {})`:                     "1",
 		`$n = m::f($h, old($h))`:                     "0",
 		`$n = m::f(old([$h, $h]))`:                   "0",
@@ -47,4 +51,9 @@ func TestYAMLHasAnchorsOnlyWherePuppetHasOneObject(t *testing.T) {
 
 func TestEyamlKeepsItsFirstAnswerAsPuppetDoes(t *testing.T) {
 	want(t, copiers(t).apply(`define d { $v = $title notice(lookup('m::fresh'), lookup('m::stale')) } d { [a, b]: }`), ": a a\n", ": b a\n")
+}
+
+func TestUndefInTheOlderAPIsResultIsNilForRubyToo(t *testing.T) {
+	code := `notice(inline_template('<%= scope.function_old([[:undef, { :undef => :other }]]).inspect %>'))`
+	want(t, copiers(t).withoutRuby(code), ": [nil, {nil=>:other}]\n")
 }

@@ -15,7 +15,7 @@ module Puppet
           Scope.define_method(info[:name]) do |args = nil, *|
             Functions.check_count(name, info[:arity], Functions.listed(args).size)
             result = send("real_function_#{name}", args)
-            result if info[:type] == :rvalue
+            Functions.returned(result) if info[:type] == :rvalue
           end
           @known[name.to_s] = info.merge(extra: File.basename(body.source_location&.first.to_s, '.rb') != name.to_s)
         end
@@ -62,6 +62,15 @@ module Puppet
 
         def arity(name, _environment = nil)
           @known.dig(name.to_s, :arity) || -1
+        end
+
+        # What the caller gets of a result: a copy of every array and hash, with nil for :undef.
+        def returned(value)
+          case value
+          when Array then value.map { |item| returned(item) }
+          when Hash then value.to_h { |key, item| [returned(key), returned(item)] }
+          else value unless value.equal?(:undef)
+          end
         end
 
         def listed(args)
