@@ -50,12 +50,13 @@ func (e *explainer) order(found *transaction.Inspection) *Order {
 			switch {
 			case link.Kind == transaction.Contains:
 			case link.To == holder:
-				o.After = e.relate(o.After, link, link.From, through)
+				o.After = append(o.After, e.relation(link, link.From, through))
 			case link.From == holder:
-				o.Before = e.relate(o.Before, link, link.To, through)
+				o.Before = append(o.Before, e.relation(link, link.To, through))
 			}
 		}
 	}
+	o.After, o.Before = withoutRepeats(o.After), withoutRepeats(o.Before)
 	if len(found.Cycles) > 0 || len(found.Faults) > 0 {
 		o.Fault = "a node would refuse this catalog, and `bunraku check` says why"
 	} else if i := slices.Index(found.Order, e.resource); i > 0 {
@@ -77,11 +78,16 @@ func withContainers(links []transaction.Link, r *catalog.Resource) []*catalog.Re
 	return all
 }
 
-func (e *explainer) relate(known []Relation, link transaction.Link, other *catalog.Resource, through string) []Relation {
+func (e *explainer) relation(link transaction.Link, other *catalog.Resource, through string) Relation {
 	cause, pos := e.links.Cause(link)
-	relation := Relation{e.label(other.Ref()), through, link.Refreshes, cause, e.place(pos)}
-	if slices.Contains(known, relation) {
-		return known
-	}
-	return append(known, relation)
+	return Relation{e.label(other.Ref()), through, link.Refreshes, cause, e.place(pos)}
+}
+
+func withoutRepeats(relations []Relation) []Relation {
+	seen := map[Relation]bool{}
+	return slices.DeleteFunc(relations, func(r Relation) bool {
+		isRepeat := seen[r]
+		seen[r] = true
+		return isRepeat
+	})
 }
