@@ -30,7 +30,7 @@ const (
 // reservedNames are what Puppet, Puppet Server and bunraku themselves keep in a vardir.
 var reservedNames = strings.Fields(`bucket client_data client_yaml clientbucket devices facts.d jars jruby-gems lib locales log
 	preview public puppet-module reports restartcounter rrd run server_data ssl state vendored-jruby-gems yaml
-	capabilities deployments jobs remote ruby_types server ` + copiesFile)
+	augeas_transforms capabilities deployments jobs remote ruby_types server ` + copiesFile)
 
 // copiedFiles records each file that has been considered, by its path in the vardir.
 type copiedFiles struct {

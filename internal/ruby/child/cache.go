@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"maps"
@@ -15,8 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"bunraku/internal/diag"
-	"bunraku/internal/host"
 	"bunraku/internal/settings/setting"
 	"bunraku/internal/value"
 )
@@ -93,22 +90,12 @@ func (r *Runtime) cachedOutline(p Plugin) (*Outline, bool) {
 	if kept, ok := shared.entries.Load(path); ok && r.isCurrent(kept.(*cacheEntry)) {
 		return kept.(*cacheEntry).Outline, true
 	}
-	entry := readEntry(path)
+	entry := readCache[cacheEntry](path)
 	if !r.isCurrent(entry) {
 		return nil, false
 	}
 	shared.entries.Store(path, entry)
 	return entry.Outline, true
-}
-
-// readEntry returns an empty entry in place of one that is missing or damaged.
-func readEntry(path string) *cacheEntry {
-	text, err := host.ReadPrivate(path)
-	entry := &cacheEntry{}
-	if err != nil || json.Unmarshal(text, entry) != nil {
-		return &cacheEntry{}
-	}
-	return entry
 }
 
 func (r *Runtime) isCurrent(entry *cacheEntry) bool {
@@ -148,7 +135,6 @@ func (r *Runtime) hasCurrentCode(entry *cacheEntry) bool {
 	return true
 }
 
-// cacheOutline only logs a failure, since the cache is for speed alone.
 func (r *Runtime) cacheOutline(p Plugin, o *Outline, loaded, facts []string) {
 	entry := cacheEntry{Format: cacheFormat, Library: libraryDigest(), Files: map[string]string{}, Outline: o}
 	for _, path := range slices.Concat(loaded, r.config.Modules.ProviderFiles(p.Name), []string{p.Path}) {
@@ -159,20 +145,11 @@ func (r *Runtime) cacheOutline(p Plugin, o *Outline, loaded, facts []string) {
 		reading[name] = r.factDigest(name)
 	}
 	path := r.cachePath(p)
-	earlier := readEntry(path)
+	earlier := readCache[cacheEntry](path)
 	if r.hasCurrentCode(earlier) && reflect.DeepEqual(earlier.Outline, o) {
 		entry.Facts = earlier.Facts[max(0, len(earlier.Facts)+1-maxFactReadings):]
 		maps.Copy(entry.Files, earlier.Files)
 	}
 	entry.Facts = append(entry.Facts, reading)
-	text, err := json.Marshal(entry)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
-	}
-	if err == nil {
-		err = host.WriteFile(path, text, host.WriteOptions{Mode: new(uint32(0o640)), UID: new(os.Geteuid())})
-	}
-	if err != nil {
-		r.config.Log.Log(diag.Entry{Level: diag.Debug, Message: "Could not cache the type " + p.Name + ": " + err.Error()})
-	}
+	writeCache(r.config.Log, path, "the type "+p.Name, entry)
 }

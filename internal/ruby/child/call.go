@@ -174,6 +174,8 @@ func (r *Runtime) answer(p Plugin, operation string, args arguments) (value.Valu
 		return r.answerRun(name, args)
 	case "native":
 		return r.answerNative(name, args)
+	case "augeas":
+		return r.answerAugeas(name, args)
 	case "program":
 		if r.programProcess != nil {
 			return r.programProcess.answer(name, value.Array(args))

@@ -15,6 +15,8 @@
 //	facts.go      custom facts
 //	schema.go     a Ruby type's schema
 //	cache.go      schemas kept on disk, so that a compile seldom starts Ruby
+//	augeas.go     the transforms of Augeas kept on disk, so that it compiles few lenses
+//	cachefile.go  a file of either cache
 //	types.go      a Ruby type behind the contract of package resource
 //	instance.go   one of its resources
 //	inherit.go    keeping what was prefetched when a late Deferred value arrives

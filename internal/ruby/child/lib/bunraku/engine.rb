@@ -45,6 +45,11 @@ module Bunraku
         output.sync = true
       end
 
+      # A plugin's own fork has no channel.
+      def reachable?
+        Process.pid == @pid
+      end
+
       # The number of the engine's call that this thread answers, counted from the outermost.
       def depth
         Thread.current.thread_variable_get(:bunraku_depth) || @calls

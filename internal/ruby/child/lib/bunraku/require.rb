@@ -50,7 +50,7 @@ module Bunraku
 
         Gem.name
         super
-      end
+      end.tap { Library.load('bunraku/augeas') if name == 'augeas' && defined?(::Augeas) }
     end
   end
 end
