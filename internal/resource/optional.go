@@ -170,6 +170,21 @@ type Prefetcher interface {
 	Prefetch(provider string, instances []Instance) error
 }
 
+// Question is what a Batcher can be told to expect.
+type Question uint8
+
+// The questions, which are Provided's and AutoRelator's.
+const (
+	WhichProvider Question = iota
+	WhichRelations
+)
+
+// Batcher is a Type that finds the answers for many instances faster at once than one by one.
+type Batcher interface {
+	// Expect says that the question comes next for each of the instances, in their order. Some may be nil.
+	Expect(question Question, instances []Instance)
+}
+
 // Inheritor is an Instance that depends on what was prefetched for its resource.
 type Inheritor interface {
 	// InheritFrom is called when a resource is declared again with its late Deferred

@@ -100,9 +100,12 @@ func (t *Transaction) buildGraph() error {
 		}
 	}
 	t.relations = slices.DeleteFunc(t.relations, func(r relation) bool { return r.weak && !related.add(r) })
-	for _, n := range t.declared {
-		if err := t.relateAutomatically(n, related); err != nil {
-			return err
+	for run := range runsOfOneKind(t.declared) {
+		run[0].kind.expect(resource.WhichRelations, run)
+		for _, n := range run {
+			if err := t.relateAutomatically(n, related); err != nil {
+				return err
+			}
 		}
 	}
 	t.writeDeclared("relationships", false)

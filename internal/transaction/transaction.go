@@ -9,6 +9,7 @@
 //	secrets.go      keeping Sensitive values out of messages
 //	generate.go     resources that others add, and purging
 //	relate.go       relationships and containment, as a graph; cycles; --graph
+//	batch.go        telling a type of questions that are coming
 //	traverse.go     each resource's turn: providers, and skipping
 //	failures.go     passing a failure on to what depends on it
 //	harness.go      read, compare and change, for every type alike

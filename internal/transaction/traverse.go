@@ -195,6 +195,7 @@ func (t *Transaction) prefetch(n *node, provider string) {
 		return
 	}
 	var instances []resource.Instance
+	n.kind.expect(resource.WhichProvider, n.kind.nodes)
 	for _, other := range n.kind.nodes {
 		if name, err := other.provider(); err == nil && name == provider && other.instance != nil {
 			instances = append(instances, other.instance)

@@ -1,6 +1,7 @@
 package rubytest
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -37,6 +38,37 @@ func TestALargeArgumentIsItselfEachTime(t *testing.T) {
 end`})
 	want(t, n.apply(`$h = Hash(Integer[1, 300].map |$i| { ["key${i}", $i] }) notice(Integer[1, 5].map |$i| { m::f($h) }.unique, $h.length)`),
 		"[[300, 300], [300, 299], [299, 299]] 299")
+}
+
+const largeHash = `$h = Hash(Integer[1, 300].map |$i| { ["key${i}", {list => [$i, "t${i}"], pair => {a => 1, b => 2}}] }) `
+
+// By its twentieth call a function gets the copy that earlier calls had.
+func TestAnyChangeToAnArgumentThatIsUsedAgainIsNoticed(t *testing.T) {
+	for change, shown := range map[string]string{
+		`one['list'][1] << '!'`:                        "{list => [7, t7!], pair => {a => 1, b => 2}}",
+		`one['list'][0] = 7.0`:                         "{list => [7.0, t7], pair => {a => 1, b => 2}}",
+		`all['key8']['list'].unshift(one['list'].pop)`: "{list => [7], pair => {a => 1, b => 2}}",
+		`one['pair']['a'] = one['pair'].delete('a')`:   "{list => [7, t7], pair => {b => 2, a => 1}}",
+		`one['pair'] = { 'b' => 2, 'a' => 1 }`:         "{list => [7, t7], pair => {b => 2, a => 1}}",
+		`one['list'][1] = ['t7']`:                      "{list => [7, [t7]], pair => {a => 1, b => 2}}",
+		`one['list'] = one['list'].dup`:                "{list => [7, t7], pair => {a => 1, b => 2}}",
+	} {
+		t.Run(change, func(t *testing.T) {
+			n := newNode(t, function(`all, round = args; one = all['key7']; same = all.equal?(@last); @last = all
+    (`+change+`) if round == 20; same`))
+			log := n.apply(largeHash + `notice(Integer[1, 22].map |$i| { m::f($h, $i) }[19], $h[key7])`)
+			want(t, log, ": true "+shown+"\n")
+		})
+	}
+}
+
+func TestWhatTheOlderAPIDoesToALargeArgumentStaysWithIt(t *testing.T) {
+	n := newNode(t, map[string]string{"puppet/parser/functions/take.rb": `Puppet::Parser::Functions.newfunction(:take, type: :rvalue) do |args|
+  all = args[0]
+  [all.size, all.shift, all['key7']['pair'].shift, all['key7']['list'].pop].join(' ')
+end`})
+	want(t, n.apply(largeHash+`notice(Integer[1, 30].map |$i| { take($h) }.unique.map |$text| { $text.regsubst(' [{].*[}]', '') }, $h.length)`),
+		": [300 key1 a 1 t7] 300\n")
 }
 
 func TestFunctionsMayUseTheirLoaderAndScope(t *testing.T) {
@@ -106,4 +138,44 @@ func TestValuesReachRubyAsPuppetHandsThemOver(t *testing.T) {
 	want(t, n.apply(`notify { 'a': ; 'b': require => Notify['a'] } $list = [1]
 		notice(m::f([$list, $list, [1]], Notify['b']['require']), old(SemVer('1.0.0'), SemVerRange('1.x'), Timestamp(0)))`),
 		"[true, false, Puppet::Resource, a] [String, String, String]")
+}
+
+const relatingType = `Puppet::Type.newtype(:link) do
+  newparam(:name)
+  newparam(:after) { def post_compile = resource.notice('compiled') }
+  autorequire(:link) do
+    notice('relates')
+    raise 'no way' if self[:after] == 'fail'
+    Process.kill('KILL', $$) if self[:after] == 'crash'
+    self[:after]
+  end
+  def retrieve = super.tap { notice('turn') }
+end`
+
+func TestEachOfManyResourcesGetsItsOwnRelationsOnce(t *testing.T) {
+	n := newNode(t, map[string]string{"puppet/type/link.rb": relatingType})
+	log := n.apply(`Integer[1, 250].each |$i| { link { "l${i}": after => "l${$i + 1}" } }`)
+	for _, step := range []string{"compiled", "relates", "turn"} {
+		if count := strings.Count(log, ": "+step+"\n"); count != 250 {
+			t.Errorf("%q is logged %d times, want 250", step, count)
+		}
+	}
+	for i := 1; i < 250; i++ {
+		if strings.Index(log, fmt.Sprintf("[l%d]: turn", i)) < strings.Index(log, fmt.Sprintf("[l%d]: turn", i+1)) {
+			t.Fatalf("l%d went before what it requires:\n%s", i, log)
+		}
+	}
+}
+
+func TestAFailureAmongManyRelationsStopsTheRunThere(t *testing.T) {
+	for after, phrase := range map[string]string{"fail": "no way", "crash": "Ruby was ended by a signal"} {
+		t.Run(after, func(t *testing.T) {
+			n := newNode(t, map[string]string{"puppet/type/link.rb": relatingType})
+			log := n.apply(`link { a: ; b: after => ` + after + `; c: }`)
+			want(t, log, "Link[b]: relates", "Failed to apply catalog: "+phrase)
+			if strings.Contains(log, "Link[c]: relates") || strings.Contains(log, ": turn") {
+				t.Errorf("the run went on:\n%s", log)
+			}
+		})
+	}
 }

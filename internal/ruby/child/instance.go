@@ -25,6 +25,7 @@ type instance struct {
 	// provider is the one that providerIn has found suitable. As for native types, that answer stands.
 	provider   string
 	providerIn *child
+	early      *earlyAnswer
 }
 
 func (in *instance) call(operation string, args ...value.Value) (value.Value, error) {
@@ -55,6 +56,9 @@ func (in *instance) Flush() error {
 }
 
 func (in *instance) CheckCatalog() error {
+	if !slices.Contains(in.abilities, "check") {
+		return nil
+	}
 	_, err := in.call("check")
 	return err
 }
@@ -64,11 +68,15 @@ func (in *instance) Amend(attribute string, v value.Value) error {
 	return err
 }
 
+func (in *instance) knowsProvider() bool {
+	return in.providerIn != nil && in.providerIn == in.owner.runtime.child
+}
+
 func (in *instance) Provider() (string, error) {
-	if in.providerIn != nil && in.providerIn == in.owner.runtime.child {
+	if in.knowsProvider() {
 		return in.provider, nil
 	}
-	answer, err := in.call("provider")
+	answer, err := in.ask(resource.WhichProvider)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +89,7 @@ func (in *instance) Provider() (string, error) {
 }
 
 func (in *instance) AutoRelations() ([]resource.Relation, error) {
-	answer, err := in.call("relations")
+	answer, err := in.ask(resource.WhichRelations)
 	var relations []resource.Relation
 	for i, kind := range []resource.RelationKind{resource.Require, resource.Before, resource.Subscribe, resource.Notify} {
 		for _, target := range asList(answer).list(i) {

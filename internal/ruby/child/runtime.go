@@ -19,6 +19,7 @@
 //	cachefile.go  a file of either cache
 //	types.go      a Ruby type behind the contract of package resource
 //	instance.go   one of its resources
+//	batch.go      one question to many of them, in one call
 //	inherit.go    keeping what was prefetched when a late Deferred value arrives
 //	reversal.go   setting one back
 //	catalog.go    the run's catalog as Ruby sees it

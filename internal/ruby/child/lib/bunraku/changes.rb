@@ -4,6 +4,7 @@ module Bunraku
   # Puppet hands a function its own objects, so what that changes in place shows in later code.
   # This watches a function's arguments and the variables that it looks up, and tells the engine.
   class Changes
+    # Before is nil for a copy of a kept value.
     Watched = Struct.new(:value, :before, :report)
 
     class << self
@@ -38,14 +39,18 @@ module Bunraku
     end
 
     def watch(value, report)
-      @watched << Watched.new(value, Kept.fresh_entry(value)&.snapshot || snapshot(value), report)
+      @watched << Watched.new(value, (snapshot(value) unless Kept.fresh_entry(value)), report)
     end
 
     def report
-      @watched.each { |watched| watched.report.call unless snapshot(watched.value) == watched.before }
+      @watched.each { |watched| watched.report.call unless unchanged?(watched) }
     end
 
     private
+
+    def unchanged?(watched)
+      watched.before ? snapshot(watched.value) == watched.before : Kept.give_back(watched.value)
+    end
 
     def snapshot(value)
       Marshal.dump(value)

@@ -14,6 +14,7 @@ module Bunraku
 
     @handlers = {}
     @channel = Mutex.new
+    @calls_begun = 0
     # How many of the engine's calls are in progress, and the signal that one has ended.
     @calls = 0
     @answered = ConditionVariable.new
@@ -21,6 +22,8 @@ module Bunraku
     class << self
       # What the engine said of itself when it started this process.
       attr_reader :config
+      # How many calls the engine has made.
+      attr_reader :calls_begun
 
       def serve(input, output)
         connect(input, output)
@@ -142,6 +145,7 @@ module Bunraku
       def nested(&block)
         outer = Thread.current.thread_variable_get(:bunraku_depth)
         own = Thread.current.thread_variable_set(:bunraku_depth, @calls += 1)
+        @calls_begun += 1
         @channel.unlock
         Thread.handle_interrupt(Object => :immediate, &block)
       ensure

@@ -42,7 +42,15 @@ module Bunraku
         return if title.nil? && !type.to_s.end_with?(']')
 
         type, title = Puppet::Resource.type_and_title(type, title)
-        Engine.call('run.find', type, title.to_s)&.then { |found| introduced(*found) } || by_key(type, title)
+        find(type, title.to_s)&.then { |found| introduced(*found) } || by_key(type, title)
+      end
+
+      # Within the block the engine is asked for each title once. Resources of one type mostly need the same others.
+      def unchanging
+        @found = {}
+        yield
+      ensure
+        @found = nil
       end
 
       def resources
@@ -102,6 +110,12 @@ module Bunraku
       end
 
       private
+
+      def find(*reference)
+        return Engine.call('run.find', *reference) unless @found
+
+        @found.fetch(reference) { @found[reference.map(&:dup)] = Engine.call('run.find', *reference) }
+      end
 
       def introduced(id, pending_names = nil)
         return self[id] unless pending_names

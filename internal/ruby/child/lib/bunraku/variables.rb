@@ -29,7 +29,7 @@ module Bunraku
 
       # Ruby compares a kept value with its original far faster than Wire can write it.
       def unchanged_copy?(value, wire)
-        Kept.fresh_entry(value)&.wire == wire && Kept.number_of(value)
+        Kept.fresh_entry(value)&.wire == wire && Kept.give_back(value)
       end
 
       def report(scope)

@@ -18,7 +18,8 @@ module Bunraku
         def legacy(name, path, args)
           Puppet::Parser::Functions.load_file(name, path)
           Puppet::Parser::Scope.calling.serving do |scope|
-            scope.send("function_#{name}", Puppet::Parser::Functions.arguments(args))
+            given = args.map { |arg| Kept.duplicate(arg) || Puppet::Parser::Functions.arguments([arg]).first }
+            scope.send("function_#{name}", given)
           end
         end
 

@@ -16,7 +16,16 @@ module Bunraku
           keys = resource.class.key_attributes
           { 'name' => resource.name.to_s, 'title' => resource.title.to_s,
             'key' => (keys.empty? ? [resource.title] : resource.uniqueness_key).map(&:to_s),
-            'abilities' => %i[refresh generate eval_generate].select { |method| resource.respond_to?(method) } }
+            'abilities' => abilities(resource) }
+        end
+
+        # Gives the answers up to the first failure, and that failure. Meanwhile the engine adds nothing to the catalog.
+        def ask_each(question, ids)
+          answers = []
+          RunCatalog.unchanging { ids.each { |id| answers << public_send(question, id) } }
+          [answers]
+        rescue StandardError, ScriptError => e
+          [answers, Failure.describe(e)]
         end
 
         def check(id)
@@ -115,6 +124,18 @@ module Bunraku
         end
 
         private
+
+        def abilities(resource)
+          found = %i[refresh generate eval_generate].select { |method| resource.respond_to?(method) }
+          checks?(resource) ? found << :check : found
+        end
+
+        # Another resource may yet set an attribute, so all those of the type count.
+        def checks?(resource)
+          type = resource.class
+          %i[finish pre_run_check].any? { |name| resource.method(name).owner != Puppet::Type } ||
+            type.allattrs.any? { |name| type.attrclass(name).method_defined?(:post_compile) }
+        end
 
         # A type that overrides autorequire may return edges that point either way.
         def add_automatic(resource, found)
