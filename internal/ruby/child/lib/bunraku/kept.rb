@@ -6,7 +6,7 @@ module Bunraku
   module Kept
     # Answers holds whether the value is of a type, by the type's handle. Wasted counts the copies that could not
     # be used again. Wire and copy are nil until they are needed. Spare says that the copy is free, and checked is the
-    # count of the engine's calls when it was last found untouched.
+    # count of the engine's calls when its collections were last known to be untouched.
     Entry = Struct.new(:number, :snapshot, :answers, :wasted, :wire, :copy, :spare, :checked)
     # Making a Copy costs about as much as this many loads.
     WORTH_LISTING = 6
@@ -64,18 +64,18 @@ module Bunraku
       # For the older API, which gets new collections. It is nil unless the value is a listed copy, fresh from the engine.
       def duplicate(value)
         entry = @copies[value] or return
-        release(entry, value, false)
+        release(entry, value, true)
         entry.copy.duplicate if listed?(entry, value)
       end
 
       private
 
-      # A plugin may have held on to the spare copy, and changed it in a later call.
+      # A plugin may have held on to the spare copy, and changed it in a later call. A duplicate shares its strings.
       def take_spare(entry)
         return false unless entry.spare
 
         entry.spare = false
-        entry.checked == Engine.calls_begun || entry.copy.untouched?
+        entry.checked == Engine.calls_begun ? entry.copy.same_texts? : entry.copy.untouched?
       end
 
       # Within a nested call, the plugin around it may have the same object.

@@ -26,7 +26,11 @@ module Bunraku
 
       # True only if it is as it came. Its owner has to look closer otherwise.
       def untouched?
-        @plain && @strings.eql?(@texts) && shape.eql?(@shape)
+        same_texts? && shape.eql?(@shape)
+      end
+
+      def same_texts?
+        @plain && @strings.eql?(@texts)
       end
 
       # New collections around the same strings, or nil if it holds more than plain data.
