@@ -29,24 +29,29 @@ func (doc *document) continuation(s *section, at int, a assignment) span {
 	return doc.indentedBelow(s, at, a)
 }
 
+func countQuotes(text, quote string) int {
+	return strings.Count(text, quote) - strings.Count(text, `\`+quote)
+}
+
+// opensQuote reports whether a value begins with a quote that it does not close.
+func opensQuote(value string) bool {
+	return value != "" && (value[0] == '"' || value[0] == '\'') && countQuotes(value, value[:1]) == 1
+}
+
 func (doc *document) withinQuotes(s *section, at int, a assignment) []int {
-	if a.value == "" || a.value[0] != '"' && a.value[0] != '\'' {
+	if !opensQuote(a.value) {
 		return nil
 	}
 	quote := a.value[:1]
-	count := func(text string) int { return strings.Count(text, quote) - strings.Count(text, `\`+quote) }
-	if count(a.value) != 1 {
-		return nil
-	}
 	var lines []int
 	for i := at + 1; i < s.end; i++ {
 		lines = append(lines, i)
 		text := doc.body(i)
-		if count(text) == 0 {
+		if countQuotes(text, quote) == 0 {
 			continue
 		}
 		// Any other quote shows that this one was never meant to be closed.
-		if count(text) == 1 && !isComment(text) && isTrailer(text[strings.LastIndex(text, quote)+1:]) {
+		if countQuotes(text, quote) == 1 && !isComment(text) && isTrailer(text[strings.LastIndex(text, quote)+1:]) {
 			return lines
 		}
 		break

@@ -3,6 +3,7 @@ package inifile
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"bunraku/internal/twins/textfile"
 )
@@ -28,6 +29,7 @@ type document struct {
 	spans map[int]span
 	// sections holds those of each name, in order. What comes before any heading has the name "".
 	sections map[string][]*section
+	isFlat   func() bool
 }
 
 // section is the lines from start up to end. Those from body on follow its heading.
@@ -46,6 +48,7 @@ func parse(file *textfile.File, x syntax) *document {
 		syntax: x, File: file, roles: make([]role, len(file.Lines)),
 		spans: map[int]span{}, sections: map[string][]*section{"": {current}},
 	}
+	doc.isFlat = sync.OnceValue(func() bool { return x.areFlat(file.Lines) })
 	for i := range file.Lines {
 		name, remark, opens := x.heading(doc.body(i))
 		if !opens {

@@ -86,8 +86,7 @@ func (e *edit) result() (*document, error) {
 
 // withValue returns the document with a value in place of some occurrences, or added if there are none.
 func (doc *document) withValue(l layout, sectionName, name, value string, replaced []occurrence) (*document, error) {
-	finish := func(e *edit) (*document, error) {
-		edited, err := e.result()
+	verify := func(edited *document, err error) (*document, error) {
 		if err != nil {
 			return nil, err
 		}
@@ -103,13 +102,13 @@ func (doc *document) withValue(l layout, sectionName, name, value string, replac
 				return nil, err
 			}
 		}
-		return finish(e)
+		return verify(e.result())
 	}
 	sections := doc.sections[sectionName]
 	if sections == nil {
 		e := doc.newSection(sectionName)
 		e.insert(len(doc.Lines), spell(doc.indentation(l, &section{}), name+l.separator, value), doc.Ending)
-		return finish(e)
+		return verify(e.result())
 	}
 	s := sections[len(sections)-1]
 	text := spell(doc.indentation(l, s), name+l.separator, value)
@@ -117,9 +116,13 @@ func (doc *document) withValue(l layout, sectionName, name, value string, replac
 		text += "\n"
 	}
 	insertAt := func(at int) (*document, error) {
+		flat := doc.withFlatSetting(s, at, text)
+		if flat != nil {
+			return verify(flat, nil)
+		}
 		e := doc.edit()
 		e.insert(at, text, doc.Ending)
-		return finish(e)
+		return verify(e.result())
 	}
 	if example := doc.commentedOut(s, name); example >= 0 {
 		if edited, err := insertAt(example + 1); err == nil {

@@ -10,6 +10,7 @@
 //	document.go      a file's sections and settings
 //	index.go         finding a setting in a long section
 //	edit.go          edits, each checked by reading its result back
+//	flat.go          adding a setting to a file in which no line continues another
 package inifile
 
 import (

@@ -94,11 +94,16 @@ func (c *Cache[T]) load(path string, afresh bool) (parsed T, err error) {
 	return e.parsed, nil
 }
 
-// Save writes a file, and keeps what the caller has parsed of it for the next Read.
+// Save writes a file in place, since hard links and containers' mounts share its inode.
+// It keeps what the caller has parsed of it for the next Read.
 func (c *Cache[T]) Save(file *File, parsed T) error {
 	e := c.entry(file.Path)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
+	old := ""
+	if e.file != nil {
+		old = e.file.text
+	}
 	e.file, e.parsed, e.epoch = file, parsed, 0
-	return file.Save()
+	return host.Extend(file.Path, old, file.text, host.WriteOptions{FollowLink: true})
 }

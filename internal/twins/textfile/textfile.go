@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"bunraku/internal/diag"
-	"bunraku/internal/host"
 )
 
 const byteOrderMark = "\ufeff"
@@ -77,9 +76,4 @@ func (f *File) Ended(line string) string {
 // With returns the file as it would be with other lines.
 func (f *File) With(lines []string) (*File, error) {
 	return Parse(f.Path, f.mark+strings.Join(lines, ""))
-}
-
-// Save writes the file in place, since hard links and containers' mounts share its inode.
-func (f *File) Save() error {
-	return host.WriteFile(f.Path, []byte(f.text), host.WriteOptions{FollowLink: true, InPlace: true})
 }

@@ -7,6 +7,14 @@ module Puppet
       include Util
       include Util::Logging
 
+      @translated = {}
+
+      # A define renders one template many times, and translating it takes longer than running it.
+      def self.translated(text, file)
+        @translated.clear if @translated.size > 500
+        @translated[[text.dup, file]] ||= Util.create_erb(text).tap { |template| template.filename = file }
+      end
+
       def initialize(scope, file = nil, variables = nil)
         @__scope__ = scope
         @__file__ = file
@@ -45,9 +53,7 @@ module Puppet
       end
 
       def result(text = nil)
-        template = Util.create_erb(text || FileSystem.read_preserve_line_endings(@__file__))
-        template.filename = @__file__
-        template.result(__binding__)
+        TemplateWrapper.translated(text || FileSystem.read_preserve_line_endings(@__file__), @__file__).result(__binding__)
       end
 
       def to_s
