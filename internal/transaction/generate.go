@@ -180,12 +180,10 @@ func (t *Transaction) generateLate(n *node) {
 		return
 	}
 	children := n.generate("eval_generate", generator.GenerateLate, n.inheritedLate()...)
-	if _, harmless := n.instance.(resource.Prober); !harmless || len(children) > 0 {
-		t.ahead.drop() // it may have amended a resource that was read ahead
-	}
 	if len(children) == 0 {
 		return
 	}
+	t.ahead.drop()
 	rank, inside := t.walk.Rank(n.first), make(map[graph.Vertex]bool, len(children))
 	previous := n
 	for i, c := range children {

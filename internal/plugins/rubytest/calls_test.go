@@ -71,6 +71,13 @@ end`})
 		": [300 key1 a 1 t7] 300\n")
 }
 
+func TestAPatternThatIsBuiltAgainIsTheOneAskedFor(t *testing.T) {
+	n := newNode(t, function(`text = +'a'; first = Regexp.new(text); text << 'b'; kind = Class.new(Regexp)
+    made = [first, Regexp.new(text), Regexp.new('a'), Regexp.new('a', Regexp::IGNORECASE), Regexp.new(/a/m)]
+    [*made.map(&:inspect), kind.new('a').instance_of?(kind), (Regexp.new('(') rescue $!.class.name)]`))
+	want(t, n.apply(`notice(m::f())`), "[/a/, /ab/, /a/, /a/i, /a/m, true, RegexpError]")
+}
+
 func TestFunctionsMayUseTheirLoaderAndScope(t *testing.T) {
 	n := newNode(t, map[string]string{
 		"puppet/functions/m/f.rb": `Puppet::Functions.create_function(:'m::f') do

@@ -29,8 +29,17 @@ type instance struct {
 }
 
 func (in *instance) call(operation string, args ...value.Value) (value.Value, error) {
-	return in.owner.runtime.call(in.owner.plugin, nil, "resources."+operation, append(value.Array{in.id}, args...)...)
+	t := in.owner
+	keepsQuiet := operation == "read" || t.isUndisturbed() && slices.Contains(lookingSteps, operation)
+	result, err := t.runtime.call(t.plugin, nil, "resources."+operation, append(value.Array{in.id}, args...)...)
+	if keepsQuiet && err == nil {
+		t.quietAt = t.epoch()
+	}
+	return result, err
 }
+
+// lookingSteps only look at what was read.
+var lookingSteps = []string{"count_in_sync", "difference", "current", "show"}
 
 // callAfterRead is call for a step that builds on Read.
 func (in *instance) callAfterRead(operation string, args ...value.Value) (value.Value, error) {
@@ -129,7 +138,7 @@ func (in *instance) Read() (resource.State, error) {
 	if err := in.owner.prefetchOnce(in.prefetchedBy); err != nil {
 		return nil, err
 	}
-	answer, err := in.call("read", value.Bool(in.ctx.Noop()))
+	answer, err := in.call("read", value.Bool(in.ctx.Noop()), value.Bool(in.owner.isUndisturbed()))
 	if err != nil {
 		return nil, err
 	}

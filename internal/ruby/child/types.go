@@ -13,6 +13,8 @@ type Type struct {
 	schema  *resource.Schema
 	// prefetched remembers each provider's prefetch, to repeat it for a new child.
 	prefetched map[string]*prefetch
+	// quietAt is the run's epoch after the type last read or compared a resource.
+	quietAt uint64
 }
 
 type prefetch struct {
@@ -56,6 +58,17 @@ func (r *Runtime) EndRun() error {
 func (t *Type) call(operation string, args ...value.Value) (value.Value, error) {
 	return t.runtime.call(t.plugin, nil, "types."+operation, append(value.Array{value.String(t.schema.Name)}, args...)...)
 }
+
+// epoch is 0 where nothing counts the changes.
+func (t *Type) epoch() uint64 {
+	if t.runtime.run == nil || t.runtime.run.Epoch == nil {
+		return 0
+	}
+	return t.runtime.run.Epoch()
+}
+
+// isUndisturbed reports whether the run has changed nothing, and run no other plugin, since the type last read a resource.
+func (t *Type) isUndisturbed() bool { return t.quietAt != 0 && t.quietAt == t.epoch() }
 
 // Schema implements resource.Type.
 func (t *Type) Schema() *resource.Schema { return t.schema }

@@ -56,7 +56,7 @@ module Bunraku
 
   def self.main(input)
     Library.receive(input)
-    %w[restored standard require kept wire failure engine plugins].each { |name| Library.load("bunraku/#{name}") }
+    %w[restored patterns standard require kept wire failure engine plugins].each { |name| Library.load("bunraku/#{name}") }
     Engine.serve(input, IO.new(4, 'wb'))
   end
 end

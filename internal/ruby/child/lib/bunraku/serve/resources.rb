@@ -71,9 +71,10 @@ module Bunraku
           end
         end
 
-        def read(id, noop)
+        def read(id, noop, undisturbed)
           resource = RunCatalog[id]
           resource.noop = noop
+          resource.rsapi_read(undisturbed) if resource.respond_to?(:rsapi_read)
           current = @current[id] = resource.retrieve_resource.to_hash
           managed = resource.properties.select { |one| one.name == :ensure ? one.should : one.instance_variable_get(:@should) }
           [resource.present?(current), managed.map(&:name)]

@@ -43,6 +43,16 @@ module Puppet
         filtered ? my_provider.get(context, names.to_a) : my_provider.get(context)
       end
 
+      # Where get lists everything, one list serves all the resources that are read while nothing is changed.
+      def listed(keys)
+        @listing ||= fetch(nil).group_by { |found| found.values_at(*type_definition.namevars) }
+        (@listing[keys] || @listing.find { |other, _| other == keys }&.last)&.first
+      end
+
+      def forget_listing
+        @listing = nil
+      end
+
       def canonical(state)
         type_definition.feature?('canonicalize') ? my_provider.canonicalize(context, [state]).first : state
       end
@@ -107,8 +117,13 @@ module Puppet
       def rsapi_current_state
         return @rsapi_current_state if @rsapi_current_state
 
-        found = self.class.fetch([rsapi_title]).find { |one| type_definition.namevars.all? { |key| one[key] == self[key] } }
-        found ? cache_current_state(found) : @rsapi_current_state = absent_state
+        take_state(self.class.fetch([rsapi_title]).find { |one| one.values_at(*type_definition.namevars) == rsapi_keys })
+      end
+
+      # Begins the resource's turn. Undisturbed says that nothing has happened since the last of this type was read.
+      def rsapi_read(undisturbed)
+        self.class.forget_listing unless undisturbed
+        take_state(self.class.listed(rsapi_keys)) unless @rsapi_current_state || type_definition.feature?('simple_get_filter')
       end
 
       def rsapi_canonicalized_target_state
@@ -151,6 +166,14 @@ module Puppet
       end
 
       private
+
+      def rsapi_keys
+        type_definition.namevars.map { |key| self[key] }
+      end
+
+      def take_state(found)
+        found ? cache_current_state(found) : @rsapi_current_state = absent_state
+      end
 
       def custom_generate
         my_provider.generate(context, rsapi_title, rsapi_current_state, rsapi_canonicalized_target_state)
