@@ -16,7 +16,7 @@ module Puppet
           return value.is_a?(Lookup::Context) if @text.start_with?("Object[{name => 'Puppet::LookupContext'")
           return Bunraku::Engine.call('type.instance', self, value) unless brief?(value)
 
-          # A Hiera backend is given the same keys and options thousands of times.
+          # A Hiera backend is given the same keys and options thousands of times, and a provider lists the same values.
           @answers ||= {}
           @answers.fetch(Bunraku::Wire.dump(value)) { |key| @answers[key] = Bunraku::Engine.call('type.instance', self, value) }
         end
@@ -37,8 +37,16 @@ module Puppet
         private
 
         def brief?(value)
-          texts = value.is_a?(Hash) && value.size <= 4 ? value.flatten(1) : [value]
-          texts.all? { |text| text.is_a?(String) && text.bytesize <= 256 }
+          return brief_scalar?(value) unless value.is_a?(Hash) || value.is_a?(Array)
+
+          value.size <= 4 && value.to_a.flatten(value.is_a?(Hash) ? 1 : 0).all? { |item| brief_scalar?(item) }
+        end
+
+        def brief_scalar?(value)
+          case value
+          when String then value.bytesize <= 256
+          when Integer, true, false, nil then true
+          end
         end
       end
 

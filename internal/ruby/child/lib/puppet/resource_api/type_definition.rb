@@ -41,7 +41,8 @@ module Puppet
       end
 
       def behaving(*behaviours)
-        attributes.select { |_, options| behaviours.include?(options[:behaviour]) }.keys
+        found = (@behaving ||= {})[behaviours] ||= attributes.select { |_, one| behaviours.include?(one[:behaviour]) }.keys
+        found.dup
       end
 
       def namevars
