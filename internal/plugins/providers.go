@@ -171,6 +171,12 @@ func (t *extendedType) Prefetch(provider string, instances []resource.Instance) 
 	return nil
 }
 
+func (t *extendedType) Expect(question resource.Question, instances []resource.Instance) {
+	if batcher, ok := t.Type.(resource.Batcher); ok {
+		batcher.Expect(question, instances)
+	}
+}
+
 func (t *extendedType) Finish(provider string) error {
 	if finisher, ok := t.serving(provider).(resource.Finisher); ok {
 		return finisher.Finish(provider)

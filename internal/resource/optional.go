@@ -173,15 +173,16 @@ type Prefetcher interface {
 // Question is what a Batcher can be told to expect.
 type Question uint8
 
-// The questions, which are Provided's and AutoRelator's.
+// The questions, which are Provided's, AutoRelator's and Prober's.
 const (
 	WhichProvider Question = iota
 	WhichRelations
+	WhetherInSync
 )
 
 // Batcher is a Type that finds the answers for many instances faster at once than one by one.
 type Batcher interface {
-	// Expect says that the question comes next for each of the instances, in their order. Some may be nil.
+	// Expect says that the question comes next for each of the instances, in their order unless it is WhetherInSync. Some may be nil.
 	Expect(question Question, instances []Instance)
 }
 

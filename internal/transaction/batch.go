@@ -26,6 +26,19 @@ func (k *kind) expect(question resource.Question, nodes []*node) {
 	})
 }
 
+// expectProbes tells each type which of its nodes are about to be probed together.
+func expectProbes(batch []*node) {
+	byKind := map[*kind][]*node{}
+	for _, n := range batch {
+		if _, ok := n.kind.Type.(resource.Batcher); ok {
+			byKind[n.kind] = append(byKind[n.kind], n)
+		}
+	}
+	for k, nodes := range byKind {
+		k.expect(resource.WhetherInSync, nodes)
+	}
+}
+
 // runsOfOneKind cuts nodes wherever the type changes. A class or a define goes with what precedes it.
 func runsOfOneKind(nodes []*node) iter.Seq[[]*node] {
 	return func(yield func([]*node) bool) {

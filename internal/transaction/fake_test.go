@@ -33,9 +33,11 @@ type world struct {
 
 	steps  []string
 	probes atomic.Int32
-	mu     sync.Mutex
-	logs   []string
-	report *report.Report
+	// expectedProbes counts those of which the type was told beforehand.
+	expectedProbes int32
+	mu             sync.Mutex
+	logs           []string
+	report         *report.Report
 }
 
 func newWorld(t *testing.T) *world {
@@ -164,6 +166,12 @@ func (*thingType) Schema() *resource.Schema {
 func (t *thingType) Declare(_ resource.Context, decl *catalog.Resource) (resource.Instance, error) {
 	d := t.Schema().Read(decl)
 	return &fakeThing{w: t.w, d: d}, d.Err()
+}
+
+func (t *thingType) Expect(question resource.Question, instances []resource.Instance) {
+	if question == resource.WhetherInSync {
+		t.w.expectedProbes += int32(len(instances))
+	}
 }
 
 func (t *thingType) Prefetch(provider string, _ []resource.Instance) error {

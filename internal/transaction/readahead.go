@@ -100,6 +100,7 @@ func (n *node) providerReady() bool {
 }
 
 func (r *readAhead) probe(batch []*node) {
+	expectProbes(batch)
 	var taken atomic.Int32
 	work := func() {
 		for i := int(taken.Add(1)); i <= len(batch); i = int(taken.Add(1)) {

@@ -25,6 +25,9 @@ func TestUnchangedResourcesAreReadAhead(t *testing.T) {
 	if n := w.probes.Load(); n != 497 || w.options.State.Find("Thing[499]").Checked.IsZero() {
 		t.Errorf("%d probes", n)
 	}
+	if w.expectedProbes != 497 {
+		t.Errorf("the type was told of %d probes", w.expectedProbes)
+	}
 }
 
 // Each change here disturbs some other thing, as an exec may.

@@ -27,6 +27,9 @@ func operationOf(question resource.Question) string {
 // Expect implements resource.Batcher, since a call costs more than most answers. A batch
 // ends at its first failure. The instances that it did not reach are asked one by one.
 func (t *Type) Expect(question resource.Question, instances []resource.Instance) {
+	if question == resource.WhetherInSync {
+		return
+	}
 	var open []*instance
 	for _, one := range instances {
 		in, ours := one.(*instance)

@@ -5,24 +5,42 @@ import (
 	"strings"
 	"sync"
 
+	"bunraku/internal/resource"
 	"bunraku/internal/types/provider"
 )
 
 // unit is what systemd says of one unit. An empty field is not known.
 type unit struct{ active, file string }
 
-// readAhead answers for every unit of the catalog from one look at systemd.
+// readAhead answers for the units that are probed together from one look at systemd. It
+// asks about no others, since systemd's time goes by the unit and most answers are soon dropped.
 type readAhead struct {
-	units []string
-
-	mu    sync.Mutex
-	epoch uint64
-	known map[string]unit
+	mu sync.Mutex
+	// expected are the units that are about to be probed.
+	expected []string
+	epoch    uint64
+	known    map[string]unit
 }
+
+// Expect implements resource.Batcher.
+func (t *serviceType) Expect(question resource.Question, instances []resource.Instance) {
+	if question != resource.WhetherInSync {
+		return
+	}
+	t.ahead.expected = nil
+	for _, instance := range instances {
+		s, ours := instance.(*service)
+		if ours && s.isSystemdsToTell() {
+			t.ahead.expected = append(t.ahead.expected, s.name)
+		}
+	}
+}
+
+func (s *service) isSystemdsToTell() bool { return s.Chosen() == "systemd" && !s.decl.Has(status) }
 
 // Probe says yes only where systemd's answer leaves no doubt.
 func (s *service) Probe() bool {
-	if s.Chosen() != "systemd" || s.decl.Has(status) {
+	if !s.isSystemdsToTell() {
 		return false
 	}
 	u := s.of.ahead.find(s.tools.Quiet(), s.of.run.Epoch(), s.name)
@@ -39,8 +57,8 @@ func (s *service) Probe() bool {
 func (r *readAhead) find(tools provider.Tools, epoch uint64, name string) unit {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.known == nil || r.epoch != epoch {
-		r.known, r.epoch = showUnits(tools, r.units), epoch
+	if r.expected != nil || r.epoch != epoch {
+		r.known, r.epoch, r.expected = showUnits(tools, r.expected), epoch, nil
 	}
 	return r.known[name]
 }

@@ -147,8 +147,8 @@ func TestReadingAheadAsksOnce(t *testing.T) {
 		instance, _ := u.Declare(decl[0].(string), decl[1:]...)
 		instances = append(instances, instance)
 	}
-	_ = u.Current().(resource.Prefetcher).Prefetch("systemd", instances)
 	probe := func() (answers []bool) {
+		u.Current().(resource.Batcher).Expect(resource.WhetherInSync, instances)
 		for _, instance := range instances {
 			answers = append(answers, instance.(resource.Prober).Probe())
 		}
@@ -162,6 +162,14 @@ func TestReadingAheadAsksOnce(t *testing.T) {
 	u.Run.Touched()
 	if probe()[0] {
 		t.Error("an answer outlived a change")
+	}
+
+	instances = instances[1:2]
+	u.calls()
+	got := probe()
+	asked, _ := os.ReadFile(u.dir + "/calls")
+	if !got[0] || strings.Count(string(asked), " -- static\n") != 2 {
+		t.Errorf("got %v for one unit from %q", got, asked)
 	}
 }
 

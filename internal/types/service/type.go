@@ -9,7 +9,7 @@
 //	scripts.go    the providers base, init, debian and redhat
 //	openrc.go     the provider openrc
 //	systemd.go    the provider systemd
-//	readahead.go  asking systemd about all units at once
+//	readahead.go  asking systemd about many units at once
 package service
 
 import (
@@ -87,16 +87,6 @@ func candidates(facts resource.Facts, underSystemd bool) []resource.Candidate {
 }
 
 func (t *serviceType) Schema() *resource.Schema { return t.schema }
-
-// Prefetch reads nothing, as Puppet's providers read each service at its turn.
-func (t *serviceType) Prefetch(name string, instances []resource.Instance) error {
-	if name == "systemd" {
-		for _, instance := range instances {
-			t.ahead.units = append(t.ahead.units, instance.Name())
-		}
-	}
-	return nil
-}
 
 func (t *serviceType) List() ([]*catalog.Resource, error) {
 	var found []*catalog.Resource
