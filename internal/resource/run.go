@@ -24,7 +24,8 @@ type Run struct {
 	// waits for reading ahead to pause, and drops what was read.
 	Touched func()
 	// Epoch returns a number that changes whenever what was read ahead is
-	// dropped, for a Prober that shares one answer among resources.
+	// dropped, for a type that shares one answer among resources. It is
+	// always 0 where nothing counts the changes.
 	Epoch func() uint64
 	// QuotesSecret, if set, reports whether a text holds a secret of any resource in the run.
 	QuotesSecret func(text string) bool

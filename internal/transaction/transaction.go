@@ -143,7 +143,7 @@ func New(cat *catalog.Catalog, opts Options) (*Transaction, error) {
 	// This comes last, so that it records no change that another refuses.
 	t.record(opts.Record)
 	opts.Run.Catalog, opts.Run.Touched, opts.Run.QuotesSecret = t, t.ahead.drop, t.secrets.AreIn
-	opts.Run.Epoch = func() uint64 { return t.ahead.epoch }
+	opts.Run.Epoch = func() uint64 { return t.ahead.epoch + 1 }
 	if err := t.declareCatalog(cat); err != nil {
 		return nil, err
 	}

@@ -52,16 +52,8 @@ func (a apt) query(r request) (status, error) {
 func candidateOf(r request, name string) (candidate string, known bool, err error) {
 	output, err := r.tools.Output(aptCache, "policy", name)
 	plain, _, _ := strings.Cut(strings.ToLower(name), ":")
-	isOwn := false
-	for line := range strings.Lines(output) {
-		text, isCandidate := strings.CutPrefix(strings.TrimSpace(line), "Candidate: ")
-		if line[0] != ' ' {
-			isOwn = strings.HasPrefix(line, plain+":")
-		} else if isOwn && isCandidate {
-			return strings.TrimSuffix(text, "(none)"), true, err
-		}
-	}
-	return "", false, err
+	candidate, known = parseCandidates(output)[plain]
+	return candidate, known, err
 }
 
 // checkName fails where apt-get would install or remove something else than the declared name.
@@ -86,6 +78,10 @@ func checkName(r request, name string) error {
 func (a apt) latest(r request, have status) (string, error) {
 	if r.source != "" {
 		return a.dpkg.latest(r, have)
+	}
+	candidate := r.shared.candidate(r.tools, have.name)
+	if candidate != "" {
+		return candidate, nil
 	}
 	candidate, _, err := candidateOf(r, have.name)
 	if err == nil && candidate == "" {

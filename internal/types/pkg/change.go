@@ -51,9 +51,9 @@ func (s *state) Apply(change resource.Change) error {
 }
 
 // forChange returns the request for a change, all of whose commands run to
-// their end: a package manager that is cut leaves its database half written.
+// their end: a package manager that is cut leaves its database half written. It reads the machine afresh.
 func (r request) forChange() request {
-	r.tools = r.tools.Uninterrupted()
+	r.tools, r.shared = r.tools.Uninterrupted(), nil
 	return r
 }
 

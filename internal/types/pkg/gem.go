@@ -60,11 +60,13 @@ func (g gem) list(tools provider.Tools, command string) ([]status, error) {
 }
 
 func (g gem) query(r request) (status, error) {
-	found, err := g.search(r.tools, r.command, "--local", exactly(r.name))
-	if len(found) == 0 {
-		return status{name: r.name, gone: absent}, err
+	all, err := r.shared.list(g.provider, g, r.tools, r.command)
+	for _, have := range all {
+		if strings.EqualFold(have.name, r.name) {
+			return have, err
+		}
 	}
-	return found[0], err
+	return status{name: r.name, gone: absent}, err
 }
 
 func (gem) satisfies(_ request, have status, want string) bool {

@@ -114,6 +114,35 @@ func TestSystemApt(t *testing.T) {
 	}
 }
 
+func TestSystemAptsCandidatesAreAskedForAgainAfterAChange(t *testing.T) {
+	m := newAptMachine(t)
+	m.expect("ensure: created", "bktest", "ensure", "1.5")
+	t.Cleanup(func() { m.shell("dpkg --purge bktest") })
+	pin := func(version string) {
+		m.shell(`printf 'Package: bktest\nPin: version ` + version + `\nPin-Priority: 1001\n' >pins
+			echo "Dir::Etc::preferences \"$PWD/pins\";" >>apt.conf`)
+		m.Run.Touched()
+	}
+	m.NextRun()
+	var instances []resource.Instance
+	for _, name := range []string{"dpkg", "apt", "bktest"} {
+		instance, _ := m.Declare(name, "provider", "apt", "ensure", "latest")
+		instances = append(instances, instance)
+	}
+	if err := m.Current().(resource.Prefetcher).Prefetch("apt", instances); err != nil {
+		t.Fatal(err)
+	}
+	isLatest := func(i int) bool { return instances[i].(resource.Prober).Probe() }
+	pin("1.5")
+	if !isLatest(0) || m.Current().(*packageType).shared.candidates["bktest"] != "1.5" {
+		t.Error("the first package did not ask for the others")
+	}
+	pin("2.0")
+	if !isLatest(1) || isLatest(2) {
+		t.Error("a candidate outlived a change")
+	}
+}
+
 func containsTitle(decls []*catalog.Resource, title string) bool {
 	for _, decl := range decls {
 		if decl.Title == title {

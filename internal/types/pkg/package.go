@@ -56,6 +56,8 @@ type request struct {
 	log   func(diag.Level, string)
 	// stop is cancelled when the run is told to stop.
 	stop context.Context
+	// shared is nil if what other packages were told does not hold for this request.
+	shared *sharedAnswers
 }
 
 // pack is one declared package.
@@ -201,10 +203,14 @@ func (p *pack) Refresh() error { return nil }
 
 func (p *pack) request() request {
 	tools := p.of.tools.Hiding(p.decl, "ensure", "source", "install_options", "uninstall_options", "environment")
-	return request{
+	r := request{
 		spec: &p.spec, tools: tools.With(p.decl.Strings("environment")...), stop: p.of.run.Context,
 		log: func(level diag.Level, message string) { p.ctx.Log(level, "", message) },
 	}
+	if !p.decl.Has("environment") {
+		r.shared = p.of.shared
+	}
+	return r
 }
 
 func (p *pack) Read() (resource.State, error) {

@@ -34,7 +34,7 @@ func projectName(name string) string {
 }
 
 func (p pip) query(r request) (status, error) {
-	all, err := p.list(r.tools, r.command)
+	all, err := r.shared.list(p.provider, p, r.tools, r.command)
 	for _, have := range all {
 		if projectName(have.name) == projectName(r.name) {
 			return have, err

@@ -6,6 +6,7 @@
 //	state.go    comparing it with the machine
 //	reversal.go setting it back
 //	change.go   changing it: waiting for locks, and checking the outcome
+//	shared.go   one command's answer for many packages
 //	dpkg.go     dpkg, and its database
 //	apt.go      apt, on top of dpkg
 //	rpm.go      rpm
@@ -53,6 +54,7 @@ var errNoCommand = errors.New("on this host")
 type packageType struct {
 	// prefetched lists the packages that Prefetch has given a status.
 	prefetched []*pack
+	shared     *sharedAnswers
 
 	schema *resource.Schema
 	tools  provider.Tools
@@ -74,7 +76,7 @@ func New(run *resource.Run) resource.Type {
 	all = append(all, resource.Candidate{Name: dnfModule, Suitable: provider.Needs("dnf")})
 	deb := &dpkg{}
 	return &packageType{
-		schema: schema, tools: provider.NewTools(run), run: run,
+		schema: schema, tools: provider.NewTools(run), run: run, shared: &sharedAnswers{run: run},
 		system: resource.NewProviders(schema, system...), all: resource.NewProviders(schema, all...),
 		managers: map[string]manager{
 			"dpkg": deb, "apt": apt{deb}, "rpm": rpm{}, "zypper": &zypper{}, "pacman": pacman{}, "apk": apk{},
@@ -137,7 +139,7 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 		}
 		known, listed := byCommand[p.command]
 		if !listed {
-			all, err := t.managers[name].list(t.tools, p.command)
+			all, err := t.shared.list(name, t.managers[name], t.tools, p.command)
 			if err != nil && !errors.Is(err, errNoCommand) {
 				return err
 			}
@@ -150,6 +152,9 @@ func (t *packageType) Prefetch(name string, instances []resource.Instance) error
 		if have, found := known[p.name]; found {
 			p.prefetched = &have
 			t.prefetched = append(t.prefetched, p)
+			if name == "apt" && slices.Contains(p.accepted, latest) {
+				t.shared.awaited = append(t.shared.awaited, p.name)
+			}
 		}
 	}
 	return nil
