@@ -95,3 +95,10 @@ func TestAProviderSearchesTheMachine(t *testing.T) {
 end`})
 	want(t, n.apply(`survey { a: done => yes }`), `found [["root"], ["daemon"], []]`)
 }
+
+func TestAModuleMayDefineAFeaturesMethodItself(t *testing.T) {
+	files := function(`[Puppet.features.lit?, File.write('DIR/lit', ''), Puppet.features.lit?, File.delete('DIR/lit'), Puppet.features.lit?]`)
+	files["puppet/feature/lit.rb"] = `Puppet.features.add(:lit) { raise 'replaced' }
+Puppet.features.meta_def('lit?') { @results[:lit] ||= File.exist?('DIR/lit') }`
+	want(t, newNode(t, files).apply(`notice(m::f())`), "[false, 0, true, 1, true]")
+}

@@ -3,18 +3,19 @@
 module Puppet
   module Util
     # Puppet.features: named tests, most of them for a library. A test that
-    # fails is tried again, since the run may install what it needs.
+    # fails is tried again, since the run may install what it needs. A module
+    # may define a test's method itself, and then keeps its answer in @results.
     class Feature
       LIBRARIES = { augeas: 'augeas', libshadow: 'shadow', selinux: 'selinux', zlib: 'zlib', hocon: 'hocon',
                     ldap: 'ldap', syslog: 'syslog', msgpack: 'msgpack', json: 'json', ssh: 'net/ssh' }.freeze
 
       def initialize
         @tests = { posix: -> { true }, pson: -> { true }, root: -> { SUIDManager.root? } }
-        @found = {}
+        @results = {}
       end
 
       def add(name, options = {}, &test)
-        @found.delete(name.to_sym)
+        @results.delete(name.to_sym)
         @tests[name.to_sym] = test || -> { Array(options[:libs]).all? { |library| loads?(library) } }
       end
 
@@ -23,7 +24,9 @@ module Puppet
 
         name = method.to_s.chop.to_sym
         define(name) unless @tests.key?(name)
-        @found[name] ||= passes?(name)
+        return public_send(method) if singleton_class.method_defined?(method)
+
+        @results[name] ||= passes?(name)
       end
 
       def respond_to_missing?(method, _private = false)
