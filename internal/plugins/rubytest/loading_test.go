@@ -32,6 +32,20 @@ func TestGemsAreLoadedOnlyWhenNeeded(t *testing.T) {
 	want(t, n.apply(`notice(m::f())`), "[rubygems, , 2]")
 }
 
+// Each part of the library is required in a fork in which nothing else has been, since that is when autoloading can get in its way.
+func TestAnyPartOfRubysLibraryMayBeRequiredFirst(t *testing.T) {
+	n := newNode(t, function(`args.select do |name|
+      pid = fork do
+        require name
+        [YAML, Psych, JSON, Logger::Severity, Net::HTTP, URI::HTTP].to_s.then { |text| text.to_yaml.to_json }
+        Process.kill('KILL', Process.pid)
+      end
+      !Process.wait2(pid).last.signaled?
+    end`))
+	want(t, n.apply(`notice(failed, m::f(psych, 'psych/parser', yaml, 'yaml/store', 'logger/severity', 'json/ext', 'net/protocol', 'uri/generic',
+		'digest/sha2', 'cgi/escape', rubygems, 'open-uri'))`), ": failed []\n")
+}
+
 func TestBytesAndKeysSurvive(t *testing.T) {
 	n := newNode(t, function(`[args[0] == { 1 => "é\0", [nil] => -2**63, 'f' => 0.1 }, "\xFF" * 100_000]`))
 	log := n.apply(`$r = m::f({ 1 => "é\u{0}", [undef] => -9223372036854775807 - 1, f => 0.1 }) file { 'DIR/out': content => $r[1] } notice($r[0])`)

@@ -7,7 +7,8 @@ require 'English'
 module Bunraku
   # Libraries whose parts can be required on their own.
   module Standard
-    @pending = { 'digest' => :Digest, 'json' => :JSON, 'net' => :Net, 'openssl' => :OpenSSL, 'psych' => :Psych, 'uri' => :URI }
+    @pending = { 'digest' => :Digest, 'json' => :JSON, 'logger' => :Logger, 'net' => :Net, 'openssl' => :OpenSSL,
+                 'psych' => :Psych, 'uri' => :URI }
 
     @replacing = Mutex.new
 
@@ -33,7 +34,7 @@ Bunraku::Standard::AUTOLOADED = {
   Base64: 'base64', Benchmark: 'benchmark', BigDecimal: 'bigdecimal', CGI: 'cgi/util', CSV: 'csv', Date: 'date',
   DateTime: 'date', Digest: 'digest', ERB: 'erb', Etc: 'etc', FileUtils: 'fileutils', Find: 'find',
   Forwardable: 'forwardable', IPAddr: 'ipaddr', JSON: 'json', Logger: 'logger', Net: 'net/http', Open3: 'open3',
-  OpenSSL: 'openssl', OpenStruct: 'ostruct', Pathname: 'pathname', Psych: 'yaml', Resolv: 'resolv',
+  OpenSSL: 'openssl', OpenStruct: 'ostruct', Pathname: 'pathname', Psych: 'psych', Resolv: 'resolv',
   RbConfig: 'rbconfig', SecureRandom: 'securerandom', Set: 'set', Shellwords: 'shellwords',
   SimpleDelegator: 'delegate', Singleton: 'singleton', Socket: 'socket', StringIO: 'stringio',
   StringScanner: 'strscan', TCPSocket: 'socket', Tempfile: 'tempfile', Timeout: 'timeout', UDPSocket: 'socket',
