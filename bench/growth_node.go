@@ -180,6 +180,14 @@ Puppet::Type.type(:locker).provide(:plain) do
 end
 `
 
+// listingType is a type of the Resource API, whose provider lists all the lines of a file.
+const listingType = `Puppet::ResourceApi.register_type(name: 'lamp', desc: '', attributes: {
+  ensure: { type: 'Enum[present, absent]' }, name: { type: 'String', behaviour: :namevar }, watts: { type: 'Integer' } })
+class Puppet::Provider::Lamp::Lamp
+  def get(_context) = File.read(File.join(__dir__, 'lamps')).split.map { |name| { name: name, ensure: 'present', watts: 40 } }
+end
+`
+
 func rubyCases() []growthCase {
 	lockers := func(declarations string) func(*scene, int) {
 		return func(s *scene, n int) {
@@ -191,6 +199,16 @@ func rubyCases() []growthCase {
 	return []growthCase{
 		{"A Ruby type", 500, lockers(`locker { 'l%d': ensure => present, code => '1' }`)},
 		{"A Ruby type, between files", 300, lockers(`locker { 'l%[1]d': ensure => present, code => '1' } file { "${out}/file%[1]d": mode => '0644' }`)},
+		{"A type of the Resource API", 300, func(s *scene, n int) {
+			s.write("modules/lamps/lib/puppet/type/lamp.rb", listingType)
+			s.write("modules/lamps/lib/puppet/type/lamps", repeated(n, "l%d"))
+			s.manifest(repeated(n, `lamp { 'l%d': ensure => present, watts => 40 }`))
+		}},
+		{"augeas, without incl", 5, func(s *scene, n int) {
+			s.modules("augeas_core")
+			s.write("out/etc/login.defs", repeated(n, "KEY%d 1"))
+			s.manifest(repeated(n, `augeas { 'a%[1]d': root => $out, context => '/files/etc/login.defs', changes => 'set KEY%[1]d 1' }`))
+		}},
 		{"A Ruby type, with late Deferred values", 300, func(s *scene, n int) {
 			lockers(`locker { 'l%d': ensure => present, code => Deferred('join', [['1']]) }`)(s, n)
 			s.time(unchanged, s.apply("--no-preprocess_deferred")...)
