@@ -13,26 +13,21 @@ const (
 	// slowPage is longer than the small pages in a huge one take. A huge one takes a twentieth of it, unless
 	// the machine is a virtual one that has handed its idle memory back to the host. Then it takes four times as long.
 	slowPage = time.Millisecond
-	// triedPages is one more than the kernel keeps at hand for each processor, which are quick even then.
-	triedPages = 3
 )
 
 // useHugePages has the kernel back the heap that comes next with pages of 2 MB. Where
 // transparent huge pages wait to be asked for, as on Ubuntu, faults on small pages otherwise
-// take a fifth of a compile. Beyond the pages that are tried, memory is resident only once objects reach it.
+// take a fifth of a compile. Memory is resident only once objects reach it.
 func useHugePages() {
 	start, end := extendHeap()
 	if end <= start {
 		return
 	}
 	advise(start, end, unix.MADV_HUGEPAGE)
-	for page := start; page < min(end, start+triedPages*hugePage); page += hugePage {
-		began := time.Now()
-		advise(page, page+1, unix.MADV_POPULATE_WRITE)
-		if time.Since(began) > slowPage {
-			advise(start, end, unix.MADV_NOHUGEPAGE)
-			return
-		}
+	began := time.Now()
+	advise(start, start+1, unix.MADV_POPULATE_WRITE)
+	if time.Since(began) > slowPage {
+		advise(start, end, unix.MADV_NOHUGEPAGE)
 	}
 }
 
