@@ -23,9 +23,10 @@ module Puppet
         return super unless method.to_s.end_with?('?')
 
         name = method.to_s.chop.to_sym
-        define(name) unless @tests.key?(name)
-        return public_send(method) if singleton_class.method_defined?(method)
-
+        unless @tests.key?(name)
+          define(name)
+          return public_send(method) if singleton_class.method_defined?(method)
+        end
         @results[name] ||= passes?(name)
       end
 
